@@ -1,0 +1,1 @@
+"""F0 trackers. Each module holds one ``Tracker``; ``driver`` runs any of them; ``registry`` names them."""

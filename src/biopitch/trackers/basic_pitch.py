@@ -1,0 +1,33 @@
+"""basic-pitch (Bittner et al. 2022): the strongest bin of its contour output, from its ONNX model."""
+
+import numpy as np
+
+from biopitch.arrays import Floats
+from biopitch.compute import onnx_session, package_file
+from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.trackers.salience import restrict
+
+_HOP, _WINDOW, _FRAMES, _EDGE = 256, 43_844, 172, 15
+# Each semitone has three bins, and the middle one is the note.
+_BIN_HZ = 27.5 * 2 ** ((np.arange(264) - 1) / 36)
+
+
+class BasicPitch(Tracker):
+    rate = 22_050
+
+    def __init__(self) -> None:
+        self._session = onnx_session(package_file("basic_pitch", "saved_models/icassp_2022/nmp.onnx"))
+
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+        # Windows advance by whole frames, so that the clock cannot drift.
+        advance = (_FRAMES - 2 * _EDGE) * _HOP
+        padded = np.pad(samples, (0, _WINDOW))
+        parts = []
+        for start in range(0, len(samples) - 2 * _EDGE * _HOP, advance):
+            window = padded[None, start : start + _WINDOW, None]
+            (contour,) = self._session.run(["StatefulPartitionedCall:0"], {"serving_default_input_2:0": window})
+            parts.append(contour[0, _EDGE:-_EDGE])
+        salience = restrict(np.concatenate(parts), _BIN_HZ, request.fmin, request.fmax)
+        confidence = salience.max(1)
+        time_s = (_EDGE + np.arange(len(salience))) * _HOP / rate
+        return Estimate(time_s, np.where(confidence > 0, _BIN_HZ[salience.argmax(1)], np.nan), confidence, confidence > 0.3)

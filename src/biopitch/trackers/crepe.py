@@ -1,0 +1,71 @@
+"""CREPE as a tracker, with music weights or fine-tuned ones."""
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+
+from biopitch.arrays import Floats, Ints
+from biopitch.compute import torch_device
+from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.trackers.crepe_network import Weights, logits, music_weights, prepare, scratch_for
+from biopitch.trackers.salience import around_peak, restrict
+
+RATE, FRAME = 16_000, 1024
+_CPU_BATCH, _GPU_BATCH = 96, 512
+BIN_CENTS = 1997.3794084376191 + 20 * np.arange(360)  # above 10 Hz
+BIN_HZ = 10 * 2 ** (BIN_CENTS / 1200)
+
+
+def cut_frames(samples: Floats, centres: Ints) -> Floats:
+    """Frames around the given samples, with zero mean and unit variance."""
+    frames = sliding_window_view(np.pad(samples, FRAME), FRAME)[centres + FRAME // 2]
+    frames = frames - frames.mean(1, keepdims=True)
+    return frames / np.maximum(frames.std(1, ddof=1, keepdims=True), 1e-10)
+
+
+def viterbi_bins(activations: Floats) -> Ints:
+    """The original CREPE's path: steps of under 12 bins, and each frame's peak believed one time in ten."""
+    import librosa
+
+    bins = np.arange(activations.shape[1])
+    transition = np.maximum(12 - np.abs(bins[:, None] - bins), 0)
+    emission = 0.9 / len(bins) + 0.1 * (bins[:, None] == activations.argmax(1))
+    return librosa.sequence.viterbi(emission, transition / transition.sum(1, keepdims=True)).astype(int)
+
+
+def decode(activations: Floats, decoder: str) -> Floats:
+    """F0 in hertz by ``argmax``, ``weighted`` (the mean of the nine bins at the peak) or ``viterbi``."""
+    peaks = viterbi_bins(activations) if decoder == "viterbi" else activations.argmax(1)
+    position, _ = around_peak(activations, peaks, 0 if decoder == "argmax" else 4)
+    return BIN_HZ[0] * 2 ** (position / 60)
+
+
+class Crepe(Tracker):
+    rate = RATE
+    context_s = 0.04
+
+    def __init__(self, capacity: str = "full", decoder: str = "weighted", weights: Weights | None = None) -> None:
+        self.decoder = decoder
+        self._device = torch_device()
+        self._weights = {name: value.to(self._device) for name, value in (weights or music_weights(capacity)).items()}
+        self._layers = prepare(self._weights)
+        self._scratch = scratch_for(self._layers, _CPU_BATCH) if self._device == "cpu" else None
+
+    def activations(self, frames: Floats) -> Floats:
+        """The 360 outputs for each normalised frame."""
+        batches = max(1, -(-len(frames) // (_CPU_BATCH if self._device == "cpu" else _GPU_BATCH)))
+        parts = [
+            logits(self._weights, self._layers, batch.to(self._device), self._scratch).sigmoid().cpu()
+            for batch in torch.from_numpy(frames).tensor_split(batches)
+        ]
+        return torch.cat(parts).numpy()
+
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+        frames = cut_frames(samples, np.rint(request.time_s * rate).astype(int))
+        sound = frames.any(1)
+        activations = np.zeros((len(frames), len(BIN_HZ)), "f4")
+        if sound.any():
+            activations[sound] = self.activations(frames[sound])
+        activations = restrict(activations, BIN_HZ, request.fmin, request.fmax)
+        confidence = activations.max(1)
+        return Estimate(request.time_s, decode(activations, self.decoder), confidence, confidence >= 0.5)
