@@ -1,0 +1,1 @@
+"""Frequency modulation features of birdsong (Stowell & Plumbley 2014)."""
