@@ -108,7 +108,11 @@ def read(path: Path, text: str) -> list[Selection] | None:
         identity = (selection.name, selection.recording, str(begin[row])) if views[row] else row
         earlier = found.setdefault(identity, selection)
         if earlier is not selection:
-            if views[row].startswith("Spectrogram") and not len(earlier.time_s) and earlier.channel == selection.channel:
+            if (
+                views[row].startswith("Spectrogram")
+                and not len(earlier.time_s)
+                and earlier.channel == selection.channel
+            ):
                 found[identity], selection = selection, earlier
             kept = found[identity].columns
             kept.update({name: cell for name, cell in selection.columns.items() if not kept[name]})

@@ -24,7 +24,9 @@ def read(path: Path, text: str) -> list[Selection] | None:
     time_s, order = np.unique(points[::2], return_index=True)
     f0_hz = points[1::2][order]
     name = _SELECTION_NAME.search(path.stem)
-    selection = Selection(name[1] if name else "", time_s=time_s, f0_hz=np.where(f0_hz > 0, f0_hz, np.nan), is_box=False)
+    selection = Selection(
+        name[1] if name else "", time_s=time_s, f0_hz=np.where(f0_hz > 0, f0_hz, np.nan), is_box=False
+    )
     if has_header:
         selection.begin_s, selection.end_s = numbers[:2]
     return [selection]

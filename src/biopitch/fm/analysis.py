@@ -1,6 +1,7 @@
 """From samples to FM frames, and from frames to the paper's seven features."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,11 @@ from numpy.typing import ArrayLike
 from biopitch.arrays import Floats
 from biopitch.audio import as_mono, resample
 from biopitch.errors import InputError
-from biopitch.fm import dd, mp, rm, ss
 from biopitch.fm.frames import Chirps, Framed
-from biopitch.fm.settings import FEATURES, Analysis
+from biopitch.fm.settings import FEATURES, METHOD_NAMES, Analysis
 
 METHODS: dict[str, Callable[[Framed], Chirps]] = {
-    "ss": ss.analyse,
-    "rm": rm.analyse,
-    "mp": mp.analyse,
-    "dd": dd.analyse,
+    name: import_module(f"biopitch.fm.{name}").analyse for name in METHOD_NAMES
 }
 
 

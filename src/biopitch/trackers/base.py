@@ -34,6 +34,7 @@ class Tracker(ABC):
     context_s: float = 0.25  # audio it needs on each side of a frame
     best_range_hz: tuple[float, float] = (60.0, 1800.0)  # where an automatic slow-down puts the call
     slowdown: float | None = None  # the factor it was trained with
+    chooses_scale = False  # True: it takes the whole audio as recorded, neither slowed nor padded
 
     def context(self, fmin: float | None, window_s: float | None) -> float:
         """Seconds of padding, which grow with the longest period and window asked for."""

@@ -30,4 +30,6 @@ class BasicPitch(Tracker):
         salience = restrict(np.concatenate(parts), _BIN_HZ, request.fmin, request.fmax)
         confidence = salience.max(1)
         time_s = (_EDGE + np.arange(len(salience))) * _HOP / rate
-        return Estimate(time_s, np.where(confidence > 0, _BIN_HZ[salience.argmax(1)], np.nan), confidence, confidence > 0.3)
+        return Estimate(
+            time_s, np.where(confidence > 0, _BIN_HZ[salience.argmax(1)], np.nan), confidence, confidence > 0.3
+        )

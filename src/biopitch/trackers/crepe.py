@@ -1,11 +1,14 @@
 """CREPE as a tracker, with music weights or fine-tuned ones."""
 
+import copy
+
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
 from biopitch.arrays import Floats, Ints
 from biopitch.compute import torch_device
+from biopitch.errors import InputError
 from biopitch.trackers.base import Estimate, Request, Tracker
 from biopitch.trackers.crepe_network import Weights, logits, music_weights, prepare, scratch_for
 from biopitch.trackers.salience import around_peak, restrict
@@ -45,11 +48,22 @@ class Crepe(Tracker):
     context_s = 0.04
 
     def __init__(self, capacity: str = "full", decoder: str = "weighted", weights: Weights | None = None) -> None:
+        if capacity not in ("full", "tiny") or decoder not in ("weighted", "argmax", "viterbi"):
+            raise InputError(
+                f"CREPE is full or tiny, decoded by weighted, argmax or viterbi; not {capacity}, {decoder}"
+            )
         self.decoder = decoder
+        self._latest: list[Floats] = []  # frames and their activations, shared with ``decoding`` twins
         self._device = torch_device()
         self._weights = {name: value.to(self._device) for name, value in (weights or music_weights(capacity)).items()}
         self._layers = prepare(self._weights)
         self._scratch = scratch_for(self._layers, _CPU_BATCH) if self._device == "cpu" else None
+
+    def decoding(self, decoder: str) -> "Crepe":
+        """A twin with another decoder. Run in turn on one clip, the two compute the network once."""
+        twin = copy.copy(self)
+        twin.decoder = decoder
+        return twin
 
     def activations(self, frames: Floats) -> Floats:
         """The 360 outputs for each normalised frame."""
@@ -62,10 +76,12 @@ class Crepe(Tracker):
 
     def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
         frames = cut_frames(samples, np.rint(request.time_s * rate).astype(int))
-        sound = frames.any(1)
-        activations = np.zeros((len(frames), len(BIN_HZ)), "f4")
-        if sound.any():
-            activations[sound] = self.activations(frames[sound])
-        activations = restrict(activations, BIN_HZ, request.fmin, request.fmax)
+        if not (self._latest and np.array_equal(frames, self._latest[0])):
+            sound = frames.any(1)
+            activations = np.zeros((len(frames), len(BIN_HZ)), "f4")
+            if sound.any():
+                activations[sound] = self.activations(frames[sound])
+            self._latest[:] = frames, activations
+        activations = restrict(self._latest[1], BIN_HZ, request.fmin, request.fmax)
         confidence = activations.max(1)
         return Estimate(request.time_s, decode(activations, self.decoder), confidence, confidence >= 0.5)

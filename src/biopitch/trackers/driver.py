@@ -56,6 +56,9 @@ def run(
     fmax: float | None = None,
 ) -> Estimate:
     """Track at the evenly spaced ``time_s``. Arguments and result are in true seconds and hertz."""
+    if tracker.chooses_scale:
+        found = tracker.estimate(samples, rate, Request(time_s, step_s, None, fmin, fmax))
+        return mute_silence(on_grid(found, time_s), samples, rate, step_s / 2)
     slow_rate = rate / slowdown
     low, high = (hz / slowdown if hz else None for hz in (fmin, fmax))
     window = window_s * slowdown if window_s else None
@@ -71,7 +74,9 @@ def run(
         origin = start / rate
         request = Request((times - origin) * slowdown, step_s * slowdown, window, low, high)
         found = tracker.estimate(block, tracker.rate or slow_rate, request)
-        parts.append(on_grid(found._replace(time_s=origin + found.time_s / slowdown, f0_hz=found.f0_hz * slowdown), times))
+        parts.append(
+            on_grid(found._replace(time_s=origin + found.time_s / slowdown, f0_hz=found.f0_hz * slowdown), times)
+        )
     estimate = join(parts)
     outside = (estimate.f0_hz < (fmin or 0)) | (estimate.f0_hz > min(fmax or np.inf, rate / 2))
     estimate = estimate._replace(voiced=estimate.voiced & ~outside)

@@ -1,0 +1,33 @@
+"""biopitch: the F0 benchmark of Best et al. 2025 and the FM study of Stowell & Plumbley 2014."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+if not workflow.overwrite_configfiles and not {"f0", "fm", "batch"} & set(config):
+
+    configfile: os.path.join(workflow.basedir, "config", "config.yaml")
+
+
+if "batch" in config:
+
+    # `biopitch track` and `biopitch fm`
+    include: "rules/batch.smk"
+
+else:
+
+    include: "rules/common.smk"
+    include: "rules/data.smk"
+    include: "rules/download.smk"
+    include: "rules/characterise.smk"
+    include: "rules/train.smk"
+    include: "rules/track.smk"
+    include: "rules/evaluate.smk"
+    include: "rules/fm.smk"
+    include: "rules/classify.smk"
+    include: "rules/figures.smk"
+
+    rule all:
+        default_target: True
+        input:
+            f"{PLAN.results}/report.html",

@@ -1,0 +1,92 @@
+import re
+
+from snakemake.exceptions import WorkflowError
+from snakemake.settings.types import DeploymentMethod
+
+from biopitch.config.study import load_study
+from biopitch.errors import InputError
+from biopitch.figures.names import BEST, STOWELL, gallery_files
+from biopitch.files import digest, find_files, stamp
+from biopitch.workflow.code import library
+from biopitch.workflow.plan import Plan
+from biopitch.workflow.running import growing, hold_lock
+
+# With conda, trackers are installed in the jobs' environments rather than in this one.
+HERE = DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method
+try:
+    STUDY = load_study(config, check_installed=HERE and workflow.is_main_process)
+    PLAN = Plan(STUDY, check_installed=HERE)
+    if workflow.is_main_process:
+        PLAN.check_data()
+        for notice in PLAN.notices:
+            logger.warning(notice)
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+CALLS = "results/{study}/f0/work/{taxon}/calls/{shard}.parquet"
+INDEX = "results/{study}/f0/work/{taxon}/index.parquet"
+FRAMES = "results/{study}/f0/frames/{taxon}/{tracker}/{shard}.parquet"
+
+
+wildcard_constraints:
+    study=re.escape(STUDY.name),
+    taxon="[^/]+",
+    tracker="[^/]+",
+    dataset="[^/]+",
+    shard="s[01]*",
+    fold=r"fold\d+|all",
+
+
+onstart:
+    hold_lock(PLAN.results)
+
+
+onsuccess:
+    logger.info(f"Results are in {PLAN.results}")
+
+
+def each_taxon(pattern, taxa=PLAN.taxa):
+    return expand(pattern, study=STUDY.name, taxon=list(taxa))
+
+
+def each_dataset(pattern, datasets):
+    return expand(pattern, study=STUDY.name, dataset=list(datasets))
+
+
+def call_shards(taxa):
+    return [path for taxon in taxa for path in PLAN.per_shard(CALLS, taxon)]
+
+
+def frame_shards(taxa):
+    return [
+        path
+        for taxon in taxa
+        for tracker in PLAN.trackers
+        for path in PLAN.per_shard(FRAMES, taxon, tracker=tracker)
+    ]
+
+
+def hand_downloads():
+    folder = PLAN.f0.dryad.archives
+    files = sorted(os.listdir(folder)) if folder else []
+    return digest([(file, stamp(os.path.join(folder, file))) for file in files])
+
+
+def table_inputs(dataset):
+    table = dataset and PLAN.datasets[dataset].table
+    return rules.download_figshare.output if table and table.figshare else []
+
+
+def table_settings(dataset):
+    table = PLAN.datasets[dataset].table
+    return {**table.model_dump(), "version": table.path and stamp(table.path)}
+
+
+def xeno_canto_settings(dataset):
+    request = PLAN.datasets[dataset].xeno_canto
+    return {
+        "request": request.model_dump(),
+        "table": request.numbers_from and table_settings(request.numbers_from),
+        "version": request.sample and stamp(request.sample),
+        "downloads": STUDY.downloads,
+    }

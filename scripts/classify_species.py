@@ -1,0 +1,11 @@
+"""Write one dataset's AUCs by species, its chance baseline and its species counts."""
+
+import pandas as pd
+from _job import settings, snakemake
+
+from biopitch.fm.classify import classify
+from biopitch.output import write_parquet
+
+features = pd.read_parquet(snakemake.input.features).query("degradation == 'none'")
+for name, table in zip(("areas", "chance", "species"), classify(features, settings), strict=True):
+    write_parquet(snakemake.output[name], table)

@@ -1,0 +1,11 @@
+"""Write a batch's tables and review page."""
+
+from pathlib import Path
+
+from _job import snakemake
+from biopitch.lab.collect import collect
+
+from biopitch.files import read_json, write_json
+
+summary = Path(snakemake.output.summary)
+write_json(summary, collect(read_json(snakemake.input.batch), summary.parent))

@@ -1,0 +1,13 @@
+"""Fetch the article's files and list them."""
+
+from pathlib import Path
+
+from _job import settings, snakemake
+
+from biopitch.config.study import Services
+from biopitch.download.figshare import download_article
+from biopitch.files import write_json
+
+network = Services(**snakemake.config.get("services", {})).model_dump()
+folder = Path(settings["downloads"], "figshare", str(settings["article"]))
+write_json(snakemake.output.files, download_article(settings["article"], folder, network))

@@ -1,0 +1,13 @@
+"""Fetch the published scores into one table."""
+
+from pathlib import Path
+
+from _job import settings, snakemake
+
+from biopitch.config.study import Services
+from biopitch.download.authors import download_scores
+from biopitch.output import write_csv
+
+network = Services(**snakemake.config.get("services", {})).model_dump()
+folder = Path(settings["downloads"], "best2025", "scores")
+write_csv(snakemake.output.scores, download_scores(settings["taxa"], folder, network))

@@ -1,0 +1,11 @@
+"""Write a taxon's calls with their groups."""
+
+from _job import settings, snakemake
+
+from biopitch.f0.groups import index_calls
+from biopitch.output import write_parquet
+from biopitch.workflow.sources import locate
+
+folder, manifest = locate(settings)
+index = index_calls(snakemake.input.calls, folder or "", manifest)
+write_parquet(snakemake.output.index, index.assign(taxon=snakemake.wildcards.taxon))

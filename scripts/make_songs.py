@@ -1,0 +1,12 @@
+"""Generate the synthetic songbirds."""
+
+from pathlib import Path
+
+from _job import settings, snakemake
+
+from biopitch.synthetic import write_songs
+from biopitch.workflow.sources import write_receipt
+
+folder = Path(snakemake.output.receipt).parent
+write_songs(folder, settings["seed"])
+write_receipt(snakemake.output.receipt, folder, annotated=False, manifest=folder / "manifest.csv")

@@ -1,0 +1,16 @@
+"""Write the FM features of one shard's recordings."""
+
+import pandas as pd
+from _job import settings, snakemake
+
+from biopitch.fm.recordings import COLUMNS, measure
+from biopitch.fm.settings import Analysis
+from biopitch.output import write_parquet
+from biopitch.shards import Folder
+from biopitch.workflow.sources import locate
+
+folder, analysis, rows = Folder(locate(settings["where"])[0]), Analysis(**settings["analysis"]), []
+options = {name: settings[name] for name in ("degradations", "time_expansion")}
+for file in folder.audio_in(snakemake.wildcards.shard):
+    rows += measure(folder.root / file, file, settings["methods"], analysis, **options)
+write_parquet(snakemake.output.features, pd.DataFrame(rows, columns=[*COLUMNS, "degradation", "cpu_s"]))

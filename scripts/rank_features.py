@@ -1,0 +1,10 @@
+"""Write one dataset's ranking."""
+
+import pandas as pd
+from _job import settings, snakemake
+
+from biopitch.fm.ranking import rank
+from biopitch.output import write_parquet
+
+features = pd.read_parquet(snakemake.input.features).query("degradation == 'none'")
+write_parquet(snakemake.output.ranking, rank(features, settings["engine"]))

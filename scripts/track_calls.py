@@ -1,0 +1,18 @@
+"""Write one tracker's frames for one shard."""
+
+import pandas as pd
+from _job import settings, snakemake
+
+from biopitch.f0.calls import readable_calls
+from biopitch.f0.entrants import predictor
+from biopitch.f0.groups import labelled_folds
+from biopitch.f0.predict import predict_calls
+from biopitch.output import write_parquet
+
+spec, taxon, calls = settings["spec"], settings["taxon"], dict(readable_calls(snakemake.input.calls))
+folds = None
+if snakemake.input.index:
+    folds = labelled_folds(pd.read_parquet(snakemake.input.index[0]), settings["folds"], settings["seed"])
+models = [spec["model"]] if spec["model"] else snakemake.input.models
+predict = predictor(spec, taxon, list(calls.values()), models, folds)
+write_parquet(snakemake.output.frames, predict_calls(calls.items(), predict, taxon["window_ms"], taxon["step"]))

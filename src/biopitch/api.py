@@ -1,0 +1,90 @@
+"""``biopitch.track``, for notebooks."""
+
+import os
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from biopitch.audio import as_mono
+from biopitch.files import StrPath, stamp
+from biopitch.trackers import driver, registry
+from biopitch.trackers.base import Estimate, Tracker
+from biopitch.tracking import Hints, track_span
+
+_FEWEST_SAMPLES = 32
+
+
+@lru_cache(maxsize=2)
+def _tracker(name: str, _version: str, options: tuple[tuple[str, str], ...]) -> Tracker:
+    return registry.load(name, **dict(options))
+
+
+def frame_table(estimate: Estimate) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "time_s": estimate.time_s,
+            "f0_hz": np.where(estimate.voiced, estimate.f0_hz, np.nan),
+            "candidate_hz": estimate.f0_hz,
+            "confidence": estimate.confidence.astype(float),
+        }
+    )
+
+
+def track(
+    samples: ArrayLike,
+    sample_rate: float,
+    *,
+    tracker: StrPath = "biopitch",
+    slowdown: float | None = None,
+    step_s: float | None = None,
+    fmin: float | None = None,
+    fmax: float | None = None,
+    **options: str,
+) -> pd.DataFrame:
+    """Track the fundamental frequency of a sound.
+
+    Parameters
+    ----------
+    samples, sample_rate
+        Audio at any rate. Of several channels, the loudest is used.
+    tracker
+        ``biopitch``, ``praat``, ``pyin``, ``crepe-music``, ``pesto-music``, ``basic-pitch``,
+        ``swift-f0``, or the path of a model that a study trained.
+    slowdown
+        The factor by which the audio is slowed for the tracker. By default it is chosen
+        to bring the call into the tracker's range. For ``biopitch`` it is only a hint.
+    step_s
+        Time between frames. By default it follows the call's time scale.
+    fmin, fmax
+        Limits on F0, in Hz.
+    **options
+        For CREPE, ``capacity`` (``full``, ``tiny``) and ``decoder`` (``weighted``, ``argmax``,
+        ``viterbi``); for PESTO, ``checkpoint`` (``mir-1k_g7``, ``mir-1k``).
+
+    Returns
+    -------
+    pandas.DataFrame
+        Evenly spaced frames in true seconds and hertz: ``time_s``, ``f0_hz`` (NaN where
+        unvoiced), ``candidate_hz`` (the best guess regardless) and ``confidence``.
+        ``attrs["reliability"]`` is the expected pitch accuracy.
+
+    Examples
+    --------
+    >>> tone = np.sin(2 * np.pi * 40_000 * np.arange(25_000) / 250_000)
+    >>> round(track(tone, 250_000)["f0_hz"].median() / 1000)
+    40
+    """
+    hints, name = Hints(fmin, fmax, slowdown, step_s), os.fspath(tracker)
+    audio = as_mono(samples, sample_rate)
+    audio = np.pad(audio, (0, max(0, _FEWEST_SAMPLES - len(audio))))
+    loaded = _tracker(name, stamp(name), tuple(sorted(options.items())))
+    tracked = track_span(loaded, lambda start, stop: audio[start:stop], len(audio), sample_rate, (0, len(audio)), hints)
+    estimate, steps = tracked.estimate, np.diff(tracked.estimate.time_s)
+    if len(steps) and np.ptp(steps) > 1e-6 * steps.max():
+        step = max(steps.min(), 4 / sample_rate)
+        estimate = driver.on_grid(estimate, np.arange(0, len(audio) / sample_rate, step))
+    table = frame_table(estimate)
+    table.attrs["reliability"] = tracked.reliability
+    return table

@@ -1,0 +1,153 @@
+"""The ``biopitch`` tracker: F0 of audio of any length and pitch, with no settings."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from biopitch.arrays import Floats
+from biopitch.errors import InputError
+from biopitch.pitchnet.choose import read_stretch
+from biopitch.pitchnet.features import LOWEST, MAX_HOP
+from biopitch.pitchnet.scales import WEIGHTS, Frames, Pyramid
+from biopitch.trackers.base import Estimate
+
+VOICING_THRESHOLD = 0.35
+LOWEST_HZ = 9.0
+_STRETCH = 2**17  # samples that share a choice of scale
+_BLOCK, _BLOCK_MARGIN = 2**22, 2**19  # samples in memory at once
+_LARGEST_HOP = 2**14
+_FEWEST_FRAMES = 12
+_HINTED_HOP_S = 0.003  # suits audio slowed into the range of speech and music
+
+
+class Contour(NamedTuple):
+    """Frames one hop apart; the hop can change along a long recording. See ``decode.Path``."""
+
+    time_s: Floats
+    f0_hz: Floats
+    voicing: Floats
+    certainty: Floats
+    octave_doubt: Floats
+
+    @property
+    def estimate(self) -> Estimate:
+        confidence = self.voicing * np.sqrt(self.certainty)
+        return Estimate(self.time_s, self.f0_hz, confidence, confidence >= VOICING_THRESHOLD)
+
+    @property
+    def frame_s(self) -> Floats:
+        """The time that each frame stands for."""
+        return np.gradient(self.time_s) if len(self.time_s) > 1 else np.ones(len(self.time_s))
+
+    def mean_over_call(self, values: Floats) -> float:
+        """Average over the frames in which the call probably sounds."""
+        weight = self.voicing**2 * self.frame_s
+        return float(weight @ values / weight.sum()) if weight.sum() > 0 else 0.0
+
+    @property
+    def reliability(self) -> float:
+        """The expected share of the call's frames whose F0 is within 50 cents."""
+        return self.mean_over_call(self.certainty * self.voicing)
+
+
+def _hops(n_samples: int, rate: float, band: tuple[float, float], slowdown: float | None) -> list[int]:
+    """The scales worth trying: those with enough frames, and some of the band in their range."""
+    hops = [2**power for power in range(2, _LARGEST_HOP.bit_length())]
+    hops = [hop for hop in hops if 2 * band[0] * hop < MAX_HOP * 0.9 and band[1] * hop > 1.5 * LOWEST]
+    hops = [hop for hop in hops if rate / hop > LOWEST_HZ / 2 and hop >= (16 if n_samples > 1024 else 4)] or hops[-1:]
+    if not hops:
+        raise InputError(f"no F0 can be tracked between {band[0] * rate:g} and {band[1] * rate:g} Hz at {rate:g} Hz")
+    hops = [hop for hop in hops if hop * _FEWEST_FRAMES <= n_samples] or hops[:1]
+    if slowdown:
+        hops = sorted(sorted(hops, key=lambda hop: abs(np.log(hop * slowdown / rate / _HINTED_HOP_S)))[:4])
+    return hops
+
+
+def _filter(samples: Floats, low: float, high: float = np.inf) -> Floats:
+    """Remove sound well outside a band given in cycles per sample."""
+    size = fft.next_fast_len(len(samples) + min(len(samples), 2**16), real=True)
+    axis = fft.rfftfreq(size)
+    gain = np.clip(axis / low * 4 - 2.4, 1e-4, 1) * np.clip(7 - 6 * axis / high, 1e-4, 1)
+    return fft.irfft(fft.rfft(samples - samples.mean(), size) * gain.astype("f4"), size)[: len(samples)]
+
+
+def _read(
+    samples: Floats, start: int, stop: int, hops: list[int], band: tuple[float, float], weights: Path
+) -> list[Frames]:
+    pyramid, parts = Pyramid(samples), []
+    edges = np.linspace(start, stop, max(1, round((stop - start) / _STRETCH)) + 1).astype(int).tolist()
+    for first, last in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+        frames = read_stretch(pyramid, first, last, hops, band, weights)
+        keep = (frames.sample >= first) & (frames.sample < last)
+        keep[np.abs(frames.sample - (first + last) / 2).argmin()] = True
+        parts.append(
+            Frames(*(array[keep] for array in frames))._replace(sample=frames.sample[keep].clip(first, last - 1))
+        )
+    return parts
+
+
+def _contour(parts: list[Frames], offset: int, rate: float) -> Contour:
+    sample, f0, *probabilities, _ = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return Contour((sample + offset) / rate, f0 * rate, *(array.astype("f4") for array in probabilities))
+
+
+def trace(
+    read: Callable[[int, int], Floats],
+    n_samples: int,
+    rate: float,
+    *,
+    span: tuple[int, int] | None = None,
+    fmin: float | None = None,
+    fmax: float | None = None,
+    slowdown: float | None = None,
+    weights: Path = WEIGHTS,
+) -> Contour:
+    """Track the samples in ``span`` (all by default), which ``read(start, stop)`` supplies block by block.
+
+    The rate only labels the result and sets the floor of 9 Hz: the same samples at ten
+    times the rate give ten times the F0.
+    """
+    start, stop = span or (0, n_samples)
+    band = (max(fmin or 0, LOWEST_HZ) / rate, min(fmax or np.inf, rate / 2) / rate)
+    if band[0] >= band[1]:
+        raise InputError(f"no frequencies lie between {band[0] * rate:g} and {band[1] * rate:g} Hz at {rate:g} Hz")
+    hops = _hops(min(n_samples, 2 * (stop - start)), rate, band, slowdown)
+    blocks = []
+    edges = np.linspace(start, stop, -((start - stop) // _BLOCK) + 1).astype(int).tolist()
+    for first, last in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+        offset = max(0, first - _BLOCK_MARGIN) // (4 * _LARGEST_HOP) * (4 * _LARGEST_HOP)
+        samples = read(offset, min(n_samples, last + _BLOCK_MARGIN))
+        samples = (samples / max(float(np.abs(samples).max()), 1e-30)).astype("f4")
+        inside = (first - offset, last - offset, hops, band, weights)
+        contour = _contour(_read(_filter(samples, band[0]) if fmin else samples, *inside), offset, rate)
+        if band[1] < 0.4 and contour.reliability < 0.6:
+            # Sound above the band is usually the call's harmonics, but it can be a louder animal.
+            alone = _contour(_read(_filter(samples, *band), *inside), offset, rate)
+            contour = alone if alone.reliability > contour.reliability + 0.2 else contour
+        blocks.append(contour)
+    return Contour(*(np.concatenate(arrays) for arrays in zip(*blocks, strict=True)))
+
+
+def trace_samples(
+    samples: Floats,
+    rate: float,
+    *,
+    fmin: float | None = None,
+    fmax: float | None = None,
+    slowdown: float | None = None,
+    weights: Path = WEIGHTS,
+) -> Contour:
+    """Track audio that is already in memory."""
+    samples = np.pad(samples, (0, max(0, 32 - len(samples))))
+    return trace(
+        lambda start, stop: samples[start:stop],
+        len(samples),
+        rate,
+        fmin=fmin,
+        fmax=fmax,
+        slowdown=slowdown,
+        weights=weights,
+    )

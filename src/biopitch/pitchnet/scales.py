@@ -1,0 +1,134 @@
+"""One stretch of audio at every time scale, and the moments at which to compare the scales."""
+
+from functools import cache
+from pathlib import Path as FilePath
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from biopitch.arrays import Floats
+from biopitch.audio import resample
+from biopitch.compute import onnx_session
+from biopitch.pitchnet.decode import decode
+from biopitch.pitchnet.features import BINS_PER_OCTAVE, LOWEST, MAX_HOP, Scene, bin_frequencies
+
+WEIGHTS = FilePath(__file__).with_name("weights.onnx")
+_CHUNK, _OVERLAP = 480, 32  # frames per run of the network, and extra ones on each side
+_CONTEXT_HOPS = 96
+_SEARCH_WINDOW = 256
+
+
+@cache
+def session(weights: FilePath) -> Any:
+    return onnx_session(weights)
+
+
+class Frames(NamedTuple):
+    """The network's reading at one scale, in samples and cycles per sample. See ``decode.Path``."""
+
+    sample: Floats
+    f0: Floats
+    voicing: Floats
+    certainty: Floats
+    octave_doubt: Floats
+    power: Floats
+
+
+class Pyramid:
+    """Audio and its successive halvings."""
+
+    def __init__(self, samples: Floats) -> None:
+        self._levels = [samples]
+
+    def __len__(self) -> int:
+        return len(self._levels[0])
+
+    def level(self, factor: int) -> Floats:
+        while 2 ** (len(self._levels) - 1) < factor:
+            self._levels.append(resample(self._levels[-1], 2, 1))
+        return self._levels[factor.bit_length() - 1]
+
+    def landmarks(self, start: int, stop: int, band: tuple[float, float], count: int) -> list[int]:
+        """Samples at which something tonal stands out, spread over time and over octaves."""
+        scores, places, octaves = [], [], []
+        window, factor = np.hanning(_SEARCH_WINDOW).astype("f4"), 1
+        while len(self) // factor >= 2 * _SEARCH_WINDOW and 1 / (4 * factor) > band[0] / 2:
+            top = _SEARCH_WINDOW // (2 if factor == 1 else 4)
+            bins = np.arange(_SEARCH_WINDOW // 8, top)
+            bins = bins[
+                (bins / _SEARCH_WINDOW / factor > 0.9 * band[0]) & (bins / _SEARCH_WINDOW / factor < 2 * band[1])
+            ]
+            first = max(0, start // factor - 8 * _SEARCH_WINDOW)
+            audio = self.level(factor)[first : stop // factor + 8 * _SEARCH_WINDOW]
+            frames = sliding_window_view(audio, _SEARCH_WINDOW)[:: _SEARCH_WINDOW // 4]
+            place = (first + _SEARCH_WINDOW // 2 + np.arange(len(frames)) * _SEARCH_WINDOW // 4) * factor
+            inside = (place >= start) & (place < stop)
+            if len(bins) and inside.any():
+                power = np.abs(fft.rfft(frames * window)).astype("f8") ** 2 + 1e-30
+                usual = np.median(power[:: 1 + len(power) // 64], axis=0) + 1e-7 * power.max()
+                ratio = power / usual
+                # A click lifts every bin at once, a call only a few.
+                ratio = ratio[:, bins] / np.maximum(1, np.median(ratio[:, _SEARCH_WINDOW // 16 : top], axis=1))[:, None]
+                score = np.log(1 + ratio.max(1)) + 0.15 * np.log(power[:, bins].max(1))
+                scores.append(np.convolve(np.pad(score, 3, mode="edge"), np.ones(7) / 7, mode="valid")[inside])
+                places.append(place[inside])
+                octaves.append(np.full(inside.sum(), factor.bit_length()))
+            factor *= 2
+        if not scores:
+            return [(start + stop) // 2]
+        score, place, octave = map(np.concatenate, (scores, places, octaves))
+        found: list[int] = []
+        while len(found) < count and np.isfinite(score.max()):
+            best = score.argmax()
+            found.append(int(place[best]))
+            score[np.abs(place - place[best]) < (stop - start) / 12] = -np.inf
+            score[np.abs(octave - octave[best]) <= 1] -= 1.5
+        return found
+
+
+class Scale:
+    """Samples ``start`` to ``stop`` of a pyramid, seen with one hop."""
+
+    def __init__(self, pyramid: Pyramid, start: int, stop: int, hop: int, band: tuple[float, float], weights: FilePath):
+        self.hop, self._span, self._weights = hop, (start, stop), weights
+        factor = max(1, hop // MAX_HOP)
+        self._origin = max(0, (start // (4 * hop) * 4 - _CONTEXT_HOPS) * hop)
+        audio = pyramid.level(factor)[self._origin // factor : (stop + _CONTEXT_HOPS * hop) // factor]
+        self._scene = Scene(audio, hop // factor)
+        centres = bin_frequencies(hop // factor) / hop
+        slack = 2 ** (1 / BINS_PER_OCTAVE)
+        self._ruled_out = np.where((centres * slack >= band[0]) & (centres / slack <= band[1]), 0, -np.inf).astype("f4")
+
+    def _logits(self, frames: np.ndarray) -> tuple[Floats, Floats]:
+        features = self._scene.features(frames)
+        (logits,) = session(self._weights).run(None, {"features": features[None]})
+        return logits[0] + self._ruled_out, features[:3]
+
+    def _read(self, frames: np.ndarray, logits: Floats, features: Floats, *, smooth: bool) -> Frames:
+        position, *probabilities = decode(logits, smooth=smooth)
+        power = self._scene.partial_power(features, np.rint(position).astype(int))
+        f0 = LOWEST * 2 ** (position / BINS_PER_OCTAVE) / self.hop
+        return Frames(self._origin + frames * float(self.hop), f0, *probabilities, power)  # type: ignore[call-arg]
+
+    def probe(self, sample: int) -> Frames:
+        """A few frames at one moment, at a fraction of the cost of them all."""
+        frames = round((sample - self._origin) / self.hop) + np.arange(-10, 10)
+        logits, features = self._logits(frames)
+        return self._read(frames[7:14], logits[7:14], features[:, 7:14], smooth=False)
+
+    def read(self, start: int | None = None, stop: int | None = None) -> Frames:
+        """Every frame of the span, or of a part of it."""
+        start, stop = (self._span[0] if start is None else start), (self._span[1] if stop is None else stop)
+        first, last = (start - self._origin) // self.hop, -((self._origin - stop) // self.hop)
+        wanted = np.arange(max(-4, first // 4 * 4 - 16), min(last + 16, self._scene.n_frames + 4) // 4 * 4)
+        logits, features = [], []
+        for at in range(0, len(wanted), _CHUNK):
+            lead = min(at, _OVERLAP)
+            found, shown = self._logits(wanted[at - lead : at + _CHUNK + _OVERLAP])
+            logits.append(found[lead : lead + _CHUNK])
+            features.append(shown[:, lead : lead + _CHUNK].copy())
+        frames = self._read(wanted, np.concatenate(logits), np.concatenate(features, axis=1), smooth=True)
+        keep = (wanted >= first) & (wanted <= last)
+        return Frames(*(array[keep] for array in frames))

@@ -1,0 +1,1 @@
+"""Fine-tune CREPE and train PESTO on a study's own calls."""
