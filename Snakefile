@@ -27,7 +27,8 @@ else:
     include: "rules/classify.smk"
     include: "rules/figures.smk"
 
-    rule all:
-        default_target: True
-        input:
-            f"{PLAN.results}/report.html",
+
+rule all:
+    default_target: True
+    input:
+        TARGET,

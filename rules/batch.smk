@@ -1,12 +1,7 @@
 from biopitch.workflow.running import growing
 
 # The command has already listed the files that are new or changed; see biopitch.lab.batch.
-
-
-rule all:
-    default_target: True
-    input:
-        "staged/summary.json",
+TARGET = "staged/summary.json"
 
 
 rule measure_recordings:

@@ -23,6 +23,7 @@ try:
 except InputError as error:
     raise WorkflowError(str(error)) from None
 
+TARGET = f"{PLAN.results}/report.html"
 CALLS = "results/{study}/f0/work/{taxon}/calls/{shard}.parquet"
 INDEX = "results/{study}/f0/work/{taxon}/index.parquet"
 FRAMES = "results/{study}/f0/frames/{taxon}/{tracker}/{shard}.parquet"

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from _job import snakemake
-from biopitch.lab.collect import collect
 
 from biopitch.files import read_json, write_json
+from biopitch.lab.collect import collect
 
 summary = Path(snakemake.output.summary)
 write_json(summary, collect(read_json(snakemake.input.batch), summary.parent))

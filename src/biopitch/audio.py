@@ -63,7 +63,7 @@ class Recording:
             self.channels: int = file.channels
             self._skip = not_audio // (2 * file.channels)
             self._stated_length: int = file.frames - self._skip
-            self._is_mp3 = file.format == "MP3"
+            self.is_mp3 = file.format == "MP3"
 
     @contextmanager
     def _open(self) -> Iterator[sf.SoundFile]:
@@ -80,7 +80,7 @@ class Recording:
             raise InputError(f"{self.path.name}: {error.strerror}") from None
 
     def _blocks(self, start: int, stop: int) -> Iterator[Floats]:
-        lead = min(start, _MP3_PREROLL) if self._is_mp3 else 0
+        lead = min(start, _MP3_PREROLL) if self.is_mp3 else 0
         stop = min(stop, self._stated_length)
         with self._open() as file:
             if start < stop and start + self._skip > 0:
@@ -95,7 +95,7 @@ class Recording:
     @cached_property
     def n_samples(self) -> int:
         """The length. An MP3's header is only an estimate, so its samples are counted."""
-        return sum(map(len, self._blocks(0, self._stated_length))) if self._is_mp3 else self._stated_length
+        return sum(map(len, self._blocks(0, self._stated_length))) if self.is_mp3 else self._stated_length
 
     @property
     def duration_s(self) -> float:
@@ -108,7 +108,9 @@ class Recording:
         blocks = self._blocks(0, self._stated_length)
         return int(np.argmax(sum(_powers(block) * len(block) for block in blocks))) + 1
 
-    def read(self, start: int = 0, stop: int | None = None, channel: int | None = None) -> tuple[Floats, int]:
+    def read(
+        self, start: int = 0, stop: int | None = None, channel: int | None = None, *, even_if_silent: bool = False
+    ) -> tuple[Floats, int]:
         """Samples of one channel, and its number from 1.
 
         Channels are never mixed, since those out of phase would cancel. The loudest
@@ -122,7 +124,8 @@ class Recording:
         index = 0
         if self.channels > 1:
             power = np.sum([_powers(block) * len(block) for block in blocks], axis=0)
-            index = channel - 1 if channel and power[channel - 1] > 1e-5 * power.max() else int(power.argmax())
+            stands = channel and (even_if_silent or power[channel - 1] > 1e-5 * power.max())
+            index = channel - 1 if channel and stands else int(power.argmax())
         return np.concatenate([block[:, index] for block in blocks]), index + 1
 
 

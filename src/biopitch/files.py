@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from biopitch.errors import InputError
+
 # The last row cannot be decoded. It is listed so that such files are reported, not passed over.
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".wave", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".w64", ".rf64", ".caf"}
@@ -15,6 +17,7 @@ AUDIO_SUFFIXES = frozenset(
 )
 ANNOTATION_SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".pitchtier", ".xml", ".svl", ".ctr", ".xlsx", ".xls"})
 WORK_FOLDER = ".biopitch"
+_NOT_DATA = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 
 StrPath = str | Path
 
@@ -24,23 +27,25 @@ def suffix_of(name: str) -> str:
 
 
 def find_files(folder: StrPath, suffixes: Collection[str]) -> list[str]:
-    """Sorted paths below ``folder``, relative to it, without hidden files or our own output folders."""
+    """Sorted paths below ``folder``, relative to it, without hidden files or tables that we wrote."""
     found: list[str] = []
-    seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        real = os.path.realpath(parent)
-        if real in seen:
+    seen, ours = set(), tuple[str, ...]()
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_raise_if_forbidden):
+        if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith((".", "__MACOSX")) and not os.path.isdir(os.path.join(parent, name, WORK_FOLDER))
-        )
         prefix = "" if parent == os.fspath(folder) else Path(parent).relative_to(folder).as_posix() + "/"
-        found += [prefix + name for name in names if suffix_of(name) in suffixes and not name.startswith((".", "~$"))]
+        ours += (prefix,) if prefix and WORK_FOLDER in folders else ()
+        wanted = AUDIO_SUFFIXES & set(suffixes) if prefix.startswith(ours) else suffixes
+        folders[:] = sorted(name for name in folders if not name.startswith(_NOT_DATA))
+        found += [prefix + name for name in names if suffix_of(name) in wanted and not name.startswith(_NOT_DATA)]
     return sorted(found)
+
+
+def _raise_if_forbidden(error: OSError) -> None:
+    if isinstance(error, PermissionError):
+        raise InputError(f"{error.filename}: {error.strerror}")
 
 
 def stamp(path: StrPath) -> str:

@@ -31,6 +31,7 @@ class Contour(NamedTuple):
     voicing: Floats
     certainty: Floats
     octave_doubt: Floats
+    power: Floats  # of the tracked partials, in units of the samples squared
 
     @property
     def estimate(self) -> Estimate:
@@ -66,7 +67,7 @@ def _hops(n_samples: int, rate: float, band: tuple[float, float], slowdown: floa
     return hops
 
 
-def _filter(samples: Floats, low: float, high: float = np.inf) -> Floats:
+def band_pass(samples: Floats, low: float, high: float = np.inf) -> Floats:
     """Remove sound well outside a band given in cycles per sample."""
     size = fft.next_fast_len(len(samples) + min(len(samples), 2**16), real=True)
     axis = fft.rfftfreq(size)
@@ -89,9 +90,11 @@ def _read(
     return parts
 
 
-def _contour(parts: list[Frames], offset: int, rate: float) -> Contour:
-    sample, f0, *probabilities, _ = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return Contour((sample + offset) / rate, f0 * rate, *(array.astype("f4") for array in probabilities))
+def _contour(parts: list[Frames], offset: int, rate: float, peak: float) -> Contour:
+    sample, f0, *probabilities, power = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    return Contour(
+        (sample + offset) / rate, f0 * rate, *(array.astype("f4") for array in (*probabilities, power * peak**2))
+    )
 
 
 def trace(
@@ -120,12 +123,13 @@ def trace(
     for first, last in zip(edges, edges[1:], strict=False):  # noqa: RUF007
         offset = max(0, first - _BLOCK_MARGIN) // (4 * _LARGEST_HOP) * (4 * _LARGEST_HOP)
         samples = read(offset, min(n_samples, last + _BLOCK_MARGIN))
-        samples = (samples / max(float(np.abs(samples).max()), 1e-30)).astype("f4")
+        peak = max(float(np.abs(samples).max()), 1e-30)
+        samples = (samples / peak).astype("f4")
         inside = (first - offset, last - offset, hops, band, weights)
-        contour = _contour(_read(_filter(samples, band[0]) if fmin else samples, *inside), offset, rate)
+        contour = _contour(_read(band_pass(samples, band[0]) if fmin else samples, *inside), offset, rate, peak)
         if band[1] < 0.4 and contour.reliability < 0.6:
             # Sound above the band is usually the call's harmonics, but it can be a louder animal.
-            alone = _contour(_read(_filter(samples, *band), *inside), offset, rate)
+            alone = _contour(_read(band_pass(samples, *band), *inside), offset, rate, peak)
             contour = alone if alone.reliability > contour.reliability + 0.2 else contour
         blocks.append(contour)
     return Contour(*(np.concatenate(arrays) for arrays in zip(*blocks, strict=True)))

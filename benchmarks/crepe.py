@@ -1,0 +1,54 @@
+"""CREPE full in the frequency domain against torchcrepe: tracking, and a training step."""
+
+from timing import cpu_seconds  # isort: skip
+
+import numpy as np
+import torch
+import torchcrepe
+
+from biopitch import synthetic
+from biopitch.trackers.crepe import Crepe, cut_frames
+from biopitch.trackers.crepe_network import music_weights
+from biopitch.training.crepe import loss_of, targets, trainable
+
+
+def original() -> torch.nn.Module:
+    model = torchcrepe.Crepe("full")
+    model.load_state_dict(music_weights("full"))
+    return model.eval()
+
+
+def example_frames(count: int) -> np.ndarray:
+    samples, *_ = synthetic.call(synthetic.ANIMALS["roars"], np.random.default_rng(0))
+    return cut_frames(samples.astype("f4"), np.linspace(0, len(samples), count).astype(int))
+
+
+def torchcrepe_frames_per_s() -> float:
+    """At the best of three batch sizes."""
+    model, frames = original(), torch.from_numpy(example_frames(32))
+    with torch.no_grad():
+        return max(32 / cpu_seconds(lambda n=size: [model(batch) for batch in frames.split(n)], 2) for size in (4, 16, 32))
+
+
+def main() -> None:
+    model, ours, frames = original(), Crepe("full"), example_frames(480)
+    theirs, fast = torchcrepe_frames_per_s(), len(frames) / cpu_seconds(lambda: ours.activations(frames))
+    batch = torch.from_numpy(frames[::15].copy())
+    with torch.no_grad():
+        error = np.abs(ours.activations(frames)[::15] - model(batch).numpy()).max()
+    print(f"tracking: {fast:.0f} against {theirs:.1f} frames/s, {fast / theirs:.1f}x (target 10); largest error {error:.1e}")
+
+    weights, wanted = music_weights("full"), torch.from_numpy(targets(np.full(32, 150.0)))
+
+    def step_time(parameters: list[torch.Tensor], loss: object) -> float:
+        optimiser = torch.optim.Adam(parameters, lr=0, fused=True)
+        return cpu_seconds(lambda: (optimiser.zero_grad(), loss().backward(), optimiser.step()), 2)
+
+    slow = step_time(list(model.parameters()), lambda: torch.nn.functional.binary_cross_entropy(model(batch), wanted))
+    quick = step_time(trainable(weights), lambda: loss_of(weights, batch, wanted, 32))
+    error = max((weights[name].grad - p.grad).norm() / p.grad.norm() for name, p in model.named_parameters())
+    print(f"training: {quick:.2f} against {slow:.2f} s a step, {slow / quick:.1f}x (target 3); gradients within {error:.1e}")
+
+
+if __name__ == "__main__":
+    main()

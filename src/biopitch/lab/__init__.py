@@ -1,0 +1,1 @@
+"""``biopitch track`` and ``biopitch fm``: a lab's own recordings in, measurements out."""
