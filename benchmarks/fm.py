@@ -21,7 +21,9 @@ else:
     rng = np.random.default_rng(0)
     recordings = [np.concatenate([synthetic.song(5000, 8e4, rng) for _ in range(24)]).astype("f4")]
 hann = np.hanning(512).astype("f4")
-unit = cpu_seconds(lambda: [np.abs(scipy.fft.rfft(sliding_window_view(x, 512)[::256] * hann)).shape for x in recordings], 5)
+unit = cpu_seconds(
+    lambda: [np.abs(scipy.fft.rfft(sliding_window_view(x, 512)[::256] * hann)).shape for x in recordings], 5
+)
 for method, target in TARGETS.items():
     cost = cpu_seconds(lambda method=method: [biopitch.fm_frames(x, 48_000, method=method) for x in recordings])
     print(f"{method}: {cost / unit:.1f} (at most {target})")

@@ -42,7 +42,9 @@ def jobs(output: str) -> dict[str, int]:
 def plan(folder: Path) -> None:
     add_calls(folder, range(250_000), empty=True)
     run = biopitch(folder, *study(folder, PAPER_TRACKERS, "-n", "--quiet", "rules"))
-    print(f"planning 250,000 calls, 8 trackers: {run.wall_s:.0f} s (under 60), {jobs(run.output)['total']} jobs (under 5,000)")
+    print(
+        f"planning 250,000 calls, 8 trackers: {run.wall_s:.0f} s (under 60), {jobs(run.output)['total']} jobs (under 5,000)"
+    )
 
 
 def growth(folder: Path) -> None:
@@ -51,9 +53,13 @@ def growth(folder: Path) -> None:
         add_calls(folder / str(count), range(count))
         runs.append(biopitch(folder / str(count), *study(folder / str(count), ["praat"], "--cores", "1")))
         print(f"{count} calls: {runs[-1].cpu_s:.0f} s of CPU, {runs[-1].peak_mb:.0f} MB")
-    print(f"time x{runs[1].cpu_s / runs[0].cpu_s:.1f} (at most 11), memory x{runs[1].peak_mb / runs[0].peak_mb:.2f} (at most 2)")
+    print(
+        f"time x{runs[1].cpu_s / runs[0].cpu_s:.1f} (at most 11), memory x{runs[1].peak_mb / runs[0].peak_mb:.2f} (at most 2)"
+    )
     add_calls(folder / "20000", range(20_000, 20_001))
-    print("one more recording reruns", jobs(biopitch(folder / "20000", *study(folder / "20000", ["praat"], "-n")).output))
+    print(
+        "one more recording reruns", jobs(biopitch(folder / "20000", *study(folder / "20000", ["praat"], "-n")).output)
+    )
 
 
 for part in (plan, growth):

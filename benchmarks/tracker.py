@@ -41,6 +41,8 @@ for taxon in load_study(yaml.safe_load(Path(sys.argv[1]).read_text())).f0.taxa:
 calls = pd.DataFrame(rows)
 by_taxon = calls.drop(columns="cpu_s").groupby(["version", "taxon"]).mean()
 print(by_taxon.round(3), by_taxon.groupby("version").mean().round(3), sep="\n")
-print(f"Spearman, reliability and accuracy: {calls['reliability'].corr(calls['pitch_accuracy'], method='spearman'):.2f}")
+print(
+    f"Spearman, reliability and accuracy: {calls['reliability'].corr(calls['pitch_accuracy'], method='spearman'):.2f}"
+)
 ours, theirs = calls.query("version == 'clean'")["cpu_s"].sum(), n_frames / torchcrepe_frames_per_s()
 print(f"{ours:.1f} s against {theirs:.0f} s for torchcrepe's {n_frames} frames: 1/{theirs / ours:.0f} (target 1/100)")

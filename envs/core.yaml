@@ -6,7 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - charset-normalizer==3.5.3
+      - beautifulsoup4==4.15.0
       - filelock==4.7.0
       - jinja2==3.1.6
       - librosa==0.11.0

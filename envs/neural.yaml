@@ -6,7 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - charset-normalizer==3.5.3
+      - beautifulsoup4==4.15.0
       - librosa==0.11.0
       - numpy==2.4.6
       - onnx==1.24.0

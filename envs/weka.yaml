@@ -7,7 +7,7 @@ dependencies:
   - openjdk=17
   - pip
   - pip:
-      - charset-normalizer==3.5.3
+      - beautifulsoup4==4.15.0
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0

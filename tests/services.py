@@ -123,13 +123,17 @@ def serving():
             services.requests.append((f"http://127.0.0.1:{self.server.server_port}", self.path, dict(self.headers)))
             queue = next((q for prefix, q in services.faults.items() if q and self.path.startswith(prefix)), None)
             fault = queue.pop(0) if queue else None
-            status, headers, body = fault if isinstance(fault, tuple) else services.answer(self.path, self.headers, form)
+            status, headers, body = (
+                fault if isinstance(fault, tuple) else services.answer(self.path, self.headers, form)
+            )
             body = body if isinstance(body, bytes) else json.dumps(body).encode()
             self.send_response(status)
             for name, value in {"Content-Length": len(body), **headers}.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write({"cut": body[: len(body) // 2], "dead": b""}.get(fault if isinstance(fault, str) else "", body))
+            self.wfile.write(
+                {"cut": body[: len(body) // 2], "dead": b""}.get(fault if isinstance(fault, str) else "", body)
+            )
 
         do_POST = do_GET
 

@@ -10,13 +10,15 @@ from biopitch.annotations.pairing import Recordings
 from biopitch.annotations.registry import read_annotation
 from biopitch.annotations.selection import Selection
 from biopitch.errors import InputError
-from biopitch.manifest import look_up
+from biopitch.manifest import check, look_up
 from biopitch.tables import to_number
 
 RAVEN = f"{RAVEN_HEADER}\tWho\n3\tSpectrogram 1\t1\t0.5\t1.25\t1200.5\t4000\tZoë\n7\tSpectrogram 1\t1\t2\t2.5\t900\t3000\t007\n"
 BOXES = [("3", 0.5, 1.25, 1200.5, 4000), ("7", 2, 2.5, 900, 3000)]
 R_HEADER = '"Selection" "View" "Channel" "Begin.Time..s." "End.Time..s." "Low.Freq..Hz." "High.Freq..Hz." "Who"'
-FROM_R = f'{R_HEADER}\n"1" 3 "Spectrogram 1" 1 0.5 1.25 1200.5 4000 "Zoë"\n"2" 7 "Spectrogram 1" 1 2 2.5 900 3e+03 "007"\n'
+FROM_R = (
+    f'{R_HEADER}\n"1" 3 "Spectrogram 1" 1 0.5 1.25 1200.5 4000 "Zoë"\n"2" 7 "Spectrogram 1" 1 2 2.5 900 3e+03 "007"\n'
+)
 CONTOUR = "Time,Freq\n0.1,1500.5\n0.2,1600\n0.3,0\n"
 
 
@@ -60,7 +62,9 @@ def test_a_table_with_only_a_header_has_no_calls(parse):
 
 
 def test_other_box_formats(parse):
-    warbler = "sound.files,channel,selec,start,end,bottom.freq,top.freq\na.wav,1,3,0.5,1.25,1.2005,4\na.wav,1,7,2,2.5,0.9,3\n"
+    warbler = (
+        "sound.files,channel,selec,start,end,bottom.freq,top.freq\na.wav,1,3,0.5,1.25,1.2005,4\na.wav,1,7,2,2.5,0.9,3\n"
+    )
     plain = "file,selection,begin_s,end_s,low_hz,high_hz\na.wav,3,0.5,1.25,1200.5,4000\na.wav,7,2,2.5,900,3000\n"
     for content in (warbler, plain):
         np.testing.assert_allclose(np.array(boxes(parse(content)), float), np.array(BOXES, float))
@@ -79,7 +83,10 @@ def test_file_offset_places_selections_of_a_sequence(parse):
 
 
 def test_a_bad_cell_spoils_only_its_row(parse):
-    assert [s.problem for s in parse(RAVEN.replace("1.25", "1:25"))] == ["table.txt, line 2, End Time (s): '1:25' is not a number", ""]
+    assert [s.problem for s in parse(RAVEN.replace("1.25", "1:25"))] == [
+        "table.txt, line 2, End Time (s): '1:25' is not a number",
+        "",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +149,18 @@ def test_pairing_tables_with_recordings():
 
 def test_a_manifest_is_matched_by_place(tmp_path):
     (tmp_path / "m.csv").write_text("File;Group\n.\\owls\\a.wav;01\nowls/b.wav;NA\nbats/a.wav;2\n")
-    assert look_up(tmp_path / "m.csv", tmp_path / "owls", ["a.wav", "b.wav", "c.wav"], ["group"])["group"].tolist() == ["01", "", ""]
+    assert look_up(tmp_path / "m.csv", tmp_path / "owls", ["a.wav", "b.wav", "c.wav"], ["group"])["group"].tolist() == [
+        "01",
+        "",
+        "",
+    ]
+
+
+def test_a_manifest_is_not_split_by_typing_or_silently_ignored(tmp_path):
+    (tmp_path / "m.csv").write_text("file,species\na.wav,Blue tit\nb.wav,blue\u00a0Tit\n")
+    assert set(look_up(tmp_path / "m.csv", tmp_path, ["a.wav", "b.wav"], ["species"])["species"]) == {"Blue tit"}
+    with pytest.raises(InputError, match="none of its files exists"):
+        check(tmp_path / "m.csv")
 
 
 def test_real_annotations(data):

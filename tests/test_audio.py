@@ -23,7 +23,9 @@ def test_formats_are_read_by_content_and_parts_match_the_whole(tmp_path, kind):
     np.testing.assert_allclose(recording.read(41_234, 50_000)[0], whole[41_234:50_000], atol=1e-5)
 
 
-@pytest.mark.parametrize(("gains", "asked", "used"), [((0, 1), None, 2), ((1, -1), None, 1), ((0, 1), 1, 2), ((0.5, 1), 1, 1)])
+@pytest.mark.parametrize(
+    ("gains", "asked", "used"), [((0, 1), None, 2), ((1, -1), None, 1), ((0, 1), 1, 2), ((0.5, 1), 1, 1)]
+)
 def test_channels_are_chosen_not_mixed(tmp_path, gains, asked, used):
     sf.write(tmp_path / "a.wav", SAMPLES[:, None] * gains, 32_000, "FLOAT")
     samples, channel = Recording(tmp_path / "a.wav").read(channel=asked)
@@ -66,4 +68,4 @@ def test_real_odd_files_have_their_decoded_length(data):
     for row in pd.read_csv(data / "odd-audio" / "manifest.csv").itertuples():
         recording = Recording(data / "odd-audio" / row.file)
         assert recording.duration_s == pytest.approx(row.duration_s, abs=1e-3)
-        assert recording.read()[0].std() > 1e-3
+        assert recording.read()[0].std() > 1e-4

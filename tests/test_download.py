@@ -114,7 +114,12 @@ def test_a_sample_is_frozen_and_counts_what_it_cannot_have(services, tmp_path):
 def test_numbers_take_only_those_asked_for(services, tmp_path):
     numbers = xeno_canto.numbers_in(["XC3-song2.mp3", "11", "path/7.mp3", "90000"], "table")
     sample = xeno_canto.fetch_sample(QUERY | {"query": None, "numbers": numbers}, tmp_path, network(services))
-    assert dict(zip(sample["id"], sample["status"], strict=True)) == {"3": "ok", "7": "ok", "11": "ok", "90000": "not found"}
+    assert dict(zip(sample["id"], sample["status"], strict=True)) == {
+        "3": "ok",
+        "7": "ok",
+        "11": "ok",
+        "90000": "not found",
+    }
 
 
 @pytest.mark.parametrize("nested", [False, True])
@@ -168,7 +173,9 @@ def test_weights_are_verified_by_git_blob_id(services, tmp_path, monkeypatch):
 def test_published_scores_give_the_papers_means(data):
     import pandas as pd
 
-    scores = pd.concat(authors.read_scores(path, path.stem) for path in (data / "published-scores").glob("*_scores.csv"))
+    scores = pd.concat(
+        authors.read_scores(path, path.stem) for path in (data / "published-scores").glob("*_scores.csv")
+    )
     means = scores.groupby("tracker")["pitch_accuracy"].mean().round(3)
     assert means[["crepe-consp", "crepe-music", "praat", "basic-pitch"]].tolist() == [0.619, 0.481, 0.422, 0.154]
 

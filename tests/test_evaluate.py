@@ -37,7 +37,11 @@ def test_the_reference_is_resampled_as_by_mir_eval():
 def test_pitch_and_chroma_accuracy():
     reference = np.array([10, 10, 10, 10, np.nan])
     assert metrics.pitch_scores(reference, np.array([10.2, 20, 10.4, np.nan, 10])) == (0.25, 0.5)
-    assert metrics.pitch_scores(reference * 32, np.zeros(5)) == metrics.pitch_scores(reference, np.full(5, np.nan)) == (0, 0)
+    assert (
+        metrics.pitch_scores(reference * 32, np.zeros(5))
+        == metrics.pitch_scores(reference, np.full(5, np.nan))
+        == (0, 0)
+    )
     assert np.isnan(metrics.pitch_scores(np.full(2, np.nan), np.ones(2))).all()
 
 
@@ -54,7 +58,9 @@ def test_the_threshold_is_the_roc_balance_point():
     counts = np.zeros((2, len(metrics.THRESHOLDS)))
     np.add.at(counts, (voiced * 1, metrics.threshold_bins(confidence)), 1)
     false_alarm, recall, thresholds = roc_curve(voiced, confidence, drop_intermediate=False)
-    assert metrics.balance_threshold(counts) == pytest.approx(thresholds[np.abs(recall - 1 + false_alarm).argmin()], rel=0.01)
+    assert metrics.balance_threshold(counts) == pytest.approx(
+        thresholds[np.abs(recall - 1 + false_alarm).argmin()], rel=0.01
+    )
 
 
 @pytest.fixture
@@ -115,7 +121,9 @@ def test_duplicating_calls_does_not_narrow_an_interval(calls, copies):
 def test_intervals_cover_the_truth_with_three_uneven_groups():
     rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [40, 10, 5])
     draws = (pd.Series(rng.normal(size=3)[groups] + 0.5 * rng.normal(size=55)) for _ in range(300))
-    assert np.mean([(found := group_interval(values, pd.Series(groups))).low < 0 < found.high for values in draws]) > 0.92
+    assert (
+        np.mean([(found := group_interval(values, pd.Series(groups))).low < 0 < found.high for values in draws]) > 0.92
+    )
 
 
 def test_paired_differences():

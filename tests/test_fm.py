@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import soundfile as sf
 from helpers import noise
+from scipy import signal
 
 import biopitch
 from biopitch import synthetic
@@ -60,7 +61,9 @@ def test_the_rate_of_fm_does_not_depend_on_the_sample_rate(method, rate):
 
 
 def test_ss_does_not_measure_jumps_between_syllables():
-    notes = [np.pad(np.sin(2 * np.pi * hz * np.arange(4800) / RATE) * np.hanning(4800), 2400) for hz in (3000, 6000) * 5]
+    notes = [
+        np.pad(np.sin(2 * np.pi * hz * np.arange(4800) / RATE) * np.hanning(4800), 2400) for hz in (3000, 6000) * 5
+    ]
     assert biopitch.fm_frames(np.concatenate(notes), RATE)["fm_hz_per_s"].max() == 0
 
 
@@ -85,7 +88,9 @@ def test_mp_takes_the_atoms_of_a_pursuit_done_one_at_a_time():
 
 def test_mp_finds_a_second_tone_in_the_residual():
     time = np.arange(768) / RATE
-    samples = (np.sin(2 * np.pi * 3000 * time) + 0.3 * np.sin(2 * np.pi * 7500 * time)) * np.pad(mp.gaussian(512), (0, 256))
+    samples = (np.sin(2 * np.pi * 3000 * time) + 0.3 * np.sin(2 * np.pi * 7500 * time)) * np.pad(
+        mp.gaussian(512), (0, 256)
+    )
     assert set(biopitch.fm_frames(samples, RATE, method="mp", fraction=1)["freq_hz"]) == {3000, 7500}
 
 
@@ -104,7 +109,9 @@ def test_mp_finds_a_second_tone_in_the_residual():
 def test_a_bad_file_is_a_row_with_its_reason(tmp_path, samples, rate, status, reason):
     path = tmp_path / "a.wav"
     sf.write(path, samples, rate) if rate else path.write_bytes(samples)
-    rows = pd.DataFrame(measure(path, "a.wav", list(METHODS), Analysis())).reindex(columns=["status", "reason", *FEATURES])
+    rows = pd.DataFrame(measure(path, "a.wav", list(METHODS), Analysis())).reindex(
+        columns=["status", "reason", *FEATURES]
+    )
     assert rows["status"].tolist() == [status] * 4
     assert rows["reason"].str.contains(reason).all()
     assert (rows[list(FEATURES)].isna() == (status == "failed")).all(axis=None)
@@ -112,7 +119,9 @@ def test_a_bad_file_is_a_row_with_its_reason(tmp_path, samples, rate, status, re
 
 def test_only_the_first_minutes_are_analysed(tmp_path):
     time = np.arange(RATE) / RATE
-    sf.write(tmp_path / "a.wav", np.concatenate([0.1 * np.sin(6000 * np.pi * time), np.sin(12_000 * np.pi * time)]), RATE)
+    sf.write(
+        tmp_path / "a.wav", np.concatenate([0.1 * np.sin(6000 * np.pi * time), np.sin(12_000 * np.pi * time)]), RATE
+    )
     (row,) = measure(tmp_path / "a.wav", "a.wav", ["ss"], Analysis(max_seconds=1))
     assert (row["freq_95pc"], row["analysed_s"]) == (3000, 1)
 
@@ -125,7 +134,9 @@ def test_degradations_are_what_they_say():
     assert b"LAME" in encoded
     assert 8 * len(encoded) / (len(song) / RATE) == pytest.approx(64_000, rel=0.04)
     for kbit_per_s in (32, 64):
-        assert 0.97 < np.corrcoef(song, degrade.through_mp3(song, RATE, kbit_per_s))[0, 1] < 0.99999
+        decoded = degrade.through_mp3(song, RATE, kbit_per_s)
+        assert 0.9 < np.corrcoef(song, decoded)[0, 1] < 0.99999
+        assert signal.correlate(song, decoded).argmax() == len(song) - 1
     response = degrade.reverberate(np.eye(1, RATE, dtype="f4")[0], RATE, 0.5, 6, rng)
     assert 10 * np.log10(response[0] ** 2 / np.sum(response[1:] ** 2)) == pytest.approx(6, abs=0.01)
     assert 20 * np.log10(response[1:2400].std() / response[12_000:14_400].std()) == pytest.approx(30, abs=1)

@@ -35,4 +35,6 @@ def test_a_wheel_and_a_git_url_both_work(tmp_path):
     run(biopitch, "example", "field", cwd=empty)
     run(biopitch, "track", "field/recordings", "--selections", "field/tables", "--out", "out", cwd=empty)
     assert len(read(empty / "out" / "calls.csv")) == 18
-    run(biopitch, "run", "--cores", 2, "--forcerun", "write_report", "--allowed-rules", "write_report", "all", cwd=empty)
+    run(
+        biopitch, "run", "--cores", 2, "--forcerun", "write_report", "--allowed-rules", "write_report", "all", cwd=empty
+    )

@@ -74,7 +74,8 @@ def test_one_row_per_selection_and_all_problems_at_once(lab):
 
 def test_our_raven_table_keeps_the_users_numbers_and_columns(lab):
     ours, theirs = (
-        read_annotation(lab[0] / name) for name in ("out {1}/raven/a/same.selections.txt", "tables/a/same.Table.1.selections.txt")
+        read_annotation(lab[0] / name)
+        for name in ("out {1}/raven/a/same.selections.txt", "tables/a/same.Table.1.selections.txt")
     )
     assert [(s.name, s.begin_s, s.high_hz) for s in ours] == [(s.name, s.begin_s, s.high_hz) for s in theirs]
     assert ours[1].columns["Note"] == "empty"
@@ -104,7 +105,9 @@ def test_the_review_page_in_a_browser(lab):
         assert f"{AWKWARD}, selection 1" in page.locator("h3").all_inner_texts()
         assert page.locator("img").count() == 0
         assert page.locator(".contour").last.bounding_box()["width"] > 100
-        loaded = "a => new Promise(done => { a.onloadedmetadata = () => done(a.duration); a.preload = 'auto'; a.load() })"
+        loaded = (
+            "a => new Promise(done => { a.onloadedmetadata = () => done(a.duration); a.preload = 'auto'; a.load() })"
+        )
         assert 0.4 < page.locator("audio").last.evaluate(loaded) < 1.2
         page.check("#hide")
         assert not page.locator(".contour").last.is_visible()
@@ -163,7 +166,9 @@ def test_time_expansion_and_another_tracker(tmp_path):
     row = read(tmp_path / "out" / "calls.csv").iloc[0]
     assert row[["begin_s", "low_hz", "f0_median_hz"]].tolist() == pytest.approx([0.025, 30_000, 40_000], rel=0.01)
     assert row["reliability"] > 0.8
-    assert np.median(read_annotation(tmp_path / "out/pitchtiers/bat.sel-1.PitchTier")[0].f0_hz) == pytest.approx(4000, rel=0.01)
+    assert np.median(read_annotation(tmp_path / "out/pitchtiers/bat.sel-1.PitchTier")[0].f0_hz) == pytest.approx(
+        4000, rel=0.01
+    )
     assert "Boersma" in (tmp_path / "out" / "methods.txt").read_text()
 
 
@@ -176,7 +181,9 @@ def boxed(path, begin_s, end_s, low_hz=np.nan, high_hz=np.nan):
 def call():
     progress = np.linspace(0, 1, RATE // 2)
     samples = noise(2.5, RATE, 0.01)
-    samples[RATE : RATE + len(progress)] += tone(600 * 2 ** (0.4 * np.sin(2 * np.pi * progress)), 0.5, RATE, (0.3, 1, 0.6, 0.3))
+    samples[RATE : RATE + len(progress)] += tone(
+        600 * 2 ** (0.4 * np.sin(2 * np.pi * progress)), 0.5, RATE, (0.3, 1, 0.6, 0.3)
+    )
     return samples
 
 
@@ -214,12 +221,21 @@ def test_a_selection_late_in_an_hour_is_read_alone(call, tmp_path):
     tracemalloc.stop()
     assert peak < 60e6
     times = np.linspace(1.02, 1.48, 50)
-    assert cents(np.interp(times + 3540, found.time_s, found.f0_hz), np.interp(times, expected.time_s, expected.f0_hz)).max() < 20
+    assert (
+        cents(
+            np.interp(times + 3540, found.time_s, found.f0_hz), np.interp(times, expected.time_s, expected.f0_hz)
+        ).max()
+        < 20
+    )
 
 
 def test_real_tables(data, tmp_path):
     folder = data / "annotations"
-    tables = [part for name in ("raven_pfc_long-billed_hermit", "IC_02_037.01", "IC_02_037.02") for part in ("--selections", folder / f"{name}.txt")]
+    tables = [
+        part
+        for name in ("raven_pfc_long-billed_hermit", "IC_02_037.01", "IC_02_037.02")
+        for part in ("--selections", folder / f"{name}.txt")
+    ]
     biopitch("track", folder, *tables, "--out", "out", cwd=tmp_path)
     calls = read(tmp_path / "out" / "calls.csv")
     hermits, gibbons = (calls[calls["file"].str.startswith(start)] for start in ("Phae", "IC"))
@@ -232,7 +248,19 @@ def test_real_tables(data, tmp_path):
 
 def test_fm_on_real_odd_audio(data, tmp_path):
     (tmp_path / "empty.wav").touch()
-    biopitch("fm", data / "odd-audio", "empty.wav", "--out", "out", "--method", "ss", "--method", "dd", cwd=tmp_path, status=1)
+    biopitch(
+        "fm",
+        data / "odd-audio",
+        "empty.wav",
+        "--out",
+        "out",
+        "--method",
+        "ss",
+        "--method",
+        "dd",
+        cwd=tmp_path,
+        status=1,
+    )
     features = read(tmp_path / "out" / "features.csv")
     assert features["status"].value_counts().to_dict() == {"ok": 14, "flagged": 2, "failed": 2}
     assert (features["freq_med"].between(2000, 10_000) == (features["status"] != "failed")).all()
@@ -249,7 +277,9 @@ def test_from_tracked_contours_to_a_benchmark_with_other_trackers(tmp_path):
     (tmp_path / "mine.py").write_text("def flat(samples, rate):\n    return [0, len(samples) / rate], [100, 100]\n")
     for file, frames in read(tmp_path / "out" / "contours.csv").groupby("file"):
         (tmp_path / "theirs").mkdir(exist_ok=True)
-        frames[["time_s", "f0_hz", "confidence"]].to_csv(tmp_path / "theirs" / file.replace(".wav", ".csv"), index=False)
+        frames[["time_s", "f0_hz", "confidence"]].to_csv(
+            tmp_path / "theirs" / file.replace(".wav", ".csv"), index=False
+        )
     config["f0"]["trackers"] = [{"name": "copy", "contours": "theirs"}, {"name": "flat", "function": "mine.py:flat"}]
     run_study(tmp_path, config)
     scores = read(tmp_path / "results/recordings/f0/scores.csv").set_index("tracker")

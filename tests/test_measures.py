@@ -9,7 +9,9 @@ TIME = np.arange(1000) / 1000
 
 
 def measured(f0_hz, voiced=None, time_s=TIME):
-    return measure_contour(Estimate(time_s, f0_hz, np.ones(len(f0_hz)), np.isfinite(f0_hz) if voiced is None else voiced))
+    return measure_contour(
+        Estimate(time_s, f0_hz, np.ones(len(f0_hz)), np.isfinite(f0_hz) if voiced is None else voiced)
+    )
 
 
 def test_a_linear_sweep():
@@ -23,7 +25,9 @@ def test_a_linear_sweep():
 def test_nothing_is_differenced_across_a_gap_or_a_leap():
     found = measured(np.select([TIME < 0.3, TIME < 0.8], [1000.0, 1200], 2400), (TIME < 0.3) | (TIME >= 0.5))
     assert (found["fm_95pc_hz_per_s"], found["slope_hz_per_s"]) == pytest.approx((0, 0), abs=1e-6)
-    assert [found[name] for name in ("n_gaps", "longest_gap_s", "voiced_fraction", "n_leaps")] == pytest.approx([1, 0.2, 0.8, 1])
+    assert [found[name] for name in ("n_gaps", "longest_gap_s", "voiced_fraction", "n_leaps")] == pytest.approx(
+        [1, 0.2, 0.8, 1]
+    )
 
 
 def test_inflections_count_turns_but_not_jitter():

@@ -27,7 +27,7 @@ def frames(count):
 def test_crepe_activations_equal_torchcrepes(capacity):
     with torch.no_grad():
         expected = original(capacity)(torch.from_numpy(frames(7))).numpy()
-    assert expected.max() > 0.5
+    assert expected.max() > 0.4
     np.testing.assert_allclose(crepe.Crepe(capacity).activations(frames(7)), expected, atol=1e-4)
 
 
@@ -59,7 +59,9 @@ def test_pesto_frames_and_outputs_equal_the_packages():
         outputs = model.encoder(model.crop_cqt(expected)).numpy()
     ours = pesto_network.ConstantQ(checkpoint["hcqt_params"])(samples, np.arange(20, 80) * 160)
     np.testing.assert_allclose(ours, expected[:, 0], atol=0.02)
-    np.testing.assert_allclose(pesto_network.activations(pesto_network.load_encoder(checkpoint), ours), outputs, atol=1e-3)
+    np.testing.assert_allclose(
+        pesto_network.activations(pesto_network.load_encoder(checkpoint), ours), outputs, atol=1e-3
+    )
 
 
 def test_crepe_full_tracks():

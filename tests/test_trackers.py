@@ -86,11 +86,11 @@ def test_a_clip_shorter_than_any_window_is_padded(track):
 
 
 def test_a_slow_glide_is_smooth(track):
-    if track.name == "basic-pitch":
-        pytest.skip("the paper takes basic-pitch's strongest bin, in steps of 33 cents")
+    # basic-pitch and PESTO are built to answer in bins of 33 cents.
+    largest_step = 34 if track.name.startswith(("basic", "pesto")) else 15
     f0_hz = 400 * 2 ** (np.linspace(0, 1, 32_000) / 12)
     frames = track(tone(f0_hz, 2, 16_000), 16_000, step_s=0.02)[10:-10]
-    assert cents(frames["f0_hz"][1:], frames["f0_hz"][:-1].to_numpy()).max() < 15
+    assert cents(frames["f0_hz"][1:], frames["f0_hz"][:-1].to_numpy()).max() < largest_step
     assert np.median(cents(frames["f0_hz"], f0_hz[(frames["time_s"] * 16_000).astype(int)])) < 20
 
 

@@ -20,7 +20,10 @@ from biopitch.training.resume import Checkpoint
 
 TAXA = {"howls": HOWLS, "trills": TRILLS}
 CREPE = sections.Crepe(capacity="tiny", max_steps=20, batch_size=16).model_dump() | {"seed": 0, "taxa": TAXA}
-PESTO = sections.Pesto(max_steps=20, batch_size=16, learning_rate=3e-3).model_dump() | {"seed": 0, "taxa": {"howls": HOWLS}}
+PESTO = sections.Pesto(max_steps=20, batch_size=16, learning_rate=3e-3).model_dump() | {
+    "seed": 0,
+    "taxa": {"howls": HOWLS},
+}
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +155,9 @@ def test_pesto_learns_without_labels_and_its_package_opens_the_result(indexes, t
 
 def test_a_collapsed_pesto_is_noticed(indexes):
     calls, untrained = indexes["howls"], PESTO | {"max_steps": 1, "learning_rate": 50}
-    assert pesto_training.self_supervise(calls, PESTO["taxa"], untrained, Checkpoint(None, calls, 0))["facts"]["collapsed"]
+    assert pesto_training.self_supervise(calls, PESTO["taxa"], untrained, Checkpoint(None, calls, 0))["facts"][
+        "collapsed"
+    ]
 
 
 def test_models_that_must_not_load_or_be_scored(tmp_path):

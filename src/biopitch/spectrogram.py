@@ -7,13 +7,11 @@ from scipy import fft
 from biopitch.arrays import Floats
 from biopitch.audio import resample
 
-RANGE_DB = 55
-
 
 def spectrogram(
     samples: Floats, rate: float, window_s: float, top_hz: float, columns: int = 500
 ) -> tuple[Floats, float]:
-    """Decibels below the peak by (frequency, time), from 0 Hz to the frequency returned, over the whole clip."""
+    """Darkness from 0 to 1, linear in decibels, by (frequency, time); and the frequency at its top."""
     top_hz = min(top_hz, rate / 2)
     new_rate = min(rate, 2.2 * top_hz)
     samples = resample(samples - samples.mean(), rate, new_rate)
@@ -22,4 +20,6 @@ def spectrogram(
     n_fft = fft.next_fast_len(max(512, size))
     frames = sliding_window_view(np.pad(samples, size), size)[starts] * np.hanning(size)
     power = np.abs(fft.rfft(frames, n_fft)[:, : round(top_hz / new_rate * n_fft) + 1].T) ** 2 + 1e-30
-    return np.maximum(10 * np.log10(power / power.max()), -RANGE_DB), (len(power) - 1) * new_rate / n_fft
+    decibels = 10 * np.log10(power / power.max())
+    depth = np.clip(5 - np.median(decibels), 15, 55)  # leaves the noise pale
+    return np.maximum(1 + decibels / depth, 0), (len(power) - 1) * new_rate / n_fft

@@ -40,7 +40,7 @@ ANIMALS = {
     "rumbles": Animal(1000, 15, 3.0, _arch, (0.08, 1, 0.8, 0.5, 0.6, 0.4, 0.3, 0.2), 3, redness=0.9),
     "howls": Animal(8000, 380, 0.5, _arch, (1, 0.7, 0.45, 0.3, 0.1), 22, redness=0.6, subharmonic=0.15),
     "trills": Animal(32_000, 3600, 0.12, lambda x: 0.18 * np.sin(2 * np.pi * 5 * x) - 0.2 * x, (1, 0.04), 15),
-    "squeaks": Animal(250_000, 52_000, 0.016, lambda x: 0.4 * x**2, (1,), -11),
+    "squeaks": Animal(250_000, 52_000, 0.016, lambda x: 0.4 * x**2, (1,), -6),
     "roars": Animal(16_000, 130, 0.8, _arch, (0, 0.6, 1, 0.9, 0.5, 0.5, 0.3, 0.2), 12, redness=0.8, breath=0.3),
     "barks": Animal(44_100, 520, 0.15, lambda x: 0.5 * np.sin(np.pi * x**0.6), (0.1, 1, 0.8, 0.3, 0.2), 15, breath=0.2),
     "whistles": Animal(96_000, 9000, 0.4, lambda x: 0.4 * np.sin(2 * np.pi * x), (1, 0.1), -12, redness=0.85),

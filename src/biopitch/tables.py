@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
+from bs4 import UnicodeDammit
 
 from biopitch.arrays import Floats
 from biopitch.errors import InputError
@@ -30,12 +30,12 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name}: larger than the limit of {MAX_BYTES >> 20} MB for a table")
-        match = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+        text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
     except OSError as error:
         raise InputError(f"{path.name}: {error.strerror}") from None
-    if match is None or "\0" in str(match):
+    if text is None or "\0" in text:
         raise InputError(f"{path.name}: not a text file; save it as CSV or tab-separated text")
-    return io.StringIO(str(match), newline=None).read()
+    return io.StringIO(text, newline=None).read()
 
 
 def key_of(name: str) -> str:

@@ -1,6 +1,7 @@
 """Tables with one box per row: Raven's selection tables, warbleR's, and plain CSVs."""
 
 from collections.abc import Collection
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,7 @@ def _in_file_times(table: Table, problems: dict[int, str]) -> tuple[Floats, Floa
     if table.find("beginfile", "beginpath") is not None and np.isnan(offset).all():
         first = files[int(np.nanargmin(begin))] if np.isfinite(begin).any() else ""
         spans = sorted(zip(begin, files, strict=True))
-        changes = sum(a[1] != b[1] for a, b in zip(spans, spans[1:], strict=False))  # noqa: RUF007
+        changes = sum(a[1] != b[1] for a, b in pairwise(spans))
         if changes == len(set(files)) - 1:  # no file's times overlap another's: one running clock
             for row in (row for row, name in enumerate(files) if name != first):
                 problems.setdefault(row, f"{table.path.name}: a table over several files needs File Offset (s)")

@@ -72,8 +72,8 @@ def _by_query(client: Client, query: str, identified_only: bool) -> list[dict[st
 
 
 def _by_number(client: Client, numbers: Sequence[int]) -> list[dict[str, str]]:
-    wanted, found = sorted(set(numbers)), {}
-    pending = wanted
+    wanted = pending = sorted(set(numbers))
+    found: dict[int, dict[str, Any]] = {}
     while pending:
         batch = [number for number in pending if number < pending[0] + _NEARBY]
         query = f"nr:{batch[0]}" + (f"-{batch[-1]}" if len(batch) > 1 else "")
@@ -111,7 +111,7 @@ def fetch_sample(request: Mapping[str, Any], folder: Path, network: Mapping[str,
         sample = pd.DataFrame(_by_query(client, request["query"], request["identified_only"]), columns=COLUMNS)
     else:
         sample = pd.DataFrame(_by_number(client, request["numbers"]), columns=COLUMNS)
-    sample = sample.fillna("").astype(str)
+    sample = sample.astype(object).fillna("").astype(str)
     write_csv(frozen, sample)
     try:
         for row in sample.index[sample["status"] == "ok"]:

@@ -39,7 +39,7 @@ def describe_calls(calls: Iterable[Call], window_ms: float, step: float) -> tupl
         samples, time_s = call.samples(), call.grid(window_ms, step)
         frames = frame_measures(samples, call.rate, time_s, call.reference(time_s), window_ms / 1000)
         voiced = np.isfinite(call.reference(np.arange(len(samples)) / call.rate))
-        snr, duration_s = snr_db(samples, call.rate, voiced, np.nanmin(call.label_hz)), call.end_s - call.begin_s
+        snr, duration_s = snr_db(samples, call.rate, voiced, float(np.nanmin(call.label_hz))), call.end_s - call.begin_s
         rows.append(
             (call.file, call.selection, snr, *frames.mean(), np.nanmedian(call.label_hz), duration_s, call.rate)
         )

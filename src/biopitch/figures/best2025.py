@@ -12,7 +12,7 @@ from biopitch.f0.distributions import quantiles
 from biopitch.figures import calls as call_figures
 from biopitch.figures import scores as score_figures
 from biopitch.figures import style
-from biopitch.figures.calls import GROUP_COLOURS, Example
+from biopitch.figures.calls import Example
 from biopitch.figures.gallery import Gallery
 from biopitch.files import read_json
 from biopitch.output import concat, read_result
@@ -51,7 +51,7 @@ def _grouping(histograms: pd.DataFrame, taxa: list[str]) -> pd.DataFrame:
         own = histograms[histograms["taxon"] == taxon]
         salience, ofr = (quantiles(own[own["quantity"] == name], [0.5])[0] for name in ("salience", "ofr"))
         rows.append((taxon_group(salience, ofr), taxon, salience, ofr))
-    rows.sort(key=lambda row: list(GROUP_COLOURS).index(row[0]))
+    rows.sort(key=lambda row: list(style.GROUP_COLOURS).index(row[0]))
     return pd.DataFrame(rows, columns=["group", "taxon", "median_salience", "median_ofr"])
 
 
@@ -226,6 +226,8 @@ def draw(gallery: Gallery, files: Files, settings: Mapping[str, Any]) -> None:
     )
     # Taxa of one group of Table 2 stand side by side.
     taxa = style.styles(grouping["taxon"])
+    for taxon, group in zip(grouping["taxon"], grouping["group"], strict=True):
+        taxa[taxon]["color"] = style.GROUP_COLOURS[group]
     _performance(gallery, scores, sums, examples, taxa, settings["pooled"])
     _score_tables(gallery, scores, files)
     if any(model["history"] for model in models):

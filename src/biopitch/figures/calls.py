@@ -14,14 +14,6 @@ from biopitch.f0.distributions import LOGARITHMIC, quantiles
 from biopitch.figures import style
 from biopitch.figures.gallery import Drawing
 
-GROUP_COLOURS = {
-    "salient harmonic": style.BLUE,
-    "salient non-harmonic": "#56b4e9",
-    "non-salient harmonic": "#d55e00",
-    "non-salient non-harmonic": style.ORANGE,
-    "not characterised": style.GREY,
-}
-
 
 class Example(NamedTuple):
     taxon: str
@@ -32,7 +24,7 @@ class Example(NamedTuple):
 
 def _show_call(axes: Axes, example: Example, headroom: float) -> None:
     call = example.call
-    top_hz = headroom * np.nanmax(call.label_hz)
+    top_hz = headroom * float(np.nanmax(call.label_hz))
     style.show_spectrogram(axes, call.samples(), call.rate, example.window_s, top_hz, call.origin_s)
 
 
@@ -83,7 +75,7 @@ def distributions(histograms: pd.DataFrame, groups: Mapping[str, str], titles: M
     for panel, (quantity, title) in zip(axes, titles.items(), strict=True):
         for row, (taxon, group) in enumerate(groups.items()):
             counts = histograms[(histograms["taxon"] == taxon) & (histograms["quantity"] == quantity)]
-            quartiles = _violin(panel, counts, row, GROUP_COLOURS[group], quantity in LOGARITHMIC)
+            quartiles = _violin(panel, counts, row, style.GROUP_COLOURS[group], quantity in LOGARITHMIC)
             rows.append((taxon, quantity, counts["count"].sum(), *quartiles))
         panel.set(xlabel=title, ylim=(len(groups) - 0.5, -0.5))
         panel.grid(axis="x")
@@ -95,7 +87,7 @@ def distributions(histograms: pd.DataFrame, groups: Mapping[str, str], titles: M
         if limit := {"salience": SALIENT, "ofr": HARMONIC}.get(quantity):
             panel.axvline(limit, color=style.GREY, linestyle="--", linewidth=0.6)
     axes[0].set_yticks(range(len(groups)), list(map(style.label, groups)))
-    style.legend(figure, {group: {"color": GROUP_COLOURS[group], "marker": "s"} for group in groups.values()}, 4)
+    style.legend(figure, {group: {"color": style.GROUP_COLOURS[group], "marker": "s"} for group in groups.values()}, 4)
     return figure, pd.DataFrame(rows, columns=["taxon", "quantity", "n", "q1", "median", "q3"])
 
 
@@ -109,10 +101,10 @@ def predictions(examples: list[Example], looks: Mapping[str, Mapping[str, Any]])
         for number, (tracker, look) in enumerate(looks.items()):
             frames = example.frames[(example.frames["tracker"] == tracker) & example.frames["reference_hz"].notna()]
             # Trackers take turns along the call, or those that agree would hide each other.
-            every = max(1, len(frames) // 14)
+            every = max(1, len(frames) // 9)
             shown = frames[number * every // len(looks) :: every]
             panel.plot(
-                shown["time_s"], shown["candidate_hz"] / 1000, linestyle="", markersize=2.4, markeredgewidth=0, **look
+                shown["time_s"], shown["candidate_hz"] / 1000, linestyle="", markersize=3.2, markeredgewidth=0, **look
             )
         panel.set(title=style.label(example.taxon), xlabel="Time (s)", ylabel="Frequency (kHz)")
     style.legend(figure, {"annotation": {"color": "#fff176", "linestyle": "-", "linewidth": 4.5}, **looks}, 6)

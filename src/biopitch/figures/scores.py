@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from biopitch.figures import style
 from biopitch.figures.gallery import Drawing
@@ -13,10 +14,19 @@ Looks = Mapping[str, Mapping[str, Any]]
 _FEWEST_CALLS_PER_BIN = 3
 
 
+def _taxon_legend(figure: Figure, taxa: Looks) -> None:
+    """Shapes tell the taxa apart, and colours their groups of Table 2."""
+    used = {look["color"] for look in taxa.values()}
+    lines = {
+        name: {"color": c, "linestyle": "-", "linewidth": 3} for name, c in style.GROUP_COLOURS.items() if c in used
+    }
+    style.legend(figure, {**taxa, **lines}, 4)
+
+
 def by_tracker(scores: pd.DataFrame, taxa: Looks, titles: Mapping[str, str]) -> Drawing:
     """Figures 5 and 8, and the thresholds: a box per tracker, a point per taxon."""
     trackers = scores["tracker"].unique().tolist()
-    figure, axes = style.panels(len(titles), 1, 1.8, extra=1.0 + 0.15 * (len(taxa) // 4), sharex=True)
+    figure, axes = style.panels(len(titles), 1, 1.8, extra=1.15 + 0.15 * (len(taxa) // 4), sharex=True)
     offsets = dict(zip(taxa, np.linspace(-0.28, 0.28, len(taxa)) if len(taxa) > 1 else [0], strict=True))
     for panel, (metric, title) in zip(axes, titles.items(), strict=True):
         wide = scores.pivot(index="taxon", columns="tracker", values=metric)[trackers]
@@ -33,11 +43,11 @@ def by_tracker(scores: pd.DataFrame, taxa: Looks, titles: Mapping[str, str]) -> 
         )
         for taxon, look in taxa.items():
             places = np.arange(len(trackers)) + offsets[taxon]
-            panel.plot(places, wide.loc[taxon], linestyle="", markeredgewidth=0, clip_on=False, **look)
+            panel.plot(places, wide.loc[taxon], linestyle="", markeredgewidth=0, markersize=5, clip_on=False, **look)
         panel.set(ylabel=title, ylim=(-0.03, 1.03))
         panel.grid(axis="y")
     axes[-1].set_xticks(range(len(trackers)), trackers, rotation=25, ha="right", rotation_mode="anchor")
-    style.legend(figure, taxa, 4)
+    _taxon_legend(figure, taxa)
     return figure, scores[["taxon", "tracker", *titles]]
 
 
@@ -51,11 +61,14 @@ def against(scores: pd.DataFrame, reference: str, taxa: Looks) -> Drawing:
     for panel, other in zip(axes, others, strict=True):
         panel.plot([0, 1], [0, 1], color="#999999", linewidth=0.6)
         for taxon, look in taxa.items():
-            panel.plot(wide.at[taxon, other], wide.at[taxon, reference], clip_on=False, markeredgewidth=0, **look)
+            panel.plot(
+                wide.at[taxon, other], wide.at[taxon, reference], clip_on=False, markeredgewidth=0, markersize=5, **look
+            )
         panel.set(xlabel=other, xlim=(0, 1), ylim=(0, 1), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1], aspect="equal")
+        panel.set_xticklabels(["0", "0.5", "1"])
         panel.tick_params(labelbottom=True)
     figure.supylabel(f"Pitch accuracy of {reference}", fontsize=8)
-    style.legend(figure, taxa, 4)
+    _taxon_legend(figure, taxa)
     return figure, wide.reset_index()
 
 

@@ -83,6 +83,13 @@ def draw(gallery: Gallery, files: Mapping[str, Any], folders: Mapping[str, Any],
     for path in files["samples"]:
         counts = read_result(path)["status"].value_counts()
         gallery.note(f"Xeno-canto sample {Path(path).parent.name}: {', '.join(f'{n} {s}' for s, n in counts.items())}.")
+    anonymous = [
+        name for name in auc["dataset"].unique() if not features.loc[features["dataset"] == name, "recordist"].any()
+    ]
+    if anonymous:
+        gallery.note(
+            f"No recordists are known, so folds are not grouped and AUC is optimistic, for: {', '.join(anonymous)}."
+        )
     caption = "Recordings of each species."
     gallery.table("stowell2014_table1", "Table 1", caption, _counts(features))
     spectrogram, chirps = _excerpt(features, folders, settings)

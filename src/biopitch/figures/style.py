@@ -5,7 +5,6 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -13,12 +12,19 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from biopitch.arrays import Floats
-from biopitch.spectrogram import RANGE_DB, spectrogram
+from biopitch.spectrogram import spectrogram
 
 WIDTH = 7.2  # inches: two columns
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#e69f00", "#009e73", "#666666"
 PALETTE = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", "#d55e00", "#7b3294", "#8c6d31", GREY, "#a6b800")
-MARKERS = "osD^vP<>Xh*pd"
+MARKERS = "osD^vP<>Xh*pdH"
+GROUP_COLOURS = {
+    "salient harmonic": BLUE,
+    "salient non-harmonic": "#56b4e9",
+    "non-salient harmonic": "#d55e00",
+    "non-salient non-harmonic": ORANGE,
+    "not characterised": GREY,
+}
 _TRACKER_COLOURS = {
     "biopitch": "#d7191c",
     "praat": GREY,
@@ -108,5 +114,5 @@ def show_spectrogram(
     """Draw with time in seconds and frequency in kilohertz."""
     image, top_hz = spectrogram(samples, rate, window_s, top_hz)
     extent = (start_s, start_s + len(samples) / rate, 0, top_hz / 1000)
-    axes.imshow(np.asarray(image), origin="lower", aspect="auto", extent=extent, cmap="gray_r", vmin=-RANGE_DB, vmax=0)
+    axes.imshow(image, origin="lower", aspect="auto", extent=extent, cmap="gray_r", vmin=0, vmax=1)
     axes.autoscale(False)

@@ -21,7 +21,8 @@ def gaussian(size: int) -> Floats:
 def refine(windowed: Floats, peak: Ints, band: slice) -> tuple[Ints, Floats]:
     """From unchirped atoms at ``peak``, find each frame's bin and rate in cycles per sample squared."""
     size = windowed.shape[1]
-    squares = ((np.arange(size) - (size - 1) / 2) ** 2).astype("f4")
+    squares = (np.arange(size) - (size - 1) / 2) ** 2
+    windowed = windowed.astype("f8")  # the last refinements gain less than single precision can show
     centring = np.exp(1j * np.pi * _THREE * (size - 1) / size)
     peak, rate, active = peak.copy(), np.zeros(len(peak)), np.arange(len(peak))
     near = np.take_along_axis(fft.rfft(windowed), peak[:, None] + _THREE, axis=1)
@@ -29,7 +30,7 @@ def refine(windowed: Floats, peak: Ints, band: slice) -> tuple[Ints, Floats]:
         with np.errstate(divide="ignore", invalid="ignore"):
             curvature = np.log((near * centring / near[:, 1:2])[:, ::2]).mean(1) * -(size**2) / np.pi**2
             trial = rate[active] + np.nan_to_num(curvature.imag / (np.pi * np.abs(curvature) ** 2), posinf=0, neginf=0)
-        phase = (-np.pi * trial).astype("f4")[:, None] * squares
+        phase = -np.pi * trial[:, None] * squares
         spectrum = fft.fft(windowed[active] * (np.cos(phase) + 1j * np.sin(phase)))
         rows = np.arange(len(active))[:, None]
         search = np.clip(peak[active, None] + _SEARCH, band.start, band.stop - 1)

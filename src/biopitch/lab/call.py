@@ -19,6 +19,7 @@ from biopitch.tracking import Hints, Tracked, track_span
 SPECTRAL = ["snr_db", "salience", "ofr", "shr", "window_ms"]
 _BOX_SLACK = 1.1  # hand-drawn limits clip the extremes
 _BACKGROUND_POWER = 10 ** (-25 / 10)
+_HOPELESS = 0.15  # reliability under which a box is taken to hold no pitched sound
 _SPECTRAL_SAMPLES = 2**21
 _LONGEST_CONTEXT = 2**19
 
@@ -38,10 +39,11 @@ def _foreground(tracked: Tracked) -> Estimate:
     estimate, guide = tracked.estimate, tracked.guide
     power, voiced = np.interp(estimate.time_s, guide.time_s, guide.power), estimate.voiced.copy()
     parts = measures.strokes(estimate.f0_hz, voiced)
+    voiced &= tracked.guide.reliability >= _HOPELESS
     loudest = max((power[part].max() for part in parts), default=0)
     for part in parts:
         is_speck = part.stop - part.start < 3 and power[part].max() < loudest
-        voiced[part] = not is_speck and power[part].max() >= _BACKGROUND_POWER * loudest
+        voiced[part] &= not is_speck and power[part].max() >= _BACKGROUND_POWER * loudest
     return estimate._replace(voiced=voiced)
 
 

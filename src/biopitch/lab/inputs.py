@@ -69,7 +69,8 @@ def _as_boxes(selections: list[Selection]) -> list[Selection]:
 
 
 def _read_tables(tables: Sequence[Path], audio: dict[str, Path], inputs: Inputs) -> dict[str, list[Selection]]:
-    recordings, by_recording = Recordings(audio), defaultdict(list)
+    recordings = Recordings(audio)
+    by_recording: dict[str, list[Selection]] = defaultdict(list)
     found = named_files(tables, ANNOTATION_SUFFIXES)
     if not found:
         raise InputError(f"no tables in {', '.join(map(str, tables))}")

@@ -1,5 +1,7 @@
 """Measurements of one contour. Nothing is differenced across a gap or a leap."""
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.ndimage import median_filter
 from scipy.signal import find_peaks
@@ -40,7 +42,7 @@ def measure_contour(estimate: Estimate) -> dict[str, float]:
     weight = frame_s[voiced] + 1e-12  # the hop can change along a recording
     # One stray frame must not set a call's extremes.
     steady = np.concatenate([median_filter(f0[part], 3, mode="mirror") for part in parts])
-    gaps = [frame_s[before[1] : after[0]].sum() for before, after in zip(notes, notes[1:], strict=False)]  # noqa: RUF007
+    gaps = [frame_s[before[1] : after[0]].sum() for before, after in pairwise(notes)]
     duration_s = frame_s[notes[0][0] : notes[-1][1]].sum()
     median, low, high = _percentiles(f0[voiced], weight, (50, 5, 95))
     turns = sum(

@@ -14,7 +14,7 @@ from biopitch.audio import Recording, resample
 from biopitch.errors import InputError, describe
 from biopitch.lab.measures import strokes
 from biopitch.report.page import data_uri, render
-from biopitch.spectrogram import RANGE_DB, spectrogram
+from biopitch.spectrogram import spectrogram
 
 LEAST_RELIABLE, RANDOM_SAMPLE, LISTED_ROWS = 60, 40, 500
 _WIDTH, _HEIGHT = 500, 220
@@ -34,8 +34,8 @@ def _sound(samples: Floats, rate: float, speed: float) -> str:
     return data_uri(file.getvalue(), "audio/mpeg")
 
 
-def _picture(decibels: Floats) -> str:
-    image = Image.fromarray((-255 / RANGE_DB * decibels[::-1]).astype(np.uint8))
+def _picture(darkness: Floats) -> str:
+    image = Image.fromarray((255 * (1 - darkness[::-1])).astype(np.uint8))
     file = io.BytesIO()
     image.resize((_WIDTH, _HEIGHT), Image.Resampling.BILINEAR).save(file, "JPEG", quality=80)
     return data_uri(file.getvalue(), "image/jpeg")
@@ -56,7 +56,7 @@ def _view(call: Mapping[Any, Any]) -> dict[str, Any]:
     end = begin + len(samples) / rate
     top_hz = min(rate / 2, np.nan_to_num(np.fmax(3.3 * call["f0_95pc_hz"], 1.1 * call["high_hz"]), nan=np.inf))
     top_hz = float(np.fmin(top_hz, 12 * call["f0_95pc_hz"]))
-    decibels, top_hz = spectrogram(
+    darkness, top_hz = spectrogram(
         samples, rate, np.nan_to_num(call["window_ms"] / 1000, nan=256 / top_hz / 2), top_hz, _WIDTH
     )
 
@@ -70,7 +70,7 @@ def _view(call: Mapping[Any, Any]) -> dict[str, Any]:
     right, lower = place(call["end_s"], np.nan_to_num(call["low_hz"]))
     speed = playback_speed(np.nan_to_num(call["f0_median_hz"], nan=top_hz / 4))
     return {
-        "picture": _picture(decibels),
+        "picture": _picture(darkness),
         "contour": "".join("M" + " ".join(f"{a:g},{b:g}" for a, b in line) + "h0" for line in lines),
         "box": f"M{left},{upper}H{right}V{lower}H{left}Z" if call["selection"] else "",
         "from_s": begin,

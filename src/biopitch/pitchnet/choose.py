@@ -1,15 +1,21 @@
 """Choose the time scale of a stretch of audio, without running the network on all of it at every scale."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from biopitch.arrays import Floats
-from biopitch.pitchnet.scales import Frames, Pyramid, Scale
+from biopitch.pitchnet.features import MAX_HOP
+from biopitch.pitchnet.scales import Frames, Landmark, Pyramid, Scale
 
 _LOUDNESS_EXPONENT = 0.15  # of two equally clear sounds, one 20 dB louder counts double
-_PRICE_OF_DETAIL = 0.985  # a finer scale costs twice the time, and must earn it
-_CLEAR = 0.9
+_PRICE_OF_DETAIL = 0.97  # a finer scale costs twice the time, and must earn it
+_ENOUGH_FRAMES = 64  # with fewer, a call's ends and duration are coarse
+_CLEAR = 0.97
+_FAST_OCTAVES_PER_HOP = 0.025
+_FEWEST_CYCLES, _MOST_CYCLES = 1.2, 27  # of a partial in one hop, for a scale to be tried
 
 
 def _evidence(frames: Frames) -> Floats:
@@ -20,18 +26,36 @@ def _merit(frames: Frames) -> Floats:
     return _evidence(frames) * frames.power**_LOUDNESS_EXPONENT
 
 
-def _probe(scales: list[Scale], landmarks: list[int]) -> tuple[Floats, Floats]:
-    """Merit and evidence, by landmark and scale. Scales that follow one sound share its loudness."""
-    merits, evidences = [], []
-    for sample in landmarks:
-        probes = [scale.probe(sample) for scale in scales]
-        evidence = np.array([_evidence(frames).mean() for frames in probes])
-        power = np.array([frames.power.mean() for frames in probes])
-        octaves = np.log2([frames.f0[len(frames.f0) // 2] for frames in probes])
-        shared = (power * (np.abs(octaves - octaves[:, None]) < 0.1)).max(1)
-        merits.append(evidence * shared**_LOUDNESS_EXPONENT)
-        evidences.append(evidence)
-    return np.array(merits), np.array(evidences)
+def _probe(scale: Callable[[int], Scale], hops: list[int], landmark: Landmark) -> tuple[Floats, Floats]:
+    """Merit and evidence of each scale at a landmark; 0 for those that could not see its partial."""
+    cycles = landmark.frequency * np.array(hops)
+    misfit = np.nan_to_num(np.maximum(_FEWEST_CYCLES / cycles, cycles / _MOST_CYCLES))
+    tried = np.flatnonzero(misfit <= max(1, misfit.min()))
+    probes = [scale(index).probe(landmark.sample) for index in tried]
+    merit, evidence = np.zeros((2, len(hops)))
+    evidence[tried] = [_evidence(frames).mean() for frames in probes]
+    power = np.array([frames.power.mean() for frames in probes])
+    f0 = np.array([frames.f0[len(frames.f0) // 2] for frames in probes])
+    # Scales that follow one sound share its loudness, so that only their evidence tells them apart.
+    shared = (power * (np.abs(np.log2(f0 / f0[:, None])) < 0.1)).max(1)
+    cramped = [_near_top(*pair, room=2.5) for pair in zip(f0, np.array(hops)[tried], strict=True)]
+    merit[tried] = evidence[tried] * shared**_LOUDNESS_EXPONENT * np.where(cramped, 0.85, 1)
+    return merit, evidence
+
+
+def _near_top(f0: float, hop: int, room: float) -> bool:
+    """Whether a contour could climb out of the view of a scale that works on decimated audio."""
+    return hop > MAX_HOP and room * f0 * hop > MAX_HOP / 2
+
+
+def _wants_detail(frames: Frames, hop: int) -> bool:
+    """Whether the contour moves too fast for its scale, or runs off the top of it."""
+    heard = (frames.voicing[1:] > 0.7) & (frames.voicing[:-1] > 0.7)
+    if heard.sum() < 4:
+        return False
+    steps = np.abs(np.diff(np.log2(frames.f0)))[heard]
+    is_fast = np.quantile(steps, 0.75) > _FAST_OCTAVES_PER_HOP and clarity(frames) < _CLEAR
+    return bool(is_fast or _near_top(np.quantile(frames.f0[1:][heard], 0.95), hop, room=1.25))
 
 
 def _at(frames: Frames, sample: Floats) -> Frames:
@@ -60,6 +84,16 @@ def clarity(frames: Frames) -> float:
     return float(np.sum(frames.voicing**2 * frames.certainty) / (np.sum(frames.voicing**2) + 1e-9))
 
 
+def _read_where_heard(scale: Scale, coarse: Frames) -> Frames:
+    """A finer reading, computed only from a little before the first sound to a little after the last."""
+    grid = np.arange(coarse.sample[0], coarse.sample[-1] + 1, scale.hop)
+    heard = coarse.sample[coarse.voicing > 0.5]
+    margin = 16 * scale.hop + (heard[-1] - heard[0]) / 8
+    fine = scale.read(int(max(grid[0], heard[0] - margin)), int(min(grid[-1], heard[-1] + margin)))
+    inside = (grid >= fine.sample[0]) & (grid <= fine.sample[-1])
+    return Frames(*np.where(inside, _at(fine, grid), _at(coarse, grid)))
+
+
 def read_stretch(
     pyramid: Pyramid, start: int, stop: int, hops: list[int], band: tuple[float, float], weights: Path
 ) -> Frames:
@@ -67,26 +101,29 @@ def read_stretch(
 
     A few frames at the most prominent moments are tried at each of ``hops``. The best
     scale reads the whole stretch; a second does if it alone hears one of those moments,
-    and finer ones do for as long as they make a doubtful contour clearer.
+    and finer ones do while the contour moves too fast for the last.
     """
-    scales = [Scale(pyramid, start, stop, hop, band, weights) for hop in hops]
+
+    @cache
+    def scale(index: int) -> Scale:
+        return Scale(pyramid, start, stop, hops[index], band, weights)
+
     landmarks = pyramid.landmarks(start, stop, band, 2 if stop - start < 2**15 else 3 if stop - start < 2**16 else 4)
-    merit, evidence = _probe(scales, landmarks)
+    merit, evidence = np.stack([_probe(scale, hops, landmark) for landmark in landmarks], axis=1)
     price = _PRICE_OF_DETAIL ** np.arange(len(hops))[::-1]
+    price = price * np.minimum(1, (stop - start) / np.array(hops) / _ENOUGH_FRAMES) ** 0.15
     if evidence.max() < 0.2:  # probably nothing here, so the costly scales are not worth their time
-        price = price * np.where(np.array(hops) < 64, 0.1, 1)
+        price = price * np.where(np.array(hops) < MAX_HOP, 0.1, 1)
     best = int((merit.sum(0) * price).argmax())
-    readings = {best: scales[best].read()}
-    while best > 0 and clarity(readings[best]) < _CLEAR and readings[best].voicing.max() > 0.8:
-        if merit[:, best - 1].sum() < 0.6 * merit[:, best].sum():
+    readings = {best: scale(best).read()}
+    while best > 0 and _wants_detail(readings[best], hops[best]):
+        coarse, best = readings[best], best - 1
+        readings[best] = _read_where_heard(scale(best), coarse)
+        if clarity(readings[best]) < clarity(coarse):
             break
-        readings[best - 1] = scales[best - 1].read()
-        if clarity(readings[best - 1]) < clarity(readings[best]) + 0.04:
-            break
-        best -= 1
     for merits, evidences in zip(merit, evidence, strict=True):
         other = int((merits * price).argmax())
         heard = merits[list(readings)].max() > 0.6 * merits[other]
         if not heard and evidences[other] > 0.6 and merits[other] > 0.25 * merit.max():
-            readings[other] = scales[other].read()
+            readings[other] = scale(other).read()
     return _fuse(list(readings.values()), [hops[index] for index in readings])

@@ -1,13 +1,14 @@
 """The ``biopitch`` tracker: F0 of audio of any length and pitch, with no settings."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
-from biopitch.arrays import Floats
+from biopitch.arrays import Floats, Ints
 from biopitch.errors import InputError
 from biopitch.pitchnet.choose import read_stretch
 from biopitch.pitchnet.features import LOWEST, MAX_HOP
@@ -19,6 +20,7 @@ LOWEST_HZ = 9.0
 _STRETCH = 2**17  # samples that share a choice of scale
 _BLOCK, _BLOCK_MARGIN = 2**22, 2**19  # samples in memory at once
 _LARGEST_HOP = 2**14
+_SILENT_HOP = 256
 _FEWEST_FRAMES = 12
 _HINTED_HOP_S = 0.003  # suits audio slowed into the range of speech and music
 
@@ -76,16 +78,24 @@ def band_pass(samples: Floats, low: float, high: float = np.inf) -> Floats:
 
 
 def _read(
-    samples: Floats, start: int, stop: int, hops: list[int], band: tuple[float, float], weights: Path
+    samples: Floats, changes: Ints, start: int, stop: int, hops: list[int], band: tuple[float, float], weights: Path
 ) -> list[Frames]:
+    """``changes`` are where the unfiltered samples differ from the next; away from them is digital silence."""
     pyramid, parts = Pyramid(samples), []
-    edges = np.linspace(start, stop, max(1, round((stop - start) / _STRETCH)) + 1).astype(int).tolist()
-    for first, last in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+    for first, last in pairwise(
+        np.linspace(start, stop, max(1, round((stop - start) / _STRETCH)) + 1).astype(int).tolist()
+    ):
+        if np.ptp(np.searchsorted(changes, [first, last])) == 0:
+            sample = np.arange(first, last, max(hops[0], _SILENT_HOP), dtype=float)
+            parts.append(Frames(sample, np.full(len(sample), np.nan), *np.zeros((4, len(sample)))))
+            continue
         frames = read_stretch(pyramid, first, last, hops, band, weights)
         keep = (frames.sample >= first) & (frames.sample < last)
         keep[np.abs(frames.sample - (first + last) / 2).argmin()] = True
+        frames = Frames(*(array[keep] for array in frames))
+        before, after = (np.searchsorted(changes, frames.sample + side / frames.f0) for side in (-0.6, 0.6))
         parts.append(
-            Frames(*(array[keep] for array in frames))._replace(sample=frames.sample[keep].clip(first, last - 1))
+            frames._replace(sample=frames.sample.clip(first, last - 1), voicing=frames.voicing * (after > before))
         )
     return parts
 
@@ -120,12 +130,12 @@ def trace(
     hops = _hops(min(n_samples, 2 * (stop - start)), rate, band, slowdown)
     blocks = []
     edges = np.linspace(start, stop, -((start - stop) // _BLOCK) + 1).astype(int).tolist()
-    for first, last in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+    for first, last in pairwise(edges):
         offset = max(0, first - _BLOCK_MARGIN) // (4 * _LARGEST_HOP) * (4 * _LARGEST_HOP)
         samples = read(offset, min(n_samples, last + _BLOCK_MARGIN))
         peak = max(float(np.abs(samples).max()), 1e-30)
         samples = (samples / peak).astype("f4")
-        inside = (first - offset, last - offset, hops, band, weights)
+        inside = (np.flatnonzero(np.diff(samples)), first - offset, last - offset, hops, band, weights)
         contour = _contour(_read(band_pass(samples, band[0]) if fmin else samples, *inside), offset, rate, peak)
         if band[1] < 0.4 and contour.reliability < 0.6:
             # Sound above the band is usually the call's harmonics, but it can be a louder animal.

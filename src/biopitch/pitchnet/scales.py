@@ -36,6 +36,11 @@ class Frames(NamedTuple):
     power: Floats
 
 
+class Landmark(NamedTuple):
+    sample: int
+    frequency: float  # of some partial, in cycles per sample; NaN if unknown
+
+
 class Pyramid:
     """Audio and its successive halvings."""
 
@@ -50,42 +55,42 @@ class Pyramid:
             self._levels.append(resample(self._levels[-1], 2, 1))
         return self._levels[factor.bit_length() - 1]
 
-    def landmarks(self, start: int, stop: int, band: tuple[float, float], count: int) -> list[int]:
-        """Samples at which something tonal stands out, spread over time and over octaves."""
-        scores, places, octaves = [], [], []
-        window, factor = np.hanning(_SEARCH_WINDOW).astype("f4"), 1
-        while len(self) // factor >= 2 * _SEARCH_WINDOW and 1 / (4 * factor) > band[0] / 2:
-            top = _SEARCH_WINDOW // (2 if factor == 1 else 4)
-            bins = np.arange(_SEARCH_WINDOW // 8, top)
-            bins = bins[
-                (bins / _SEARCH_WINDOW / factor > 0.9 * band[0]) & (bins / _SEARCH_WINDOW / factor < 2 * band[1])
-            ]
-            first = max(0, start // factor - 8 * _SEARCH_WINDOW)
-            audio = self.level(factor)[first : stop // factor + 8 * _SEARCH_WINDOW]
-            frames = sliding_window_view(audio, _SEARCH_WINDOW)[:: _SEARCH_WINDOW // 4]
-            place = (first + _SEARCH_WINDOW // 2 + np.arange(len(frames)) * _SEARCH_WINDOW // 4) * factor
-            inside = (place >= start) & (place < stop)
-            if len(bins) and inside.any():
-                power = np.abs(fft.rfft(frames * window)).astype("f8") ** 2 + 1e-30
-                usual = np.median(power[:: 1 + len(power) // 64], axis=0) + 1e-7 * power.max()
-                ratio = power / usual
-                # A click lifts every bin at once, a call only a few.
-                ratio = ratio[:, bins] / np.maximum(1, np.median(ratio[:, _SEARCH_WINDOW // 16 : top], axis=1))[:, None]
-                score = np.log(1 + ratio.max(1)) + 0.15 * np.log(power[:, bins].max(1))
-                scores.append(np.convolve(np.pad(score, 3, mode="edge"), np.ones(7) / 7, mode="valid")[inside])
-                places.append(place[inside])
-                octaves.append(np.full(inside.sum(), factor.bit_length()))
-            factor *= 2
-        if not scores:
-            return [(start + stop) // 2]
-        score, place, octave = map(np.concatenate, (scores, places, octaves))
-        found: list[int] = []
-        while len(found) < count and np.isfinite(score.max()):
+    def _prominence(self, factor: int, start: int, stop: int, band: tuple[float, float]) -> Floats:
+        """Rows of score, sample and frequency: per moment, the most prominent peak in one level's upper octave."""
+        size, top = _SEARCH_WINDOW, _SEARCH_WINDOW // (2 if factor == 1 else 4)
+        bins = np.arange(size // 8, top)
+        bins = bins[(bins > 0.9 * band[0] * size * factor) & (bins < 2 * band[1] * size * factor)]
+        first = max(0, start // factor - 8 * size)
+        frames = sliding_window_view(self.level(factor)[first : stop // factor + 8 * size], size)[:: size // 4]
+        place = (first + size // 2 + np.arange(len(frames)) * size // 4) * factor
+        inside = (place >= start) & (place < stop)
+        if not len(bins) or not inside.any():
+            return np.empty((3, 0))
+        power = np.abs(fft.rfft(frames * np.hanning(size).astype("f4")))[:, size // 16 : top] ** 2 + 1e-20
+        usual = np.median(power[:: 1 + len(power) // 48], axis=0)
+        # A call that fills the clip is as usual as hum, so the level of its neighbours counts too.
+        usual = np.minimum(usual, 30 * np.median(usual)) + 1e-6 * power.max()
+        ratio = power / usual
+        # A click lifts every bin at once, a call only a few.
+        ratio = ratio[:, bins - size // 16] / np.maximum(1, np.median(ratio[:, ::3], axis=1))[:, None]
+        score = np.log1p(ratio.max(1)) + 0.15 * np.log(power[:, bins - size // 16].max(1))
+        score = np.convolve(np.pad(score, 3, mode="edge"), np.ones(7) / 7, mode="valid")
+        return np.array([score, place, bins[ratio.argmax(1)] / size / factor])[:, inside]
+
+    def landmarks(self, start: int, stop: int, band: tuple[float, float], count: int) -> list[Landmark]:
+        """Where something tonal stands out, spread over time and over octaves."""
+        factors = [2**level for level in range((len(self) // _SEARCH_WINDOW).bit_length()) if 2**level * band[0] < 0.5]
+        score, sample, frequency = np.hstack(
+            [np.empty((3, 0)), *(self._prominence(f, start, stop, band) for f in factors)]
+        )
+        found: list[Landmark] = []
+        while len(found) < count and np.isfinite(score).any():
             best = score.argmax()
-            found.append(int(place[best]))
-            score[np.abs(place - place[best]) < (stop - start) / 12] = -np.inf
-            score[np.abs(octave - octave[best]) <= 1] -= 1.5
-        return found
+            found.append(Landmark(int(sample[best]), frequency[best]))
+            alike = np.abs(np.log2(frequency / frequency[best])) < 1.5
+            score[alike & (np.abs(sample - sample[best]) < (stop - start) / 12)] = -np.inf
+            score[alike] -= 1.5
+        return found or [Landmark((start + stop) // 2, np.nan)]
 
 
 class Scale:

@@ -76,7 +76,7 @@ def train(path: Path, *, steps: int, clips: int, learning_rate: float, seed: int
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
     network = PitchNet().to("cuda" if torch.cuda.is_available() else "cpu")
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
     losses = []
     for loss in fit(network, steps=steps, clips=clips, learning_rate=learning_rate, seed=seed):
         losses.append(loss)

@@ -32,7 +32,7 @@ def viterbi_bins(activations: Floats) -> Ints:
 
     bins = np.arange(activations.shape[1])
     transition = np.maximum(12 - np.abs(bins[:, None] - bins), 0)
-    emission = 0.9 / len(bins) + 0.1 * (bins[:, None] == activations.argmax(1))
+    emission = 0.9 / len(bins) + 0.1 * (bins[:, None] == activations.argmax(1)) * activations.any(1)
     return librosa.sequence.viterbi(emission, transition / transition.sum(1, keepdims=True)).astype(int)
 
 

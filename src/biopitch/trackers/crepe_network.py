@@ -89,8 +89,11 @@ def prepare(weights: Weights) -> list[Layer]:
 
 def _finish(layer: Layer, convolved: Tensor, length: int) -> Tensor:
     earlier, later = convolved.view(length // 2, 2, -1, len(layer.shift)).unbind(1)
-    if convolved.requires_grad:
-        return torch.maximum(earlier, later).clamp(layer.low, layer.high) + layer.shift
+    if convolved.requires_grad:  # the same, in operations whose gradients are cheap
+        sign = torch.where(layer.high == torch.inf, 1.0, -1.0)
+        limit = torch.where(sign > 0, layer.low, layer.high)
+        pooled = earlier + (later - earlier).relu_()
+        return torch.addcmul(layer.shift + limit, torch.addcmul(-sign * limit, pooled, sign).relu_(), sign)
     return torch.maximum(earlier, later).clamp_(layer.low, layer.high).add_(layer.shift)
 
 

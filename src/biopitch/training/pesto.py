@@ -54,7 +54,8 @@ def draw(
 def _losses(encoder: Any, frames: torch.Tensor) -> torch.Tensor:
     clean, shifted, shift = losses.views(frames)
     device = encoder.fc.weight.device
-    y, u, v = encoder(torch.cat([clean, losses.augment(clean), losses.augment(shifted)])[:, None].to(device)).chunk(3)
+    disturbed = [losses.augment(losses.bury_background(view)) for view in (clean, shifted)]
+    y, u, v = encoder(torch.cat([clean, *disturbed])[:, None].to(device)).chunk(3)
     shift = shift.to(device)
     return torch.stack(
         [losses.invariance(y, u), losses.shifted_cross_entropy(u, v, shift), losses.equivariance(u, v, shift)]
@@ -83,7 +84,7 @@ def self_supervise(
     (taxon,) = taxa.values()
     seed, batch_size, window_s = settings["seed"], settings["batch_size"], taxon["window_ms"] / 1000 * taxon["slowdown"]
     band = call_band(excerpts(calls, taxa, 200, np.random.default_rng([seed, 1]), labels=False), window_s)
-    params = transform_for(band, window_s)
+    params = transform_for(band, window_s, calls["rate"].median() / 2 / taxon["slowdown"])
     transform = ConstantQ(params)
     total = settings["max_steps"] or -(-settings["epochs"] * count_frames(calls, taxa) // batch_size)
 

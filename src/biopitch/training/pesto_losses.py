@@ -2,13 +2,15 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import huber_loss, pad
+from torch.nn.functional import huber_loss, interpolate, pad
 
 from biopitch.trackers.pesto_network import BINS_PER_OCTAVE, MAX_SHIFT
 
 _ALPHA = 2 ** (1 / BINS_PER_OCTAVE)
 _HUBER = 2 ** (1 / 6) - 1
 _AUGMENT_CHANCE = 0.3
+_BURY_CHANCE = 0.8
+_NEPERS = 0.2302585  # natural-log units of power per decibel
 
 
 def views(frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -27,6 +29,23 @@ def augment(frames: Tensor) -> Tensor:
 
     noisy = frames + sometimes(0.1, 2, 0) * frames.std(1, keepdim=True) * torch.randn_like(frames)
     return noisy * sometimes(0.5, 1.5, 1)
+
+
+def bury_background(frames: Tensor) -> Tensor:
+    """Usually add a noise floor, with a random slope, some way below each frame's peak.
+
+    A recorder's band edge or a steady noise colour moves with an artificial shift just as
+    pitch does, and following it satisfies every loss. That is how PESTO collapses on field
+    recordings. With the background buried in the shifted views, only the call is left to follow.
+    """
+    count, bins = frames.shape
+    slope = torch.empty(count, 1).uniform_(-6, 6) * torch.linspace(-1, 1, bins)
+    peak = frames.amax(1, keepdim=True)
+    depth = torch.empty(count, 1).uniform_(0.3, 1) * (peak - frames.quantile(0.6, dim=1, keepdim=True)).clamp(10, 40)
+    ripple = interpolate(torch.randn(count, 1, bins // 4), bins, mode="linear")[:, 0]
+    floor = peak - depth.clamp(min=9) + slope / 2 + 2 * ripple
+    buried = torch.logaddexp(frames * _NEPERS, floor * _NEPERS) / _NEPERS
+    return torch.where(torch.rand(count, 1) < _BURY_CHANCE, buried, frames)
 
 
 def invariance(p: Tensor, q: Tensor) -> Tensor:

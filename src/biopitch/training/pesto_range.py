@@ -31,11 +31,12 @@ def call_band(excerpts: Iterable[Excerpt], window_s: float) -> tuple[float, floa
     return float(low), float(high)
 
 
-def transform_for(band: tuple[float, float], window_s: float) -> dict[str, Any]:
+def transform_for(band: tuple[float, float], window_s: float, nyquist_hz: float) -> dict[str, Any]:
     """``hcqt_params`` whose six octaves surround the band, with kernels short enough for the taxon's window."""
     span = 2 ** ((N_BINS - 1) / BINS_PER_OCTAVE)
     centre = np.sqrt(band[0] * band[1])
-    top = min(0.49 * RATE, centre * np.sqrt(span))
+    # Bins above Nyquist are empty, so there are no more of them than the crop removes.
+    top = min(0.49 * RATE, centre * np.sqrt(span), 0.9 * nyquist_hz * 2 ** (MAX_SHIFT / BINS_PER_OCTAVE))
     # A kernel lasts Q / (f + Q * gamma) seconds.
     gamma = max(0.0, 1 / (2 * window_s) - centre / Q, 1 / (16 * window_s))
     return {

@@ -1,14 +1,13 @@
 """A study as the rules see it."""
 
-from pathlib import Path
 from typing import Any
 
+from biopitch import manifest
 from biopitch.config.f0 import F0, Taxon
 from biopitch.config.fm import Dataset, Fm
 from biopitch.config.study import Study
 from biopitch.errors import InputError
 from biopitch.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, digest, find_files, stamp
-from biopitch.tables import read_table
 from biopitch.trackers import registry
 from biopitch.workflow.code import library
 from biopitch.workflow.sources import Source
@@ -58,8 +57,11 @@ class Plan:
         for key, source in sources.items():
             if source.path and not source.folder.audio:
                 raise InputError(f"{key}: {source.path} holds no audio ({', '.join(sorted(AUDIO_SUFFIXES))})")
-        for manifest in {source.manifest for source in sources.values() if source.manifest}:
-            read_table(Path(manifest), "file")
+        if self.f0.manifest:
+            manifest.check(self.f0.manifest, "group")
+        for dataset in self.datasets.values():
+            if dataset.manifest:
+                manifest.check(dataset.manifest)
 
     @property
     def notices(self) -> list[str]:

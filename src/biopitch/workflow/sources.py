@@ -70,7 +70,7 @@ class Source:
         """Per shard, a value that changes when a user edits, adds or removes one of its files."""
         if not self.receipt:
             return fingerprints(self.folder.stamps(), self.shards)
-        receipt = read_json(self.receipt) if os.path.exists(self.receipt) else {"folder": None}
+        receipt: dict[str, Any] = read_json(self.receipt) if os.path.exists(self.receipt) else {"folder": None}
         if not receipt["folder"] or not os.path.isdir(receipt["folder"]):
             return dict.fromkeys(self.shards, "")
         then, now = (
