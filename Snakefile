@@ -1,4 +1,4 @@
-"""biopitch: the F0 benchmark of Best et al. 2025 and the FM study of Stowell & Plumbley 2014."""
+# biopitch: the F0 benchmark of Best et al. 2025 and the FM study of Stowell & Plumbley 2014.
 
 from snakemake.utils import min_version
 

@@ -38,9 +38,7 @@ def main() -> None:
     batch = torch.from_numpy(frames[::15].copy())
     with torch.no_grad():
         error = np.abs(ours.activations(frames)[::15] - model(batch).numpy()).max()
-    print(
-        f"tracking: {fast:.0f} against {theirs:.1f} frames/s, {fast / theirs:.1f}x (target 10); largest error {error:.1e}"
-    )
+    print(f"tracking: {fast:.0f} against {theirs:.1f} frames/s, {fast / theirs:.1f}x (target 10); error {error:.1e}")
 
     weights, wanted = music_weights("full"), torch.from_numpy(targets(np.full(32, 150.0)))
 
@@ -51,9 +49,7 @@ def main() -> None:
     slow = step_time(list(model.parameters()), lambda: torch.nn.functional.binary_cross_entropy(model(batch), wanted))
     quick = step_time(trainable(weights), lambda: loss_of(weights, batch, wanted, 32))
     error = max((weights[name].grad - p.grad).norm() / p.grad.norm() for name, p in model.named_parameters())
-    print(
-        f"training: {quick:.2f} against {slow:.2f} s a step, {slow / quick:.1f}x (target 3); gradients within {error:.1e}"
-    )
+    print(f"training: {quick:.2f} against {slow:.2f} s a step, {slow / quick:.1f}x (target 3); error {error:.1e}")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,4 @@ for minutes in map(float, sys.argv[1:] or (0.05, 6, 60)):
     times = (PERIOD_S * np.arange(periods)[:, None] + np.linspace(0.02, 0.48, 20)).ravel()
     found = np.interp(times, frames["time_s"], frames["f0_hz"].fillna(1))
     correct = np.mean(np.abs(np.log2(found / F0_HZ[(times % PERIOD_S * RATE).astype(int)])) < 1 / 24)
-    print(
-        f"{minutes:g} min: {run.wall_s:.1f} s, {run.cpu_s:.1f} s of CPU, {run.peak_mb:.0f} MB, pitch accuracy {correct:.4f}"
-    )
+    print(f"{minutes:g} min: {run.wall_s:.1f} s, {run.cpu_s:.1f} CPU s, {run.peak_mb:.0f} MB, accuracy {correct:.4f}")

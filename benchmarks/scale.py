@@ -41,10 +41,8 @@ def jobs(output: str) -> dict[str, int]:
 
 def plan(folder: Path) -> None:
     add_calls(folder, range(250_000), empty=True)
-    run = biopitch(folder, *study(folder, PAPER_TRACKERS, "-n", "--quiet", "rules"))
-    print(
-        f"planning 250,000 calls, 8 trackers: {run.wall_s:.0f} s (under 60), {jobs(run.output)['total']} jobs (under 5,000)"
-    )
+    run = biopitch(folder, *study(folder, PAPER_TRACKERS, "-n"))
+    print(f"250,000 calls planned: {run.wall_s:.0f} s (under 60), {jobs(run.output)['total']} jobs (under 5,000)")
 
 
 def growth(folder: Path) -> None:
@@ -54,7 +52,7 @@ def growth(folder: Path) -> None:
         runs.append(biopitch(folder / str(count), *study(folder / str(count), ["praat"], "--cores", "1")))
         print(f"{count} calls: {runs[-1].cpu_s:.0f} s of CPU, {runs[-1].peak_mb:.0f} MB")
     print(
-        f"time x{runs[1].cpu_s / runs[0].cpu_s:.1f} (at most 11), memory x{runs[1].peak_mb / runs[0].peak_mb:.2f} (at most 2)"
+        f"time x{runs[1].cpu_s / runs[0].cpu_s:.1f} (max 11), memory x{runs[1].peak_mb / runs[0].peak_mb:.2f} (max 2)"
     )
     add_calls(folder / "20000", range(20_000, 20_001))
     print(

@@ -53,7 +53,11 @@ rule list_calls:
         mem_mb=growing(1000),
         runtime=growing(20),
     params:
-        settings=lambda w: {"where": PLAN.calls[w.taxon].where(), "files": PLAN.calls[w.taxon].fingerprints[w.shard], "time_expansion": PLAN.taxa[w.taxon].time_expansion},
+        settings=lambda w: {
+            "where": PLAN.calls[w.taxon].where(),
+            "files": PLAN.calls[w.taxon].fingerprints[w.shard],
+            "time_expansion": PLAN.taxa[w.taxon].time_expansion,
+        },
     script:
         "../scripts/list_calls.py"
 

@@ -14,7 +14,11 @@ rule download_dryad:
         mem_mb=growing(1000),
         runtime=growing(1440),
     params:
-        settings=lambda w: {**PLAN.f0.dryad.model_dump(), "version": hand_downloads(), "downloads": STUDY.downloads},
+        settings=lambda w: {
+            **PLAN.f0.dryad.model_dump(),
+            "version": hand_downloads(),
+            "downloads": STUDY.downloads,
+        },
     script:
         "../scripts/download_dryad.py"
 
@@ -52,7 +56,10 @@ rule download_figshare:
         mem_mb=growing(1000),
         runtime=growing(60),
     params:
-        settings=lambda w: {"article": PLAN.fm.figshare_article, "downloads": STUDY.downloads},
+        settings=lambda w: {
+            "article": PLAN.fm.figshare_article,
+            "downloads": STUDY.downloads,
+        },
     script:
         "../scripts/download_figshare.py"
 
@@ -91,7 +98,11 @@ rule download_scores:
         mem_mb=growing(1000),
         runtime=growing(30),
     params:
-        settings=lambda w: {"taxa": list(PLAN.taxa), "downloads": STUDY.downloads, "folder": STUDY.services.scores_folder},
+        settings=lambda w: {
+            "taxa": list(PLAN.taxa),
+            "downloads": STUDY.downloads,
+            "folder": STUDY.services.scores_folder,
+        },
     script:
         "../scripts/download_scores.py"
 

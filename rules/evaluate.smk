@@ -15,7 +15,11 @@ rule score_calls:
         mem_mb=growing(3000),
         runtime=growing(90),
     params:
-        settings={"trackers": list(PLAN.trackers), "pooled": PLAN.f0.threshold == "pooled", "seed": STUDY.seed},
+        settings={
+            "trackers": list(PLAN.trackers),
+            "pooled": PLAN.f0.threshold == "pooled",
+            "seed": STUDY.seed,
+        },
     script:
         "../scripts/score_calls.py"
 
@@ -25,7 +29,11 @@ rule summarise_f0:
     input:
         indexes=each_taxon(INDEX),
         scores=each_taxon(rules.score_calls.output.scores),
-        measures=lambda w: [path for taxon in PLAN.taxa for path in PLAN.per_shard(rules.characterise_calls.output.measures, taxon)],
+        measures=lambda w: [
+            path
+            for taxon in PLAN.taxa
+            for path in PLAN.per_shard(rules.characterise_calls.output.measures, taxon)
+        ],
         code=library("summarise_f0"),
     output:
         scores="results/{study}/f0/scores.csv",

@@ -6,7 +6,13 @@ rule draw_best2025:
         indexes=each_taxon(INDEX),
         calls=lambda w: call_shards(PLAN.taxa),
         frames=lambda w: frame_shards(PLAN.taxa),
-        histograms=lambda w: [path for taxon in PLAN.taxa for path in PLAN.per_shard(rules.characterise_calls.output.histograms, taxon)],
+        histograms=lambda w: [
+            path
+            for taxon in PLAN.taxa
+            for path in PLAN.per_shard(
+                rules.characterise_calls.output.histograms, taxon
+            )
+        ],
         models=[os.path.splitext(path)[0] + ".json" for path in PLAN.all_models],
         published=rules.download_scores.output if PLAN.f0.published_scores else [],
         code=library("draw_best2025"),
@@ -21,7 +27,14 @@ rule draw_best2025:
         mem_mb=growing(3000),
         runtime=growing(30),
     params:
-        settings=lambda w: {"taxa": PLAN.scales(*PLAN.taxa), "synthetic": any(t.source == "synthetic" and not t.path for t in PLAN.taxa.values()), "pooled": PLAN.f0.threshold == "pooled", "seed": STUDY.seed},
+        settings=lambda w: {
+            "taxa": PLAN.scales(*PLAN.taxa),
+            "synthetic": any(
+                t.source == "synthetic" and not t.path for t in PLAN.taxa.values()
+            ),
+            "pooled": PLAN.f0.threshold == "pooled",
+            "seed": STUDY.seed,
+        },
     script:
         "../scripts/draw_best2025.py"
 
@@ -31,7 +44,14 @@ rule draw_stowell2014:
     input:
         **rules.summarise_fm.output,
         timings=each_dataset(rules.label_features.output.features, PLAN.songs),
-        samples=each_dataset(rules.download_xeno_canto.output.sample, [name for name, data in PLAN.datasets.items() if data.xeno_canto and not data.path]),
+        samples=each_dataset(
+            rules.download_xeno_canto.output.sample,
+            [
+                name
+                for name, data in PLAN.datasets.items()
+                if data.xeno_canto and not data.path
+            ],
+        ),
         code=library("draw_stowell2014"),
     output:
         files=gallery_files("results/{study}", STOWELL),
@@ -44,7 +64,16 @@ rule draw_stowell2014:
         mem_mb=growing(2000),
         runtime=growing(15),
     params:
-        settings=lambda w: {"where": {name: source.where() for name, source in PLAN.songs.items()}, "time_expansion": {name: data.time_expansion for name, data in PLAN.datasets.items()}, "analysis": PLAN.fm.analysis.model_dump(), "synthetic": any(data.source and not data.path for data in PLAN.datasets.values())},
+        settings=lambda w: {
+            "where": {name: source.where() for name, source in PLAN.songs.items()},
+            "time_expansion": {
+                name: data.time_expansion for name, data in PLAN.datasets.items()
+            },
+            "analysis": PLAN.fm.analysis.model_dump(),
+            "synthetic": any(
+                data.source and not data.path for data in PLAN.datasets.values()
+            ),
+        },
     script:
         "../scripts/draw_stowell2014.py"
 
@@ -52,8 +81,18 @@ rule draw_stowell2014:
 rule write_report:
     """Put every figure and table in one self-contained page."""
     input:
-        galleries=[gallery for gallery, wanted in ((rules.draw_best2025.output.gallery, PLAN.taxa), (rules.draw_stowell2014.output.gallery, PLAN.datasets)) if wanted],
-        files=[*(rules.draw_best2025.output.files if PLAN.taxa else []), *(rules.draw_stowell2014.output.files if PLAN.datasets else [])],
+        galleries=[
+            gallery
+            for gallery, wanted in (
+                (rules.draw_best2025.output.gallery, PLAN.taxa),
+                (rules.draw_stowell2014.output.gallery, PLAN.datasets),
+            )
+            if wanted
+        ],
+        files=[
+            *(rules.draw_best2025.output.files if PLAN.taxa else []),
+            *(rules.draw_stowell2014.output.files if PLAN.datasets else []),
+        ],
         models=PLAN.all_models,
         code=library("write_report"),
     output:
@@ -67,6 +106,11 @@ rule write_report:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        settings=lambda w: {"study": STUDY.model_dump(exclude_none=True, exclude={"services", "pitchnet"}), "notices": PLAN.notices},
+        settings=lambda w: {
+            "study": STUDY.model_dump(
+                exclude_none=True, exclude={"services", "pitchnet"}
+            ),
+            "notices": PLAN.notices,
+        },
     script:
         "../scripts/write_report.py"

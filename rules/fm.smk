@@ -34,7 +34,10 @@ rule read_features:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        settings=lambda w: {"table": table_settings(w.dataset), "methods": PLAN.fm.methods},
+        settings=lambda w: {
+            "table": table_settings(w.dataset),
+            "methods": PLAN.fm.methods,
+        },
     script:
         "../scripts/read_features.py"
 
@@ -43,7 +46,9 @@ rule label_features:
     """Join a dataset's features, with each recording's species and recordist."""
     input:
         parts=lambda w: PLAN.feature_parts(w.dataset),
-        receipt=lambda w: PLAN.songs[w.dataset].inputs if w.dataset in PLAN.songs else [],
+        receipt=lambda w: (
+            PLAN.songs[w.dataset].inputs if w.dataset in PLAN.songs else []
+        ),
         code=library("label_features"),
     output:
         features="results/{study}/fm/{dataset}/features.parquet",
@@ -56,6 +61,10 @@ rule label_features:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        settings=lambda w: PLAN.songs[w.dataset].where(manifest=True) if w.dataset in PLAN.songs else {},
+        settings=lambda w: (
+            PLAN.songs[w.dataset].where(manifest=True)
+            if w.dataset in PLAN.songs
+            else {}
+        ),
     script:
         "../scripts/label_features.py"

@@ -3,7 +3,9 @@ rule track_calls:
     input:
         calls=CALLS,
         models=lambda w: PLAN.models(w.tracker, w.taxon),
-        index=lambda w: each_taxon(INDEX, [w.taxon] if w.tracker == "crepe-consp" else []),
+        index=lambda w: each_taxon(
+            INDEX, [w.taxon] if w.tracker == "crepe-consp" else []
+        ),
         code=lambda w: PLAN.tracker_code(w.tracker),
     output:
         frames=FRAMES,

@@ -16,7 +16,10 @@ rule train_crepe_consp:
         runtime=growing(720),
         gpu=STUDY.gpus or None,
     params:
-        settings=lambda w: {**PLAN.training("crepe", "max_calls"), "taxa": PLAN.scales(w.taxon)},
+        settings=lambda w: {
+            **PLAN.training("crepe", "max_calls"),
+            "taxa": PLAN.scales(w.taxon),
+        },
     script:
         "../scripts/train_crepe.py"
 
@@ -40,7 +43,10 @@ rule train_crepe_heterosp:
         runtime=growing(720),
         gpu=STUDY.gpus or None,
     params:
-        settings=lambda w: {**PLAN.training("crepe", "folds"), "taxa": PLAN.scales(*PLAN.teachers(w.taxon))},
+        settings=lambda w: {
+            **PLAN.training("crepe", "folds"),
+            "taxa": PLAN.scales(*PLAN.teachers(w.taxon)),
+        },
     script:
         "../scripts/train_crepe.py"
 

@@ -13,7 +13,8 @@ from biopitch.errors import InputError
 from biopitch.manifest import check, look_up
 from biopitch.tables import to_number
 
-RAVEN = f"{RAVEN_HEADER}\tWho\n3\tSpectrogram 1\t1\t0.5\t1.25\t1200.5\t4000\tZoë\n7\tSpectrogram 1\t1\t2\t2.5\t900\t3000\t007\n"
+RAVEN = f"{RAVEN_HEADER}\tWho\n"
+RAVEN += "3\tSpectrogram 1\t1\t0.5\t1.25\t1200.5\t4000\tZoë\n7\tSpectrogram 1\t1\t2\t2.5\t900\t3000\t007\n"
 BOXES = [("3", 0.5, 1.25, 1200.5, 4000), ("7", 2, 2.5, 900, 3000)]
 R_HEADER = '"Selection" "View" "Channel" "Begin.Time..s." "End.Time..s." "Low.Freq..Hz." "High.Freq..Hz." "Who"'
 FROM_R = (

@@ -83,7 +83,8 @@ def test_our_raven_table_keeps_the_users_numbers_and_columns(lab):
 
 def test_r_reads_the_right_types(lab):
     require(shutil.which("Rscript"), "R")
-    script = 'x <- read.csv("out {1}/calls.csv"); cat(nrow(x), sapply(x[c("file", "selection", "f0_median_hz", "n_gaps")], class))'
+    script = 'x <- read.csv("out {1}/calls.csv");'
+    script += 'cat(nrow(x), sapply(x[c("file", "selection", "f0_median_hz", "n_gaps")], class))'
     printed = subprocess.run(["Rscript", "-e", script], cwd=lab[0], capture_output=True, text=True, check=True).stdout
     assert printed == "10 character integer numeric integer"
 

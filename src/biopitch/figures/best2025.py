@@ -102,7 +102,7 @@ def _corpus(
         n_without_snr=("snr_db", lambda values: values.isna().sum()),
     )
     caption = (
-        "The calls. SNR (equation 1) is a ratio of RMS values, undefined where a call is no louder than its background."
+        "The calls. SNR (equation 1) is a ratio of RMS values, undefined for a call no louder than its background."
     )
     gallery.table("best2025_table1", "Table 1", caption, table.reset_index())
     for number, caption, titles in (
@@ -160,7 +160,7 @@ def _performance(
             score_figures.by_salience(sums, looks) if len(sums) else _NO_LABELS,
         ),
         "fig8": (
-            f"Voicing detection. Vocalisation recall is the share of calls with a third of their frames found. {_BOXES}",
+            f"Voicing detection. Vocalisation recall counts the calls with a third of their frames found. {_BOXES}",
             boxes(recall="Recall", specificity="Specificity", vocalisation_recall="Vocalisation recall"),
         ),
         "thresholds": (

@@ -37,7 +37,7 @@ def methods_paragraph(settings: Mapping[str, Any], *, has_selections: bool) -> s
         *(text.format(settings[key]) for key, text in options.items() if settings[key]),
         "Slopes were taken between neighbouring voiced frames, never across a gap.",
         "Signal-to-noise ratio, salience, overtone-to-fundamental ratio and subharmonic ratio follow Best et al. "
-        "(2025, Bioacoustics, doi:10.1080/09524622.2025.2500380), with the estimated contour in place of an annotation.",
+        "(2025, Bioacoustics, doi:10.1080/09524622.2025.2500380), with the estimated contour as the annotation.",
         "Reliability is the share of a call's frames expected to lie within 50 cents of the true F0.",
         f"Software: {', '.join(f'{package} {version}' for package, version in software.items())}.",
     ]

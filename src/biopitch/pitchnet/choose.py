@@ -43,6 +43,16 @@ def _probe(scale: Callable[[int], Scale], hops: list[int], landmark: Landmark) -
     return merit, evidence
 
 
+def _probe_all(scale: Callable[[int], Scale], hops: list[int], landmarks: list[Landmark]) -> Floats:
+    """Merits and evidences by landmark and scale, passing over more of a sound that is already clear."""
+    results, clear = [], list[float]()
+    for landmark in landmarks:
+        if not any(abs(np.log2(landmark.frequency / frequency)) < 1 for frequency in clear):
+            results.append(_probe(scale, hops, landmark))
+            clear += [landmark.frequency] if results[-1][1].max() > 0.9 else []
+    return np.stack(results, axis=1)
+
+
 def _near_top(f0: float, hop: int, room: float) -> bool:
     """Whether a contour could climb out of the view of a scale that works on decimated audio."""
     return hop > MAX_HOP and room * f0 * hop > MAX_HOP / 2
@@ -76,7 +86,11 @@ def _fuse(readings: list[Frames], hops: list[int]) -> Frames:
     width = 6 * min(4, max(hops) // min(hops))
     window = np.hanning(2 * width + 1)
     merit = [np.convolve(np.pad(_merit(Frames(*frames)), width), window, mode="valid") for frames in aligned]
-    return Frames(*aligned[np.argmax(merit, axis=0), :, np.arange(len(grid))].T)
+    best = Frames(*aligned[np.argmax(merit, axis=0), :, np.arange(len(grid))].T)
+    # Scales that agree err independently, so their mean is closer than either.
+    offsets = np.log2(aligned[:, 1] / best.f0)
+    weights = np.array([_evidence(Frames(*frames)) ** 2 + 1e-12 for frames in aligned]) * (np.abs(offsets) < 0.1)
+    return best._replace(f0=best.f0 * 2 ** np.average(offsets, axis=0, weights=weights))
 
 
 def clarity(frames: Frames) -> float:
@@ -108,8 +122,8 @@ def read_stretch(
     def scale(index: int) -> Scale:
         return Scale(pyramid, start, stop, hops[index], band, weights)
 
-    landmarks = pyramid.landmarks(start, stop, band, 2 if stop - start < 2**15 else 3 if stop - start < 2**16 else 4)
-    merit, evidence = np.stack([_probe(scale, hops, landmark) for landmark in landmarks], axis=1)
+    landmarks = pyramid.landmarks(start, stop, band, 2 if stop - start < 2**14 else 3 if stop - start < 2**16 else 4)
+    merit, evidence = _probe_all(scale, hops, landmarks)
     price = _PRICE_OF_DETAIL ** np.arange(len(hops))[::-1]
     price = price * np.minimum(1, (stop - start) / np.array(hops) / _ENOUGH_FRAMES) ** 0.15
     if evidence.max() < 0.2:  # probably nothing here, so the costly scales are not worth their time

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import maximum_filter1d
 
 from biopitch.arrays import Floats, Ints
 from biopitch.errors import InputError
@@ -20,6 +21,7 @@ LOWEST_HZ = 9.0
 _STRETCH = 2**17  # samples that share a choice of scale
 _BLOCK, _BLOCK_MARGIN = 2**22, 2**19  # samples in memory at once
 _LARGEST_HOP = 2**14
+_SUPPORT_FRAMES = 97
 _SILENT_HOP = 256
 _FEWEST_FRAMES = 12
 _HINTED_HOP_S = 0.003  # suits audio slowed into the range of speech and music
@@ -37,7 +39,9 @@ class Contour(NamedTuple):
 
     @property
     def estimate(self) -> Estimate:
-        confidence = self.voicing * np.sqrt(self.certainty)
+        # Noise throws up brief half-sure contours; a call has moments beyond doubt.
+        alone = self.voicing * np.sqrt(self.certainty)
+        confidence = alone * maximum_filter1d(alone, _SUPPORT_FRAMES) ** 5
         return Estimate(self.time_s, self.f0_hz, confidence, confidence >= VOICING_THRESHOLD)
 
     @property
@@ -45,15 +49,23 @@ class Contour(NamedTuple):
         """The time that each frame stands for."""
         return np.gradient(self.time_s) if len(self.time_s) > 1 else np.ones(len(self.time_s))
 
-    def mean_over_call(self, values: Floats) -> float:
-        """Average over the frames in which the call probably sounds."""
-        weight = self.voicing**2 * self.frame_s
-        return float(weight @ values / weight.sum()) if weight.sum() > 0 else 0.0
+    def mean_over_call(self, values: Floats, focus: int = 2) -> float:
+        """Average over the frames in which the call probably sounds; with more ``focus``, in which it surely does."""
+        weight = self.voicing.astype(float) ** focus * self.frame_s
+        return float(weight @ np.nan_to_num(values) / weight.sum()) if weight.sum() > 0 else 0.0
 
     @property
     def reliability(self) -> float:
-        """The expected share of the call's frames whose F0 is within 50 cents."""
-        return self.mean_over_call(self.certainty * self.voicing)
+        """The expected share of the call's frames whose F0 is within 50 cents.
+
+        Echoes and distant animals are half-voiced and no part of the call, so they count for little.
+        On a steep contour a slight error in timing is an error in pitch, which the network underrates.
+        """
+        steepness = np.abs(np.gradient(np.log2(self.f0_hz))) if len(self.f0_hz) > 1 else 0
+        expected = self.certainty * self.voicing * np.exp(-3 * np.fmin(steepness, 0.1))
+        # A call that is mostly guesswork is not redeemed by a few clear frames.
+        substance = np.clip((self.mean_over_call(self.certainty * self.voicing, focus=4) - 0.1) / 0.5, 0, 1)
+        return float(substance * self.mean_over_call(expected, focus=16))
 
 
 def _hops(n_samples: int, rate: float, band: tuple[float, float], slowdown: float | None) -> list[int]:

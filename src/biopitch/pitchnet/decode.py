@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from biopitch.arrays import Floats, Ints
+from biopitch.arrays import Bools, Floats, Ints
 from biopitch.pitchnet.features import BINS_PER_OCTAVE
 from biopitch.trackers.salience import around_peak
 
-_GLIDE_COST = 0.3  # nats per bin moved between frames
-_LEAP_COST = 10.0
+_GLIDE_COST = 0.8  # nats per bin moved between frames
+_LEAP_COST = 40.0
 _OCTAVE_ERRORS = tuple(round(BINS_PER_OCTAVE * np.log2(ratio)) for ratio in (1 / 3, 1 / 2, 2, 3))
 
 
@@ -37,6 +37,20 @@ def smoothest_bins(log_p: Floats, voicing: Floats) -> Ints:
     for frame in range(len(emission) - 1, 0, -1):
         path.append(int((emission[frame - 1] - stiffness[frame] * costs[path[-1]]).argmax()))
     return np.array(path[::-1])
+
+
+def prefer_octave_above(logits: Floats, doubled: Bools) -> Floats:
+    """In frames of period doubling, name the voice and not its subharmonic, which stays as a doubt."""
+    doubled = np.convolve(np.pad(doubled, 4), np.ones(9), mode="valid") > 4
+    frames = np.flatnonzero(doubled)[:, None]
+    lower = np.clip(logits[doubled].argmax(1)[:, None] + np.arange(-3, 4), 0, None)
+    upper = np.minimum(lower + BINS_PER_OCTAVE, logits.shape[1] - 1)
+    allowed = np.isfinite(logits[frames, upper]).all(1)
+    frames, lower, upper = frames[allowed], lower[allowed], upper[allowed]
+    logits = logits.copy()
+    logits[frames, upper] = np.logaddexp(logits[frames, upper], logits[frames, lower] + np.log(0.85))
+    logits[frames, lower] += np.log(0.15)
+    return logits
 
 
 def decode(logits: Floats, *, smooth: bool) -> Path:

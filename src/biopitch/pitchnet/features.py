@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+from scipy import fft, sparse
 
 from biopitch.arrays import Floats
 
@@ -24,7 +24,7 @@ def bin_frequencies(hop: int) -> Floats:
 
 
 @cache
-def _analysis(hop: int, window_hops: int) -> tuple[Floats, int, Floats, Floats]:
+def _analysis(hop: int, window_hops: int) -> tuple[Floats, int, sparse.csr_array, Floats]:
     """A unit-energy window, its FFT size, and matrices from FFT bins to log bins and to lags."""
     size = hop * window_hops
     window = np.sin(np.pi * np.arange(size) / size) ** 2
@@ -34,7 +34,12 @@ def _analysis(hop: int, window_hops: int) -> tuple[Floats, int, Floats, Floats]:
     width = np.maximum(hop / n_fft, centres * (2 ** (1 / BINS_PER_OCTAVE) - 1))
     bank = np.maximum(0, 1 - np.abs(linear - centres) / width)
     lags = np.cos(2 * np.pi * linear / centres) * (centres * window_hops > 1.5)
-    return (window / np.linalg.norm(window)).astype("f4"), n_fft, bank.astype("f4"), lags.astype("f4")
+    return (
+        (window / np.linalg.norm(window)).astype("f4"),
+        n_fft,
+        sparse.csr_array(bank.T, dtype="f4"),
+        lags.astype("f4"),
+    )
 
 
 def background(samples: Floats, hop: int) -> tuple[Floats, Floats, float]:
@@ -45,7 +50,7 @@ def background(samples: Floats, hop: int) -> tuple[Floats, Floats, float]:
     count = min(_BACKGROUND_FRAMES, 1 + len(frames) // (4 * hop))
     loudest = np.clip(np.abs(samples).argmax() - len(window) // 2, 0, len(frames) - 1)
     chosen = frames[np.append(np.linspace(0, len(frames) - 1, count).astype(int), loudest)]
-    power = np.abs(fft.rfft(chosen * window)) ** 2 @ bank / bank.sum(0)
+    power = (bank @ np.abs(fft.rfft(chosen * window)).T ** 2).T / bank.sum(1)
     peak = max(float(power.max()), 1e-12)
     steady = np.sort(power[:-1], axis=0)[int(0.3 * count)]
     half = BINS_PER_OCTAVE // 2
@@ -93,7 +98,7 @@ class Scene:
             cut = sliding_window_view(self._white, len(window))[centres - len(window) // 2]
             magnitude = np.abs(fft.rfft(cut * window, n_fft)) + 1e-3
             # Pooling fourth powers keeps a thin whistle visible in a wide bin.
-            pooled = np.sqrt(np.sqrt(np.square(np.square(magnitude)) @ bank))
+            pooled = np.sqrt(np.sqrt(bank @ np.square(np.square(magnitude.T, order="C")))).T
             out[index] = np.log(pooled + 1) * 0.7 - 0.9
             if index < 4:
                 out[5 + index] = 2 * pooled / (pooled.max(1, keepdims=True) + 3)
@@ -101,12 +106,26 @@ class Scene:
         out[13:] = self._constant[:, None]
         return out
 
-    def partial_power(self, features: Floats, bins: np.ndarray) -> Floats:
-        """Per frame, the power of the harmonics of one bin, discounting sound that never stops."""
+    def _partials(self, features: Floats, bins: np.ndarray) -> tuple[Floats, Floats, Floats]:
+        """Power, noise floor and steady power at the first eight harmonics of each frame's bin; 0 above Nyquist."""
         partials = bins[:, None] + np.rint(BINS_PER_OCTAVE * np.log2(np.arange(1, 9))).astype(int)
         heard = partials < len(self._floor)
         partials = partials * heard
         white = np.expm1((np.take_along_axis(features[2], partials, axis=1) + 0.9) / 0.7) ** 2
-        power = white * self._floor[partials]
-        fresh = np.maximum(power - self._steady[partials] - 6 * self._floor[partials], 0.01 * power)
-        return (fresh * heard).sum(1) / self.hop
+        floor = self._floor[partials] * heard
+        return white * floor, floor, self._steady[partials] * heard
+
+    def partial_power(self, features: Floats, bins: np.ndarray) -> Floats:
+        """Per frame, the power of the harmonics of one bin, discounting sound that never stops."""
+        power, floor, steady = self._partials(features, bins)
+        return np.maximum(power - steady - 6 * floor, 0.01 * power).sum(1) / self.hop
+
+    def is_subharmonic(self, features: Floats, bins: np.ndarray) -> np.ndarray:
+        """Whether a bin's odd partials all lie well below the even ones beside them, as in period doubling.
+
+        A formant on the second partial does not look like this: it leaves the third as strong as the fourth.
+        """
+        power, floor, _ = self._partials(features, bins)
+        first, second, third, fourth, fifth = power.T[:5]
+        zigzag = (first < second / 8) & (np.maximum(third, fifth) < fourth / 5) & (third < second / 8)
+        return zigzag & (fourth > 50 * floor[:, 3])

@@ -11,11 +11,11 @@ from scipy import fft
 from biopitch.arrays import Floats
 from biopitch.audio import resample
 from biopitch.compute import onnx_session
-from biopitch.pitchnet.decode import decode
+from biopitch.pitchnet.decode import decode, prefer_octave_above
 from biopitch.pitchnet.features import BINS_PER_OCTAVE, LOWEST, MAX_HOP, Scene, bin_frequencies
 
 WEIGHTS = FilePath(__file__).with_name("weights.onnx")
-_CHUNK, _OVERLAP = 480, 32  # frames per run of the network, and extra ones on each side
+_CHUNK, _OVERLAP = 384, 24  # frames per run of the network, and extra ones on each side
 _CONTEXT_HOPS = 96
 _SEARCH_WINDOW = 256
 
@@ -89,7 +89,7 @@ class Pyramid:
             found.append(Landmark(int(sample[best]), frequency[best]))
             alike = np.abs(np.log2(frequency / frequency[best])) < 1.5
             score[alike & (np.abs(sample - sample[best]) < (stop - start) / 12)] = -np.inf
-            score[alike] -= 1.5
+            score[alike] -= 2.5
         return found or [Landmark((start + stop) // 2, np.nan)]
 
 
@@ -112,6 +112,7 @@ class Scale:
         return logits[0] + self._ruled_out, features[:3]
 
     def _read(self, frames: np.ndarray, logits: Floats, features: Floats, *, smooth: bool) -> Frames:
+        logits = prefer_octave_above(logits, self._scene.is_subharmonic(features, logits.argmax(1)))
         position, *probabilities = decode(logits, smooth=smooth)
         power = self._scene.partial_power(features, np.rint(position).astype(int))
         f0 = LOWEST * 2 ** (position / BINS_PER_OCTAVE) / self.hop
