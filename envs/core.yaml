@@ -1,7 +1,6 @@
 # Every rule that needs neither PyTorch nor Java. Versions are those of requirements.txt.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -1,7 +1,6 @@
 # Training, and the trackers of the paper extra. neural.post-deploy.sh adds basic-pitch.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

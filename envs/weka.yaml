@@ -1,7 +1,6 @@
 # Ranking by Weka.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - openjdk=17

@@ -33,6 +33,15 @@ def test_channels_are_chosen_not_mixed(tmp_path, gains, asked, used):
     np.testing.assert_allclose(samples, SAMPLES * gains[used - 1])
 
 
+def test_a_variable_rate_mp3_without_a_header_is_read_to_its_end(tmp_path):
+    samples = np.concatenate([np.random.default_rng(0).normal(0, 0.2, 44_100), tone(440, 10, 44_100)])
+    sf.write(tmp_path / "a.mp3", samples, 44_100, bitrate_mode="VARIABLE", compression_level=0.2)
+    content = (tmp_path / "a.mp3").read_bytes()
+    (tmp_path / "a.mp3").write_bytes(content[content.index(content[:2], 200) :])
+    assert sf.info(tmp_path / "a.mp3").duration < 8
+    assert Recording(tmp_path / "a.mp3").duration_s == pytest.approx(11, abs=0.1)
+
+
 def test_guano_gives_the_true_rate(tmp_path):
     sf.write(tmp_path / "a.wav", SAMPLES, 32_000)
     metadata = guano.GuanoFile(str(tmp_path / "a.wav"))

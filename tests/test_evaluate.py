@@ -2,12 +2,14 @@ import mir_eval
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import HOWLS
+import soundfile as sf
+from helpers import HOWLS, raven_table, with_calls
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_curve
 
+from biopitch.annotations import pitchtier
 from biopitch.f0 import metrics, summary
 from biopitch.f0.calls import readable_calls, to_table
 from biopitch.f0.dataset import read_calls
@@ -32,6 +34,18 @@ def test_the_reference_is_resampled_as_by_mir_eval():
     expected, _ = mir_eval.melody.resample_melody_series(points, f0_hz, f0_hz > 0, grid)
     np.testing.assert_allclose(np.nan_to_num(reference_f0(points, np.where(f0_hz > 0, f0_hz, np.nan), grid)), expected)
     assert (grid[0], grid[-1] <= 0.985 < grid[-1] + 0.007) == (0.015, True)
+
+
+def test_contours_traced_in_raven_are_calls_and_a_pitchtier_corrects_one(tmp_path):
+    sf.write(tmp_path / "a.wav", with_calls(3, 8000, []), 8000)
+    rows = [(1, 1.4, 300, 900, "500;510;520;530"), (1.6, 2, 300, 900, "600;600"), (2.5, 2.9, 300, 900, "")]
+    raven_table(tmp_path / "a.Table.1.selections.txt", rows, "\tPeak Freq Contour (Hz)")
+    (tmp_path / "a.sel-2.PitchTier").write_text(pitchtier.render(np.array([1.7, 1.9]), np.array([300, 310]), 1.6, 2))
+    calls = {call.selection: call for call in read_calls(Folder(tmp_path, tmp_path), "s")}
+    assert (calls["1"].start, calls["1"].stop) == (6400, 12_000)
+    np.testing.assert_allclose(calls["1"].reference(np.array([0.1, 0.3, 0.55])), [np.nan, 505, 530])
+    assert calls["2"].label_hz.tolist() == [300, 310]
+    assert "a box alone gives no F0" in calls["3"].reason
 
 
 def test_pitch_and_chroma_accuracy():

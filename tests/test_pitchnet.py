@@ -1,5 +1,7 @@
 """The biopitch tracker, on a generator that its training never used."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import cents, noise, tone, with_calls
@@ -74,8 +76,6 @@ def test_limits_pick_the_quieter_of_two_animals():
 
 
 def test_reliability_follows_accuracy():
-    from dataclasses import replace
-
     rng, pairs = np.random.default_rng(4), []
     for name in ("trills", "squeaks", "howls"):
         for snr_db in np.linspace(-24, 6, 8):
@@ -99,3 +99,19 @@ def test_training_is_seeded_and_its_export_runs(tmp_path):
     assert (tmp_path / "a.onnx").read_bytes() == (tmp_path / "b.onnx").read_bytes()
     assert np.isfinite(contour.trace_samples(tone(440, 0.2, 8000), 8000, weights=tmp_path / "a.onnx").f0_hz).all()
     assert not np.array_equal(scenes.training_batch(5, 0, 1)[0], scenes.training_batch(6, 0, 1)[0])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_length_rate_level_and_band_gives_a_well_formed_table():
+    rng = np.random.default_rng(0)
+    for _ in range(80):
+        size, rate = int(2 ** rng.uniform(0, 14.5)), int(2 ** rng.uniform(9, 19))
+        samples = np.sin(np.arange(size) * 2 ** rng.uniform(-8, 1.6)) + rng.choice([0, 0.1, 5]) * rng.normal(size=size)
+        samples = samples * (np.arange(size) > rng.uniform(-size, size)) * 10 ** rng.uniform(-9, 5) + rng.choice([0, 3])
+        fmin = rate * 2 ** rng.uniform(-9, -1.1)
+        limits = {"fmin": fmin, "fmax": max(12, fmin * 2 ** rng.uniform(0.05, 4))} if rng.random() < 0.5 else {}
+        frames = biopitch.track(samples, rate, **limits)
+        assert frames["confidence"].between(0, 1).all()
+        assert len(frames) and (np.diff(frames["time_s"]) > 0).all()
+        assert 0 <= frames.attrs["reliability"] <= 1
+        assert frames["f0_hz"].dropna().between(0.93 * limits.get("fmin", 8), 1.07 * limits.get("fmax", rate / 2)).all()

@@ -94,6 +94,15 @@ def test_slurm_gives_the_scores_of_a_local_run(finished, corpus, tmp_path):
     assert (tmp_path / SCORES).read_bytes() == (finished / SCORES).read_bytes()
 
 
+def test_pesto_trains_on_a_folder_without_annotations(corpus, tmp_path):
+    shutil.copytree(corpus / "howls", tmp_path / "howls", ignore=shutil.ignore_patterns("*.csv"))
+    section = {"taxa": CONFIG["f0"]["taxa"], "trackers": ["pesto-bio"], "pesto": {"max_steps": 2, "batch_size": 4}}
+    run_study(tmp_path, {"name": "small", "f0": section})
+    assert read(tmp_path / SCORES)[["n_calls", "pitch_accuracy"]].iloc[0].fillna(-1).tolist() == [0, -1]
+    assert (tmp_path / "results/small/f0/models/pesto-bio/grey wolves.ckpt").exists()
+    assert "for lack of usable annotations" in (tmp_path / "results/small/report.html").read_text()
+
+
 def test_a_bad_config_stops_the_run_before_any_job(tmp_path):
     output = run_study(tmp_path, CONFIG | {"f00": {}}, status=1)
     assert "f00: unknown key" in output

@@ -1,12 +1,15 @@
 """Read any part of a recording, at its true sample rate, one channel at a time."""
 
+import io
 import os
 import re
 import struct
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile as sf
@@ -28,6 +31,27 @@ class _Stream(sf.SoundFile):
 
     def seekable(self) -> bool:
         return False
+
+
+class _Overstated(io.FileIO):
+    """An MP3 that claims to be ten times its size.
+
+    Without a LAME header, libsndfile guesses the length from the first frame's bit rate and stops
+    there, which can cut off most of a variable-rate file. Too long a guess does no harm.
+    """
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._size = path.stat().st_size
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        return super().seek(offset + (10 * self._size if whence == os.SEEK_END else 0), whence)
+
+    def readinto(self, buffer: Any, /) -> int | None:
+        if self.tell() > self._size:  # the decoder looks for a tag at the supposed end
+            buffer[:] = bytes(len(buffer))
+            return len(buffer)
+        return super().readinto(buffer)
 
 
 def _wav_metadata(path: Path) -> tuple[float, int]:
@@ -62,15 +86,16 @@ class Recording:
             self.rate: float = file.samplerate * self.time_expansion
             self.channels: int = file.channels
             self._skip = not_audio // (2 * file.channels)
-            self._stated_length: int = file.frames - self._skip
             self.is_mp3 = file.format == "MP3"
+            self._stated_length: int = sys.maxsize if self.is_mp3 else file.frames - self._skip
 
     @contextmanager
-    def _open(self) -> Iterator[sf.SoundFile]:
+    def _open(self, *, as_mp3: bool = False) -> Iterator[sf.SoundFile]:
         try:
             if self.path.stat().st_size == 0:
                 raise InputError(f"{self.path.name}: the file is empty")
-            with _Stream(os.fsencode(self.path)) as file:
+            opened = _Overstated(self.path) if as_mp3 else nullcontext(os.fsencode(self.path))
+            with opened as source, _Stream(source) as file:
                 yield file
         except sf.LibsndfileError as error:
             raise InputError(
@@ -82,7 +107,7 @@ class Recording:
     def _blocks(self, start: int, stop: int) -> Iterator[Floats]:
         lead = min(start, _MP3_PREROLL) if self.is_mp3 else 0
         stop = min(stop, self._stated_length)
-        with self._open() as file:
+        with self._open(as_mp3=self.is_mp3) as file:
             if start < stop and start + self._skip > 0:
                 file.seek(start + self._skip - lead)
                 file.read(lead)

@@ -15,7 +15,7 @@ from biopitch.annotations.pairing import Recordings
 from biopitch.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, StrPath, digest, find_files, stamp, suffix_of
 
 _BITS = 32
-_NAMES_RECORDINGS = re.compile(rb"(?=.*(file|path|recording|wav))(?=.*(begin|start))", re.IGNORECASE | re.DOTALL)
+_NAMES_RECORDINGS = re.compile(rb"(?=.*(file|path|recording|wav\b))(?=.*(begin|start))", re.IGNORECASE | re.DOTALL)
 
 
 def _address(file: str) -> str:

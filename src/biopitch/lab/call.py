@@ -89,7 +89,7 @@ def _doubts(tracked: Tracked, row: Mapping[str, float], limits: Hints, rate: flo
     at_edge = row["f0_05pc_hz"] < 1.04 * low or row["f0_95pc_hz"] > high / 1.04
     steps = np.abs(np.diff(np.log2(np.where(tracked.estimate.voiced, f0, np.nan))))
     doubts = {
-        "faint": guide.mean_over_call(guide.voicing) < 0.75,
+        "faint": guide.mean_over_call(guide.voicing) < 0.75 or (row["snr_db"] < -3 and row["salience"] < 0.5),
         "octave in doubt": guide.mean_over_call(guide.octave_doubt) > 0.1 or (np.abs(steps - 1) < 0.08).any(),
         "at the range's edge": at_edge,
     }
@@ -132,5 +132,7 @@ def measure_call(
         doubts = _doubts(tracked, row, limits, rate)
         if box and found["f0_median_hz"] < box["low_hz"] / _BOX_SLACK:
             doubts.append("F0 below the box")
+        if box and found["duration_s"] < (box["end_s"] - box["begin_s"]) / 3:
+            doubts.append("fills little of the box")
         row |= {"status": "ok", "reason": "; ".join(doubts)}
     return row, tracked.estimate._replace(time_s=tracked.estimate.time_s + origin / rate)

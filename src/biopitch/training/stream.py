@@ -35,8 +35,16 @@ def load_calls(index: pd.DataFrame, *, labels: bool) -> Iterator[tuple[Any, Call
 def excerpts(
     index: pd.DataFrame, taxa: Taxa, n_frames: int, rng: np.random.Generator, *, labels: bool
 ) -> Iterator[Excerpt]:
-    """Random calls that together are to give ``n_frames``, each an equal share, as each weighs equally in a score."""
-    chosen = index.iloc[np.sort(rng.choice(len(index), min(len(index), _CALLS_PER_ROUND, n_frames), replace=False))]
+    """Random calls that together are to give ``n_frames``.
+
+    Each taxon gives an equal share, and each of its calls an equal share of that, which is how they weigh in a score.
+    """
+    n_taxa = index["taxon"].nunique()
+    most = -(-min(_CALLS_PER_ROUND, n_frames) // n_taxa)
+    chosen = pd.concat(
+        own.iloc[np.sort(rng.choice(len(own), min(len(own), most), replace=False))] for _, own in index.groupby("taxon")
+    )
+    shares = np.ceil(n_frames / n_taxa / chosen["taxon"].value_counts())
     for name, call in load_calls(chosen, labels=labels):
         taxon = taxa[chosen.at[name, "taxon"]]
         slow_rate = call.rate / taxon["slowdown"]
@@ -46,7 +54,9 @@ def excerpts(
         samples, time_s = call.samples(), call.grid(taxon["window_ms"], taxon["step"])
         samples = resample(samples * (0.9 / max(float(np.abs(samples).max()), 1e-30)), slow_rate, RATE)
         centres = np.minimum(np.rint(time_s * taxon["slowdown"] * RATE).astype(int), len(samples))
-        yield Excerpt(samples, centres, call.reference(time_s) / taxon["slowdown"], -(-n_frames // len(chosen)))
+        yield Excerpt(
+            samples, centres, call.reference(time_s) / taxon["slowdown"], int(shares[chosen.at[name, "taxon"]])
+        )
 
 
 def count_frames(index: pd.DataFrame, taxa: Taxa) -> int:
