@@ -31,7 +31,7 @@ def _probe(scale: Callable[[int], Scale], hops: list[int], landmark: Landmark) -
     cycles = landmark.frequency * np.array(hops)
     misfit = np.nan_to_num(np.maximum(_FEWEST_CYCLES / cycles, cycles / _MOST_CYCLES))
     tried = np.flatnonzero(misfit <= max(1, misfit.min()))
-    probes = [scale(index).probe(landmark.sample) for index in tried]
+    probes = [scale(int(index)).probe(landmark.sample) for index in tried]
     merit, evidence = np.zeros((2, len(hops)))
     evidence[tried] = [_evidence(frames).mean() for frames in probes]
     power = np.array([frames.power.mean() for frames in probes])
@@ -65,7 +65,7 @@ def _wants_detail(frames: Frames, hop: int) -> bool:
         return False
     steps = np.abs(np.diff(np.log2(frames.f0)))[heard]
     is_fast = np.quantile(steps, 0.75) > _FAST_OCTAVES_PER_HOP and clarity(frames) < _CLEAR
-    return bool(is_fast or _near_top(np.quantile(frames.f0[1:][heard], 0.95), hop, room=1.25))
+    return bool(is_fast or _near_top(float(np.quantile(frames.f0[1:][heard], 0.95)), hop, room=1.25))
 
 
 def _at(frames: Frames, sample: Floats) -> Frames:
