@@ -7,6 +7,7 @@ from _job import settings, snakemake
 
 from biopitch.f0.evaluate import score_calls
 from biopitch.output import concat, write_parquet
+from biopitch.shards import remove_outdated
 
 index, frames, tables = pd.read_parquet(snakemake.input.index), iter(snakemake.input.frames), []
 for tracker in settings["trackers"]:
@@ -15,3 +16,4 @@ for tracker in settings["trackers"]:
     scores = score_calls(index, frames_of, pooled=settings["pooled"], viterbi=viterbi, seed=settings["seed"])
     tables.append(scores.assign(tracker=tracker))
 write_parquet(snakemake.output.scores, concat(tables))
+remove_outdated(snakemake.input.frames)

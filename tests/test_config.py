@@ -6,7 +6,7 @@ from helpers import HOWLS, ROOT
 
 from biopitch.config.study import Study, load_study
 from biopitch.errors import InputError
-from biopitch.shards import fingerprints, in_shard, split
+from biopitch.shards import fingerprints, in_shard, remove_outdated, split
 from biopitch.trackers import registry
 from biopitch.workflow.code import library
 from biopitch.workflow.plan import Plan
@@ -78,6 +78,13 @@ def test_a_new_file_moves_no_other_shard():
     assert len(set(before) - set(split(files | {"new.wav": 1}, 50, 10**9))) <= 1
     old, new = (fingerprints({"s01": ["a"], "s10": [version]}, ["s0", "s1"]) for version in "bc")
     assert [old[shard] == new[shard] for shard in old] == [True, False]
+
+
+def test_a_shard_that_split_leaves_no_copy(tmp_path):
+    for name in ("s", "s0", "s1", "summary"):
+        (tmp_path / f"{name}.parquet").touch()
+    remove_outdated([tmp_path / "s0.parquet", tmp_path / "s1.parquet"])
+    assert {path.stem for path in tmp_path.iterdir()} == {"s0", "s1", "summary"}
 
 
 def test_conda_environments_use_the_pins():

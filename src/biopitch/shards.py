@@ -8,6 +8,7 @@ import hashlib
 import math
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -111,3 +112,12 @@ def fingerprints(stamps: dict[str, list[str]], shards: list[str]) -> dict[str, s
                 members[address[:length]] += files
                 break
     return {shard: digest(sorted(files)) for shard, files in members.items()}
+
+
+def remove_outdated(current: Iterable[StrPath]) -> None:
+    """Delete the files of shards that have since split or merged, so that a folder holds each call once."""
+    keep = set(map(Path, current))
+    for folder in {path.parent for path in keep}:
+        for path in set(folder.glob("s*.parquet")) - keep:
+            if re.fullmatch(r"s[01]*", path.stem):
+                path.unlink()

@@ -22,20 +22,23 @@ _NO_LABELS = "no call has a usable annotation"
 _BOXES = "Each point is a taxon's mean over calls. Boxes span the quartiles of the taxa, with a line at the median."
 
 
-def _examples(files: Files, settings: Mapping[str, Any]) -> list[Example]:
-    """A seeded random call of each taxon, with every tracker's frames."""
-    examples = []
-    for (taxon, scale), path in zip(settings["taxa"].items(), files["indexes"], strict=True):
-        index = pd.read_parquet(path, columns=["status", "shard", "row"]).query("status == 'ok'")
-        for _, shard, row in index.sample(min(1, len(index)), random_state=settings["seed"]).itertuples(index=False):
-            own = [p for p in map(Path, files["frames"]) if p.parts[-3] == taxon and p.name == Path(shard).name]
-            frames = concat(
-                pd.read_parquet(p, filters=[("call", "==", row)]).assign(tracker=p.parent.name) for p in own
-            )
-            if frames["reference_hz"].notna().any():
-                call = from_row(pd.read_parquet(shard).iloc[row].to_dict())
-                examples.append(Example(taxon, call, scale["window_ms"] / 1000, frames))
+def _examples(files: Files, settings: Mapping[str, Any], chosen: pd.DataFrame) -> list[Example]:
+    """The chosen rows of characteristics.csv, with every tracker's frames."""
+    examples, indexes = [], dict(zip(settings["taxa"], files["indexes"], strict=True))
+    for taxon, file, selection in chosen[["taxon", "file", "selection"]].itertuples(index=False):
+        index = pd.read_parquet(indexes[taxon], columns=["file", "selection", "shard", "row"])
+        shard, row = index[(index["file"] == file) & (index["selection"] == selection)].iloc[0, 2:]
+        own = [p for p in map(Path, files["frames"]) if p.parts[-3] == taxon and p.name == Path(shard).name]
+        frames = concat(pd.read_parquet(p, filters=[("call", "==", row)]).assign(tracker=p.parent.name) for p in own)
+        call = from_row(pd.read_parquet(shard).iloc[row].to_dict())
+        examples.append(Example(taxon, call, settings["taxa"][taxon]["window_ms"] / 1000, frames))
     return examples
+
+
+def _clearest(measures: pd.DataFrame) -> pd.DataFrame:
+    """The call that best shows a fundamental and its overtones."""
+    merit = measures["salience"].astype(float) * (1 - (measures["ofr"].astype(float).fillna(0) - 0.5).abs())
+    return measures.loc[merit.nlargest(1).index]
 
 
 def _histograms(paths: list[str]) -> pd.DataFrame:
@@ -108,7 +111,7 @@ def _corpus(
     for number, caption, titles in (
         (
             2,
-            "Annotated F0, call duration, and the slope between annotation points.",
+            "Annotated F0, call duration, and the slope between annotation points; slopes of 0 lie off the axis.",
             {"f0_hz": "F0 (Hz)", "duration_s": "Duration (s)", "modulation_hz_per_s": "Modulation rate (Hz/s)"},
         ),
         (
@@ -207,10 +210,12 @@ def draw(gallery: Gallery, files: Files, settings: Mapping[str, Any]) -> None:
     facts = pd.DataFrame(models).drop(columns="history", errors="ignore")
     _caveats(gallery, scores, problems, facts)
     scores = scores[scores["pitch_accuracy"].notna()]
-    histograms, examples = _histograms(files["histograms"]), _examples(files, settings)
+    histograms, drawable = _histograms(files["histograms"]), measures.dropna(subset="salience")
+    drawn = drawable.sample(frac=1, random_state=settings["seed"]).drop_duplicates("taxon")
+    examples, clearest = (_examples(files, settings, chosen) for chosen in (drawn, _clearest(drawable)))
     grouping = _grouping(histograms, scores["taxon"].unique().tolist())
     examples.sort(key=lambda example: grouping["taxon"].tolist().index(example.taxon))
-    _corpus(gallery, measures, histograms, grouping, examples[0] if examples else None)
+    _corpus(gallery, measures, histograms, grouping, clearest[0] if clearest else None)
 
     table = pd.DataFrame(settings["taxa"]).T.rename_axis("taxon").reset_index()
     caption = (

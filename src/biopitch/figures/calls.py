@@ -97,7 +97,9 @@ def predictions(examples: list[Example], looks: Mapping[str, Mapping[str, Any]])
     for panel, example in zip(axes, examples, strict=True):
         _show_call(panel, example, 2.3)
         truth = example.frames.drop_duplicates("time_s")
-        panel.plot(truth["time_s"], truth["reference_hz"] / 1000, color="#fff176", linewidth=4.5)
+        panel.plot(truth["time_s"], truth["reference_hz"] / 1000, color="#fff176", linewidth=3)
+        margin = 0.15 * (example.call.end_s - example.call.begin_s)
+        panel.set_xlim(*np.clip([example.call.begin_s - margin, example.call.end_s + margin], *panel.get_xlim()))
         for number, (tracker, look) in enumerate(looks.items()):
             frames = example.frames[(example.frames["tracker"] == tracker) & example.frames["reference_hz"].notna()]
             # Trackers take turns along the call, or those that agree would hide each other.
@@ -107,6 +109,10 @@ def predictions(examples: list[Example], looks: Mapping[str, Mapping[str, Any]])
                 shown["time_s"], shown["candidate_hz"] / 1000, linestyle="", markersize=3.2, markeredgewidth=0, **look
             )
         panel.set(title=style.label(example.taxon), xlabel="Time (s)", ylabel="Frequency (kHz)")
-    style.legend(figure, {"annotation": {"color": "#fff176", "linestyle": "-", "linewidth": 4.5}, **looks}, 6)
+    style.legend(
+        figure,
+        {"annotation": {"color": "#fff176", "linestyle": "-", "linewidth": 3}, **looks},
+        6 if len(looks) > 6 else 7,
+    )
     columns = ["taxon", "file", "tracker", "time_s", "reference_hz", "candidate_hz"]
     return figure, pd.concat([e.frames.assign(taxon=e.taxon, file=e.call.file)[columns] for e in examples])

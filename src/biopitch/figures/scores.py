@@ -98,7 +98,7 @@ def by_salience(sums: pd.DataFrame, looks: Looks) -> Drawing:
         panel.set(title=f"{kind.capitalize()} calls (OFR {rule})", xlabel="Salience", xlim=(0, 1), ylim=(0, 1))
         panel.grid()
     axes[0].set_ylabel("Pitch accuracy")
-    style.legend(figure, looks)
+    style.legend(figure, looks, 6)
     return figure, table
 
 
