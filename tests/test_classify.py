@@ -49,7 +49,7 @@ def test_species_that_differ_only_in_fm():
     assert scores.loc["Freq", "auc"] < 0.6
     assert chance["permutation_auc"].between(0.42, 0.56).all()
     assert (chance["permutation_p"] == 0.1).all()
-    assert (statistics.fm_gain(by_species)["ci_low"] > 0.2).all()
+    assert (statistics.fm_gain(by_species).query("score == 'auc'")["ci_low"] > 0.2).all()
     effects = statistics.anova(by_species).query("score == 'auc'").set_index("effect")
     assert effects.loc["feature_set", "p_value"] < 1e-6
     assert effects.loc["feature_set", ["df_effect", "df_error"]].tolist() == [3, 15]

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -149,7 +150,9 @@ def test_after_ctrl_c_it_resumes(tmp_path):
     for number in range(12):
         sf.write(tmp_path / "in" / f"{number}.flac", with_calls(4, RATE, [(1, 2, 400 + number)]), RATE)
     arguments = ("track", "in", "--out", "out", "--cores", 1)
-    with subprocess.Popen(command(*arguments), cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
+    # Tests started in the background would pass on their deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command(*arguments), cwd=tmp_path, stderr=subprocess.DEVNULL, preexec_fn=listen) as process:
         while process.poll() is None and not list(tmp_path.glob("out/.biopitch/track/cache/[!.]*.json")):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)

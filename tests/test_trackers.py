@@ -1,11 +1,14 @@
 """One suite for every tracker: faults that users report in similar tools."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from helpers import cents, noise, tone
 
 import biopitch
 from biopitch.errors import InputError
+from biopitch.trackers import pyin
 
 TRACKERS = {
     "biopitch": {},
@@ -92,6 +95,15 @@ def test_a_slow_glide_is_smooth(track):
     frames = track(tone(f0_hz, 2, 16_000), 16_000, step_s=0.02)[10:-10]
     assert cents(frames["f0_hz"][1:], frames["f0_hz"][:-1].to_numpy()).max() < largest_step
     assert np.median(cents(frames["f0_hz"], f0_hz[(frames["time_s"] * 16_000).astype(int)])) < 20
+
+
+def test_quick_pyin_equals_librosas(monkeypatch):
+    samples = np.concatenate(
+        [tone(np.geomspace(200, 500, 4000), 0.5, 8000), noise(0.2, 8000, 0.1), tone(900, 0.3, 8000)]
+    )
+    ours = biopitch.track(samples, 8000, tracker="pyin", slowdown=1)
+    monkeypatch.setattr(pyin, "_quick_decoding", nullcontext)
+    assert ours.equals(biopitch.track(samples, 8000, tracker="pyin", slowdown=1))
 
 
 def test_channels_out_of_phase_do_not_cancel(track):

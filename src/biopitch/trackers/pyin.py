@@ -1,13 +1,25 @@
 """pYIN (Mauch & Dixon 2014), through librosa."""
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+from unittest.mock import patch
+
 import librosa
 import numpy as np
 
 from biopitch.arrays import Floats
 from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.trackers.viterbi import sparse_viterbi
 
 _FLOOR_HZ = 27.5
 _OCTAVES_PER_S = 35.92
+
+
+def _quick_decoding() -> AbstractContextManager[Any]:
+    """librosa 0.11 spends nearly all of pYIN's time on transitions that cannot happen; 1.0 prunes them itself."""
+    if not librosa.__version__.startswith("0."):
+        return nullcontext()
+    return patch("librosa.sequence.viterbi", lambda prob, *rest, **named: sparse_viterbi(prob[0], *rest, **named)[None])
 
 
 class Pyin(Tracker):
@@ -23,15 +35,16 @@ class Pyin(Tracker):
         stop = round(request.time_s[-1] * rate) + frame + hop
         # librosa refuses a transition band wider than the range of pitches.
         widest = max(0.0, np.log2(fmax / fmin) - 0.1) * rate / hop
-        f0, voiced, probability = librosa.pyin(
-            samples[start:stop],
-            fmin=fmin,
-            fmax=fmax,
-            sr=rate,
-            frame_length=frame,
-            hop_length=hop,
-            center=False,
-            max_transition_rate=min(_OCTAVES_PER_S, widest),
-        )
+        with _quick_decoding():
+            f0, voiced, probability = librosa.pyin(
+                samples[start:stop],
+                fmin=fmin,
+                fmax=fmax,
+                sr=rate,
+                frame_length=frame,
+                hop_length=hop,
+                center=False,
+                max_transition_rate=min(_OCTAVES_PER_S, widest),
+            )
         time_s = (start + frame // 2 + np.arange(len(f0)) * hop) / rate
         return Estimate(time_s, f0, probability, voiced & (probability > 0.1))
