@@ -250,6 +250,13 @@ def test_real_tables(data, tmp_path):
     assert np.median(cents(gibbons["f0_median_hz"], medians.to_numpy())) < 50
 
 
+def test_a_name_that_is_not_utf8_is_one_failed_row(tmp_path):
+    sf.write(tmp_path / "a.wav", tone(440, 0.2, RATE), RATE)
+    (tmp_path / "a.wav").rename(tmp_path / "caf\udce9.wav")
+    biopitch("track", ".", "--out", "out", cwd=tmp_path, status=1)
+    assert read(tmp_path / "out" / "calls.csv")["reason"].tolist() == [r"caf\xe9.wav: its name is not UTF-8; rename it"]
+
+
 def test_fm_on_real_odd_audio(data, tmp_path):
     (tmp_path / "empty.wav").touch()
     biopitch(

@@ -48,6 +48,11 @@ def _raise_if_forbidden(error: OSError) -> None:
         raise InputError(f"{error.filename}: {error.strerror}")
 
 
+def printable(name: str) -> str:
+    """A file's name with any bytes that are not UTF-8, as old archives leave them, spelt out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def stamp(path: StrPath) -> str:
     """Size and modification time, which change when the file does."""
     try:

@@ -13,7 +13,7 @@ from biopitch.annotations.registry import NotAnAnnotationError, read_annotation
 from biopitch.annotations.selection import Selection
 from biopitch.audio import Recording
 from biopitch.errors import InputError, describe
-from biopitch.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, find_files
+from biopitch.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, find_files, printable
 
 
 @dataclass
@@ -51,7 +51,7 @@ def named_files(paths: Sequence[Path], suffixes: frozenset[str]) -> dict[str, Pa
     if len(set(found.values())) < len(found):
         common = os.path.commonpath(list(found))
         found = {path: path.relative_to(common).as_posix() for path in found}
-    return dict(sorted((name, path) for path, name in found.items()))
+    return dict(sorted((printable(name), path) for path, name in found.items()))
 
 
 def _as_boxes(selections: list[Selection]) -> list[Selection]:
@@ -103,6 +103,8 @@ def _read_tables(tables: Sequence[Path], audio: dict[str, Path], inputs: Inputs)
 
 
 def _check(item: Item, time_expansion: float | None) -> Item:
+    if printable(item.path) != item.path:
+        return replace(item, path="", problem=f"{item.file}: its name is not UTF-8; rename it")
     try:
         recording = Recording(item.path, time_expansion)
     except InputError as error:

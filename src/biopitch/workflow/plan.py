@@ -7,7 +7,7 @@ from biopitch.config.f0 import F0, Taxon
 from biopitch.config.fm import Dataset, Fm
 from biopitch.config.study import Study
 from biopitch.errors import InputError
-from biopitch.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, digest, find_files, stamp
+from biopitch.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, digest, find_files, printable, stamp
 from biopitch.trackers import registry
 from biopitch.workflow.code import library
 from biopitch.workflow.sources import Source
@@ -57,6 +57,9 @@ class Plan:
         for key, source in sources.items():
             if source.path and not source.folder.audio:
                 raise InputError(f"{key}: {source.path} holds no audio ({', '.join(sorted(AUDIO_SUFFIXES))})")
+            for file in (*source.folder.audio, *source.folder.annotations) if source.path else ():
+                if printable(file) != file:
+                    raise InputError(f"{key}: the name of {printable(file)} is not UTF-8; rename it")
         if self.f0.manifest:
             manifest.check(self.f0.manifest, "group")
         for dataset in self.datasets.values():
