@@ -1,6 +1,7 @@
 """pYIN (Mauch & Dixon 2014), through librosa."""
 
 from contextlib import AbstractContextManager, nullcontext
+from importlib.metadata import version
 from typing import Any
 from unittest.mock import patch
 
@@ -11,13 +12,14 @@ from biopitch.arrays import Floats
 from biopitch.trackers.base import Estimate, Request, Tracker
 from biopitch.trackers.viterbi import sparse_viterbi
 
+_LIBROSA = version("librosa")
 _FLOOR_HZ = 27.5
 _OCTAVES_PER_S = 35.92
 
 
 def _quick_decoding() -> AbstractContextManager[Any]:
     """librosa 0.11 spends nearly all of pYIN's time on transitions that cannot happen; 1.0 prunes them itself."""
-    if not librosa.__version__.startswith("0."):
+    if not _LIBROSA.startswith("0."):
         return nullcontext()
     return patch("librosa.sequence.viterbi", lambda prob, *rest, **named: sparse_viterbi(prob[0], *rest, **named)[None])
 
