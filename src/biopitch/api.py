@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 
 from biopitch.audio import as_mono
 from biopitch.files import StrPath, stamp
+from biopitch.pitchnet.contour import long_enough
 from biopitch.trackers import driver, registry
 from biopitch.trackers.base import Estimate, Tracker
 from biopitch.tracking import Hints, track_span
-
-_FEWEST_SAMPLES = 32
 
 
 @lru_cache(maxsize=2)
@@ -77,8 +76,7 @@ def track(
     40
     """
     hints, name = Hints(fmin, fmax, slowdown, step_s), os.fspath(tracker)
-    audio = as_mono(samples, sample_rate)
-    audio = np.pad(audio, (0, max(0, _FEWEST_SAMPLES - len(audio))))
+    audio = long_enough(as_mono(samples, sample_rate))
     loaded = _tracker(name, stamp(name), tuple(sorted(options.items())))
     tracked = track_span(loaded, lambda start, stop: audio[start:stop], len(audio), sample_rate, (0, len(audio)), hints)
     estimate, steps = tracked.estimate, np.diff(tracked.estimate.time_s)

@@ -9,6 +9,7 @@ import pandas as pd
 from biopitch.files import StrPath, whole
 
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+([eE][-+]?\d+)?$|$)")
+GUARD = r"^'(?=[-+=@])"  # the apostrophe that ``as_text`` adds, for readers of our tables to remove
 
 
 def as_text(cell: Any) -> Any:
@@ -50,5 +51,5 @@ def read_result(path: StrPath) -> pd.DataFrame:
     names = ("taxon", "tracker", "other", "file", "dataset", "species", "recordist", "group", "reason", "selection")
     table = pd.read_csv(path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""])
     for name in table.columns.intersection(list(names)):
-        table[name] = table[name].fillna("").str.replace(r"^'(?=[-+=@])", "", regex=True)
+        table[name] = table[name].fillna("").str.replace(GUARD, "", regex=True)
     return table

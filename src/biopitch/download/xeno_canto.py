@@ -12,7 +12,7 @@ import pandas as pd
 from biopitch.download.client import Client, DownloadError, checksum, progress, safe_name
 from biopitch.errors import InputError
 from biopitch.files import AUDIO_SUFFIXES, suffix_of
-from biopitch.output import write_csv
+from biopitch.output import GUARD, write_csv
 from biopitch.tables import key_of, read_table
 
 COLUMNS = ["id", "status", "file", "species", "recordist", "licence", "quality", "url", "sha256"]
@@ -96,9 +96,7 @@ def numbers_in(cells: Sequence[str], source: str) -> list[int]:
 
 def read_sample(path: Path) -> pd.DataFrame:
     table = read_table(path, *COLUMNS)
-    sample = pd.DataFrame(
-        {name: [re.sub(r"^'(?=[-+=@])", "", c) for c in table.text(key_of(name))] for name in COLUMNS}
-    )
+    sample = pd.DataFrame({name: [re.sub(GUARD, "", c) for c in table.text(key_of(name))] for name in COLUMNS})
     return sample.assign(file=["/".join(map(safe_name, file.split("/"))) if file else "" for file in sample["file"]])
 
 

@@ -12,8 +12,6 @@ from biopitch.audio import Recording
 from biopitch.f0.reference import frame_times, reference_f0
 from biopitch.files import StrPath
 
-KEY = ["file", "selection"]
-
 
 @dataclass
 class Call:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from biopitch.f0.groups import assign_folds
+from biopitch.f0.groups import labelled_folds
 from biopitch.f0.metrics import METRICS, THRESHOLDS, balance_threshold, pitch_scores, threshold_bins, voicing_scores
 from biopitch.output import concat
 
@@ -61,8 +61,7 @@ def score_calls(
 
     ``frames_of`` maps each shard of ``index`` to the file of its predicted frames.
     """
-    labelled = index[index["status"] == "ok"]
-    labelled = labelled.assign(fold=assign_folds(labelled["group"], _THRESHOLD_FOLDS, seed))
+    labelled = labelled_folds(index, _THRESHOLD_FOLDS, seed)
     shards = {str(shard): calls.set_index("row") for shard, calls in labelled.groupby("shard")}
     thresholds = _fit_thresholds(frames_of, shards, pooled)
     parts = [

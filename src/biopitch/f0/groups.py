@@ -1,11 +1,11 @@
 """Groups of calls that are not independent, and folds that keep each group whole."""
 
-import heapq
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from biopitch.arrays import deal
 from biopitch.f0.calls import WITHOUT_LABELS
 from biopitch.files import StrPath, digest
 from biopitch.manifest import look_up
@@ -28,10 +28,8 @@ def index_calls(shards: Sequence[StrPath], folder: StrPath, manifest: StrPath | 
 def assign_folds(groups: pd.Series, n_folds: int, seed: int) -> pd.Series:
     """A fold for each call. Large groups are dealt first, each to the emptiest fold."""
     sizes = groups.value_counts().to_dict()
-    loads, fold_of = [(0, fold) for fold in range(n_folds)], {}
-    for group in sorted(sizes, key=lambda group: (-sizes[group], digest([seed, group]))):
-        load, fold_of[group] = loads[0]
-        heapq.heapreplace(loads, (load + sizes[group], fold_of[group]))
+    order = sorted(sizes, key=lambda group: (-sizes[group], digest([seed, group])))
+    fold_of = dict(zip(order, deal((sizes[group] for group in order), n_folds), strict=True))
     return groups.map(fold_of).astype(int)
 
 

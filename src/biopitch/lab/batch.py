@@ -1,6 +1,5 @@
 """Run a batch through the workflow's rules, doing only the files that are new or changed."""
 
-import heapq
 import os
 import shutil
 import signal
@@ -15,6 +14,7 @@ from typing import Any
 
 import psutil
 
+from biopitch.arrays import deal
 from biopitch.errors import InputError
 from biopitch.files import digest, read_json, stamp, write_json
 from biopitch.lab.inputs import Item
@@ -52,11 +52,9 @@ def _deal(tasks: list[dict[str, Any]], cores: int) -> list[list[dict[str, Any]]]
     sizes = {task["key"]: os.path.getsize(task["path"]) for task in tasks}
     count = min(len(tasks), max(cores, sum(sizes.values()) // _SHARD_BYTES, len(tasks) // _SHARD_FILES))
     shards: list[list[dict[str, Any]]] = [[] for _ in range(count)]
-    loads = [(0, number) for number in range(count)]
-    for task in sorted(tasks, key=lambda task: -sizes[task["key"]]):
-        load, number = loads[0]
+    order = sorted(tasks, key=lambda task: -sizes[task["key"]])
+    for task, number in zip(order, deal((sizes[task["key"]] for task in order), count), strict=True):
         shards[number].append(task)
-        heapq.heapreplace(loads, (load + sizes[task["key"]], number))
     return shards
 
 
@@ -72,7 +70,7 @@ def run_batch(
     batch: Mapping[str, Any], work: Path, *, cores: int, profile: str | None, on_progress: Callable[[int, int], None]
 ) -> dict[str, Any]:
     """Leave the outputs in ``work/staged``, and return the summary with the number of files ``reused``."""
-    command, tasks = batch["settings"]["command"], [task for task in batch["tasks"] if not task["problem"]]
+    tasks = [task for task in batch["tasks"] if not task["problem"]]
     cache = work / "cache"
     for folder in ("shards", "staged", ".snakemake"):
         shutil.rmtree(work / folder, ignore_errors=True)
@@ -87,7 +85,7 @@ def run_batch(
     for number, shard in enumerate(shards):
         write_json(work / "shards" / f"{number}.json", {"tasks": shard, "settings": batch["settings"]})
     write_json(work / "batch.json", batch)
-    write_json(work / "config.json", {"batch": {"command": command, "shards": list(range(len(shards)))}})
+    write_json(work / "config.json", {"batch": {"shards": list(range(len(shards)))}})
     options = ["--directory", str(work), "--configfile", str(work / "config.json")]
     options += ["--profile", profile] if profile else []
     with (work / "snakemake.log").open("w") as log:

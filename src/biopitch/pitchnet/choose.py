@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from biopitch.arrays import Floats
+from biopitch.arrays import Floats, neighbours
 from biopitch.pitchnet.features import MAX_HOP
 from biopitch.pitchnet.scales import Frames, Landmark, Pyramid, Scale
 
@@ -70,8 +70,7 @@ def _wants_detail(frames: Frames, hop: int) -> bool:
 
 def _at(frames: Frames, sample: Floats) -> Frames:
     """Frames on another grid; F0 is not interpolated across a leap."""
-    position = np.interp(sample, frames.sample, np.arange(len(frames.sample)))
-    before, after, nearest = (rounded(position).astype(int) for rounded in (np.floor, np.ceil, np.rint))
+    position, before, after, nearest = neighbours(sample, frames.sample)
     out = Frames(*(array[before] + (position - before) * (array[after] - array[before]) for array in frames))
     leaps = np.abs(np.log2(frames.f0[after] / frames.f0[before])) > 0.3
     return out._replace(sample=sample, f0=np.where(leaps, frames.f0[nearest], out.f0))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
-from biopitch.arrays import Floats, Ints
+from biopitch.arrays import Floats, Ints, peak_of
 from biopitch.errors import InputError
 from biopitch.pitchnet.choose import read_stretch
 from biopitch.pitchnet.features import LOWEST, MAX_HOP
@@ -145,7 +145,7 @@ def trace(
     for first, last in pairwise(edges):
         offset = max(0, first - _BLOCK_MARGIN) // (4 * _LARGEST_HOP) * (4 * _LARGEST_HOP)
         samples = read(offset, min(n_samples, last + _BLOCK_MARGIN))
-        peak = max(float(np.abs(samples).max()), 1e-30)
+        peak = peak_of(samples)
         samples = (samples / peak).astype("f4")
         inside = (np.flatnonzero(np.diff(samples)), first - offset, last - offset, hops, band, weights)
         contour = _contour(_read(band_pass(samples, band[0]) if fmin else samples, *inside), offset, rate, peak)
@@ -155,6 +155,11 @@ def trace(
             contour = alone if alone.reliability > contour.reliability + 0.2 else contour
         blocks.append(contour)
     return Contour(*(np.concatenate(arrays) for arrays in zip(*blocks, strict=True)))
+
+
+def long_enough(samples: Floats) -> Floats:
+    """Pad a clip that is too short for the finest scale."""
+    return np.pad(samples, (0, max(0, 32 - len(samples))))
 
 
 def trace_samples(
@@ -167,7 +172,7 @@ def trace_samples(
     weights: Path = WEIGHTS,
 ) -> Contour:
     """Track audio that is already in memory."""
-    samples = np.pad(samples, (0, max(0, 32 - len(samples))))
+    samples = long_enough(samples)
     return trace(
         lambda start, stop: samples[start:stop],
         len(samples),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, sparse
 
-from biopitch.arrays import Floats
+from biopitch.arrays import Floats, peak_of
 
 BINS_PER_OCTAVE = 24
 LOWEST = 0.25  # cycles per hop
@@ -70,7 +70,7 @@ class Scene:
         self.hop = hop
         self.n_frames = len(samples) // hop + 1
         samples = samples - samples.mean()
-        amplitude = max(float(np.abs(samples).max()), 1e-30)
+        amplitude = peak_of(samples)
         samples = (samples / amplitude).astype("f4")
         # Without a fade, whitening would turn the cut ends of loud rumble into clicks.
         fade = np.sin(np.linspace(0, np.pi / 2, min(2 * hop, len(samples) // 4))) ** 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from biopitch.arrays import Floats
+from biopitch.arrays import Floats, neighbours, peak_of
 from biopitch.audio import resample
 from biopitch.trackers.base import Estimate, Request, Tracker
 
@@ -15,8 +15,7 @@ def on_grid(estimate: Estimate, time_s: Floats) -> Estimate:
     """Resample an estimate. F0 is interpolated along a contour, but never across a gap or a leap."""
     if len(estimate.time_s) == 0:
         return Estimate(time_s, np.full(len(time_s), np.nan), np.zeros(len(time_s)), np.zeros(len(time_s), bool))
-    position = np.interp(time_s, estimate.time_s, np.arange(len(estimate.time_s)))
-    before, after, nearest = (rounded(position).astype(int) for rounded in (np.floor, np.ceil, np.rint))
+    position, before, after, nearest = neighbours(time_s, estimate.time_s)
     octaves = np.log2(np.where(estimate.f0_hz > 0, estimate.f0_hz, np.nan))
     change = octaves[after] - octaves[before]
     joined = (np.abs(change) < _LARGEST_GLIDE_OCTAVES) & (estimate.voiced[before] >= estimate.voiced[nearest])
@@ -63,7 +62,7 @@ def run(
     low, high = (hz / slowdown if hz else None for hz in (fmin, fmax))
     window = window_s * slowdown if window_s else None
     margin = int(np.ceil(tracker.context(low, window) * slow_rate))
-    gain = 0.9 / max(float(np.abs(samples).max()), 1e-30)
+    gain = 0.9 / peak_of(samples)
     per_block = int(np.clip(_BLOCK_S / (step_s * slowdown), 1, _BLOCK_FRAMES))
     parts = []
     for first in range(0, len(time_s), per_block):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from biopitch.arrays import Floats
+from biopitch.arrays import Floats, peak_of
 from biopitch.audio import resample
 from biopitch.f0.calls import Call, from_row
 
@@ -52,7 +52,7 @@ def excerpts(
             skipped = int(rng.integers(excess))
             call.start, call.stop = call.start + skipped, call.stop - excess + skipped
         samples, time_s = call.samples(), call.grid(taxon["window_ms"], taxon["step"])
-        samples = resample(samples * (0.9 / max(float(np.abs(samples).max()), 1e-30)), slow_rate, RATE)
+        samples = resample(samples * (0.9 / peak_of(samples)), slow_rate, RATE)
         centres = np.minimum(np.rint(time_s * taxon["slowdown"] * RATE).astype(int), len(samples))
         yield Excerpt(
             samples, centres, call.reference(time_s) / taxon["slowdown"], int(shares[chosen.at[name, "taxon"]])
