@@ -14,6 +14,7 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 	$(BIN)/snakemake --lint --config 'batch={shards: [0]}'
@@ -24,7 +25,7 @@ format: .venv/installed
 	$(BIN)/snakefmt Snakefile rules
 
 schema: .venv/installed
-	$(BIN)/python -c 'import json; from biopitch.config.study import Study; print(json.dumps(Study.model_json_schema(), indent=1))' > config/config.schema.json
+	$(BIN)/python -c 'import json; from biopitch.study.config.study import Study; print(json.dumps(Study.model_json_schema(), indent=1))' > config/config.schema.json
 
 pins:
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 --no-header --no-annotate -o envs/requirements.txt

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 import torchcrepe
 
-from biopitch import synthetic
+from biopitch.study import synthetic
 from biopitch.trackers.crepe import Crepe, cut_frames
 from biopitch.trackers.crepe_network import music_weights
 from biopitch.training.crepe import loss_of, targets, trainable

@@ -9,9 +9,9 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 import biopitch
-from biopitch import synthetic
-from biopitch.fm.recordings import load
-from biopitch.fm.settings import Analysis
+from biopitch.analysis.fm.recordings import load
+from biopitch.analysis.fm.settings import Analysis
+from biopitch.study import synthetic
 
 TARGETS = {"ss": 2, "dd": 3, "rm": 12, "mp": 25}
 

@@ -9,7 +9,7 @@ import pandas as pd
 import soundfile as sf
 from runs import biopitch
 
-from biopitch import synthetic
+from biopitch.study import synthetic
 
 RATE, PERIOD_S = 48_000, 3
 F0_HZ = np.geomspace(2000, 4000, RATE // 2)  # a sweep in the first half second of every period

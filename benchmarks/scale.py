@@ -11,7 +11,7 @@ import soundfile as sf
 import yaml
 from runs import biopitch
 
-from biopitch import synthetic
+from biopitch.study import synthetic
 
 PAPER_TRACKERS = ["praat", "pyin", "basic-pitch", "pesto-music", "pesto-bio", "crepe-music", "crepe-consp", "swift-f0"]
 

@@ -15,10 +15,10 @@ import yaml
 from crepe import torchcrepe_frames_per_s
 
 import biopitch
-from biopitch.config.study import load_study
-from biopitch.f0.calls import Call
-from biopitch.f0.dataset import read_calls
-from biopitch.shards import Folder
+from biopitch.io.calls import Call
+from biopitch.io.shards import Folder
+from biopitch.study.config.study import load_study
+from biopitch.study.f0.dataset import read_calls
 
 
 def score(call: Call, samples: np.ndarray) -> dict[str, float]:

@@ -1,4 +1,4 @@
-from biopitch.workflow.running import growing
+from biopitch.io.running import growing
 
 # The command has already listed the files that are new or changed; see biopitch.lab.batch.
 TARGET = "staged/summary.json"

@@ -3,13 +3,13 @@ import re
 from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
-from biopitch.config.study import load_study
-from biopitch.errors import InputError
-from biopitch.figures.names import BEST, STOWELL, gallery_files
-from biopitch.files import digest, find_files, stamp
-from biopitch.workflow.code import library
-from biopitch.workflow.plan import Plan
-from biopitch.workflow.running import growing, hold_lock
+from biopitch.study.config.study import load_study
+from biopitch.core.errors import InputError
+from biopitch.study.figures.names import BEST, STOWELL, gallery_files
+from biopitch.io.files import digest, find_files, stamp
+from biopitch.io.pipeline import library
+from biopitch.study.workflow.plan import Plan
+from biopitch.io.running import growing, hold_lock
 
 # With conda, trackers are installed in the jobs' environments rather than in this one.
 HERE = DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method

@@ -2,9 +2,9 @@
 
 from _job import settings, snakemake
 
-from biopitch.f0.calls import readable_calls
-from biopitch.f0.distributions import describe_calls
-from biopitch.output import write_parquet
+from biopitch.io.calls import readable_calls
+from biopitch.io.output import write_parquet
+from biopitch.study.f0.distributions import describe_calls
 
 calls = (call for _, call in readable_calls(snakemake.input.calls) if call.status == "ok")
 measures, histograms = describe_calls(calls, **settings)

@@ -3,8 +3,8 @@
 import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.fm.classify import classify
-from biopitch.output import write_parquet
+from biopitch.io.output import write_parquet
+from biopitch.study.fm.classify import classify
 
 features = pd.read_parquet(snakemake.input.features).query("degradation == 'none'")
 for name, table in zip(("areas", "chance", "species"), classify(features, settings), strict=True):

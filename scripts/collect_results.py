@@ -4,7 +4,7 @@ from pathlib import Path
 
 from _job import snakemake
 
-from biopitch.files import read_json, write_json
+from biopitch.io.files import read_json, write_json
 from biopitch.lab.collect import collect
 
 summary = Path(snakemake.output.summary)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.config.study import Services
-from biopitch.download.archives import SUFFIXES, audio_folders, unpack
-from biopitch.download.client import safe_name
-from biopitch.download.dryad import download_dataset
-from biopitch.files import find_files, write_json
+from biopitch.io.files import find_files, write_json
+from biopitch.study.config.study import Services
+from biopitch.study.download.archives import SUFFIXES, audio_folders, unpack
+from biopitch.study.download.client import safe_name
+from biopitch.study.download.dryad import download_dataset
 
 network = Services(**snakemake.config.get("services", {})).model_dump()
 home = Path(settings["downloads"], "dryad", safe_name(settings["doi"]))

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.config.study import Services
-from biopitch.download.figshare import download_article
-from biopitch.files import write_json
+from biopitch.io.files import write_json
+from biopitch.study.config.study import Services
+from biopitch.study.download.figshare import download_article
 
 network = Services(**snakemake.config.get("services", {})).model_dump()
 folder = Path(settings["downloads"], "figshare", str(settings["article"]))

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.config.study import Services
-from biopitch.download.authors import download_scores
-from biopitch.output import write_csv
+from biopitch.io.output import write_csv
+from biopitch.study.config.study import Services
+from biopitch.study.download.authors import download_scores
 
 network = Services(**snakemake.config.get("services", {})).model_dump()
 folder = Path(settings["downloads"], "best2025", "scores")

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.config.study import Services
-from biopitch.download.figshare import pick
-from biopitch.download.xeno_canto import fetch_sample, numbers_in, read_sample
-from biopitch.files import digest, read_json
-from biopitch.fm.datasets import open_table
-from biopitch.output import write_csv
-from biopitch.tables import key_of
-from biopitch.workflow.sources import write_receipt
+from biopitch.io.files import digest, read_json
+from biopitch.io.output import write_csv
+from biopitch.io.tables import key_of
+from biopitch.study.config.study import Services
+from biopitch.study.download.figshare import pick
+from biopitch.study.download.xeno_canto import fetch_sample, numbers_in, read_sample
+from biopitch.study.fm.datasets import open_table
+from biopitch.study.workflow.sources import write_receipt
 
 network = Services(**snakemake.config.get("services", {})).model_dump()
 request = dict(settings["request"])

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.figures.best2025 import draw
-from biopitch.figures.gallery import Gallery
+from biopitch.study.figures.best2025 import draw
+from biopitch.study.figures.gallery import Gallery
 
 gallery = Gallery(Path("results", snakemake.wildcards.study), synthetic=settings["synthetic"])
 draw(gallery, dict(snakemake.input.items()), settings)

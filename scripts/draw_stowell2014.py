@@ -4,9 +4,9 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.figures.gallery import Gallery
-from biopitch.figures.stowell2014 import draw
-from biopitch.workflow.sources import locate
+from biopitch.study.figures.gallery import Gallery
+from biopitch.study.figures.stowell2014 import draw
+from biopitch.study.workflow.sources import locate
 
 gallery = Gallery(Path("results", snakemake.wildcards.study), synthetic=settings["synthetic"])
 folders = {name: locate(where)[0] for name, where in settings["where"].items()}

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.download.archives import find_taxon
-from biopitch.errors import InputError
-from biopitch.files import read_json
-from biopitch.workflow.sources import write_receipt
+from biopitch.core.errors import InputError
+from biopitch.io.files import read_json
+from biopitch.study.download.archives import find_taxon
+from biopitch.study.workflow.sources import write_receipt
 
 deposit, name = read_json(snakemake.input.folders), snakemake.wildcards.taxon
 folder = find_taxon(name, deposit["folders"])

@@ -2,9 +2,9 @@
 
 from _job import settings, snakemake
 
-from biopitch.f0.groups import index_calls
-from biopitch.output import write_parquet
-from biopitch.workflow.sources import locate
+from biopitch.io.groups import index_calls
+from biopitch.io.output import write_parquet
+from biopitch.study.workflow.sources import locate
 
 folder, manifest = locate(settings)
 index = index_calls(snakemake.input.calls, folder or "", manifest)

@@ -2,11 +2,11 @@
 
 from _job import settings, snakemake
 
-from biopitch.f0.calls import to_table
-from biopitch.f0.dataset import read_calls
-from biopitch.output import write_parquet
-from biopitch.shards import Folder
-from biopitch.workflow.sources import locate
+from biopitch.io.calls import to_table
+from biopitch.io.output import write_parquet
+from biopitch.io.shards import Folder
+from biopitch.study.f0.dataset import read_calls
+from biopitch.study.workflow.sources import locate
 
 root, _ = locate(settings["where"])
 calls = []

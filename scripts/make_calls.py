@@ -4,9 +4,9 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.errors import InputError
-from biopitch.synthetic import ANIMALS, write_calls
-from biopitch.workflow.sources import write_receipt
+from biopitch.core.errors import InputError
+from biopitch.study.synthetic import ANIMALS, write_calls
+from biopitch.study.workflow.sources import write_receipt
 
 folder, name = Path(snakemake.output.receipt).parent, snakemake.wildcards.taxon
 if name not in ANIMALS:

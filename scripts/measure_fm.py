@@ -3,11 +3,11 @@
 import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.fm.recordings import COLUMNS, measure
-from biopitch.fm.settings import Analysis
-from biopitch.output import write_parquet
-from biopitch.shards import Folder
-from biopitch.workflow.sources import locate
+from biopitch.analysis.fm.recordings import COLUMNS, measure
+from biopitch.analysis.fm.settings import Analysis
+from biopitch.io.output import write_parquet
+from biopitch.io.shards import Folder
+from biopitch.study.workflow.sources import locate
 
 folder, analysis, rows = Folder(locate(settings["where"])[0]), Analysis(**settings["analysis"]), []
 options = {name: settings[name] for name in ("degradations", "time_expansion")}

@@ -2,7 +2,7 @@
 
 from _job import snakemake
 
-from biopitch.files import read_json
+from biopitch.io.files import read_json
 from biopitch.lab.worker import measure_all
 
 measure_all(**read_json(snakemake.input.tasks))

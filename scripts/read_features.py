@@ -4,10 +4,10 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
-from biopitch.download.figshare import pick
-from biopitch.files import read_json
-from biopitch.fm.datasets import read_features
-from biopitch.output import write_parquet
+from biopitch.io.files import read_json
+from biopitch.io.output import write_parquet
+from biopitch.study.download.figshare import pick
+from biopitch.study.fm.datasets import read_features
 
 layout = settings["table"]
 path = Path(layout["path"] or pick(layout["figshare"], read_json(snakemake.input.files[0])))

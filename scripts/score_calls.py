@@ -5,9 +5,9 @@ from itertools import islice
 import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.f0.evaluate import score_calls
-from biopitch.output import concat, write_parquet
-from biopitch.shards import remove_outdated
+from biopitch.io.output import concat, write_parquet
+from biopitch.io.shards import remove_outdated
+from biopitch.study.f0.evaluate import score_calls
 
 index, frames, tables = pd.read_parquet(snakemake.input.index), iter(snakemake.input.frames), []
 for tracker in settings["trackers"]:

@@ -3,9 +3,9 @@
 import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.f0 import summary
-from biopitch.f0.distributions import COLUMNS
-from biopitch.output import concat, write_csv
+from biopitch.io.output import concat, write_csv
+from biopitch.study.f0 import summary
+from biopitch.study.f0.distributions import COLUMNS
 
 scores, differences, problems = [], [], []
 for taxon, *paths in zip(settings["taxa"], snakemake.input.scores, snakemake.input.indexes, strict=True):

@@ -3,10 +3,10 @@
 import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.fm import statistics
-from biopitch.fm.recordings import COLUMNS
-from biopitch.fm.robustness import robustness
-from biopitch.output import concat, read_parquets, write_csv
+from biopitch.analysis.fm.recordings import COLUMNS
+from biopitch.io.output import concat, read_parquets, write_csv
+from biopitch.study.fm import statistics
+from biopitch.study.fm.robustness import robustness
 
 features = read_parquets(snakemake.input.features)
 clean = features[features["degradation"] == "none"]

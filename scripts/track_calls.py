@@ -3,11 +3,11 @@
 import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.f0.calls import readable_calls
-from biopitch.f0.entrants import predictor
-from biopitch.f0.groups import labelled_folds
-from biopitch.f0.predict import predict_calls
-from biopitch.output import write_parquet
+from biopitch.io.calls import readable_calls
+from biopitch.io.groups import labelled_folds
+from biopitch.io.output import write_parquet
+from biopitch.study.f0.entrants import predictor
+from biopitch.study.f0.predict import predict_calls
 
 spec, taxon, calls = settings["spec"], settings["taxon"], dict(readable_calls(snakemake.input.calls))
 folds = None

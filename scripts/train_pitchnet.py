@@ -2,9 +2,9 @@
 
 from _job import settings, snakemake
 
-from biopitch.files import whole
-from biopitch.output import write_csv
-from biopitch.pitchnet.train import train
+from biopitch.io.files import atomic_write
+from biopitch.io.output import write_csv
+from biopitch.training.pitchnet.train import train
 
-with whole(snakemake.output.weights) as partial:
+with atomic_write(snakemake.output.weights) as partial:
     write_csv(snakemake.output.losses, train(partial, **settings))

@@ -2,8 +2,8 @@
 
 from _job import settings, snakemake
 
-from biopitch.files import read_json, write_text
-from biopitch.report.page import study_report
+from biopitch.io.files import read_json, write_text
+from biopitch.io.pages.page import study_report
 
 galleries = [read_json(path) for path in snakemake.input.galleries]
 write_text(snakemake.output.report, study_report(settings["study"], settings["notices"], galleries))

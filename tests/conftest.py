@@ -3,7 +3,7 @@ import os
 import pytest
 from helpers import ROOT
 
-from biopitch import synthetic
+from biopitch.study import synthetic
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

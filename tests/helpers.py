@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from biopitch import synthetic
+from biopitch.study import synthetic
 
 ROOT = Path(__file__).resolve().parents[1]
 HOWLS = {"window_ms": 48, "step": 0.25, "slowdown": 1}

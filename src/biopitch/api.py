@@ -7,28 +7,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from biopitch.audio import as_mono
-from biopitch.files import StrPath, stamp
-from biopitch.pitchnet.contour import long_enough
+from biopitch.analysis.fm.analysis import fm_frames
+from biopitch.core.hints import Hints
+from biopitch.core.sound import as_mono
+from biopitch.io.files import StrPath, stamp
+from biopitch.io.output import frame_table
 from biopitch.trackers import driver, registry
-from biopitch.trackers.base import Estimate, Tracker
-from biopitch.tracking import Hints, track_span
+from biopitch.trackers.base import Tracker
+from biopitch.trackers.pitchnet.contour import long_enough
+from biopitch.trackers.runner import track_span
+
+__all__ = ["fm_frames", "track"]
 
 
 @lru_cache(maxsize=2)
 def _tracker(name: str, _version: str, options: tuple[tuple[str, str], ...]) -> Tracker:
     return registry.load(name, **dict(options))
-
-
-def frame_table(estimate: Estimate) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "time_s": estimate.time_s,
-            "f0_hz": np.where(estimate.voiced, estimate.f0_hz, np.nan),
-            "candidate_hz": estimate.f0_hz,
-            "confidence": estimate.confidence.astype(float),
-        }
-    )
 
 
 def track(

@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import time
 import zlib
 from collections.abc import Callable, Mapping
@@ -14,18 +13,14 @@ from typing import Any
 
 import psutil
 
-from biopitch.arrays import deal
-from biopitch.errors import InputError
-from biopitch.files import digest, read_json, stamp, write_json
+from biopitch.core.arrays import balance_loads
+from biopitch.core.errors import InputError
+from biopitch.io.files import digest, read_json, stamp, write_json
+from biopitch.io.pipeline import library, snakemake_command
 from biopitch.lab.inputs import Item
-from biopitch.workflow.code import PIPELINE, library
 
 _BOX_FIELDS = ("name", "begin_s", "end_s", "low_hz", "high_hz", "channel", "problem")
 _SHARD_BYTES, _SHARD_FILES = 2**30, 500
-
-
-def snakemake_command(*options: str) -> list[str]:
-    return [sys.executable, "-m", "snakemake", f"--snakefile={PIPELINE / 'Snakefile'}", *options]
 
 
 def make_tasks(items: list[Item], settings: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -53,7 +48,7 @@ def _deal(tasks: list[dict[str, Any]], cores: int) -> list[list[dict[str, Any]]]
     count = min(len(tasks), max(cores, sum(sizes.values()) // _SHARD_BYTES, len(tasks) // _SHARD_FILES))
     shards: list[list[dict[str, Any]]] = [[] for _ in range(count)]
     order = sorted(tasks, key=lambda task: -sizes[task["key"]])
-    for task, number in zip(order, deal((sizes[task["key"]] for task in order), count), strict=True):
+    for task, number in zip(order, balance_loads((sizes[task["key"]] for task in order), count), strict=True):
         shards[number].append(task)
     return shards
 

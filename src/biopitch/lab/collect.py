@@ -8,14 +8,15 @@ from typing import Any
 import pandas as pd
 from pyarrow.parquet import ParquetFile
 
-from biopitch.files import read_json, write_text
-from biopitch.fm.recordings import COLUMNS as FM_COLUMNS
-from biopitch.lab import exports, measures
-from biopitch.lab.call import SPECTRAL
+from biopitch.analysis.call import SPECTRAL
+from biopitch.analysis.fm.recordings import COLUMNS as FM_COLUMNS
+from biopitch.analysis.measures import contour as measures
+from biopitch.io.files import read_json, write_text
+from biopitch.io.output import write_csv
+from biopitch.lab import exports
 from biopitch.lab.methods import methods_paragraph
-from biopitch.lab.review import review_page
+from biopitch.lab.review_page import review_page
 from biopitch.lab.worker import CACHE
-from biopitch.output import write_csv
 
 COLUMNS = [
     *("file", "selection", "status", "reason", "begin_s", "end_s", "low_hz", "high_hz", "channel", "reliability"),

@@ -5,13 +5,13 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
-from biopitch.annotations import pitchtier
-from biopitch.audio import Recording
-from biopitch.files import write_text
-from biopitch.lab import measures
-from biopitch.lab.call import SPECTRAL
-from biopitch.output import write_csv
-from biopitch.tables import key_of
+from biopitch.analysis.call import SPECTRAL
+from biopitch.analysis.measures import contour as measures
+from biopitch.io.annotations import pitchtier
+from biopitch.io.audio import Recording
+from biopitch.io.files import write_text
+from biopitch.io.output import write_csv
+from biopitch.io.tables import key_of
 
 _RAVEN_OWNS = {"selection", "view", "channel", "begintimes", "endtimes", "lowfreqhz", "highfreqhz"}
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from biopitch.annotations.pairing import Recordings
-from biopitch.annotations.registry import NotAnAnnotationError, read_annotation
-from biopitch.annotations.selection import Selection
-from biopitch.audio import Recording
-from biopitch.errors import InputError, describe
-from biopitch.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, find_files, printable
+from biopitch.core.errors import InputError, describe
+from biopitch.io.annotations.pairing import Recordings
+from biopitch.io.annotations.registry import NotAnAnnotationError, read_annotation
+from biopitch.io.annotations.selection import Selection
+from biopitch.io.audio import Recording
+from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, find_files, printable
 
 
 @dataclass

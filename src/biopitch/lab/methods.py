@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from biopitch.pitchnet.contour import VOICING_THRESHOLD
-from biopitch.report.page import versions
+from biopitch.io.pages.page import versions
+from biopitch.trackers.pitchnet.contour import VOICING_THRESHOLD
 from biopitch.trackers.registry import TRACKERS
 
 _PACKAGES = {"praat": "praat-parselmouth", "pyin": "librosa", "crepe-music": "torchcrepe", "pesto-music": "pesto-pitch"}

@@ -4,8 +4,8 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from biopitch.errors import InputError
-from biopitch.files import WORK_FOLDER, read_json, write_json
+from biopitch.core.errors import InputError
+from biopitch.io.files import WORK_FOLDER, read_json, write_json
 
 
 def _content(path: Path) -> str:

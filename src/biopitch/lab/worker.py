@@ -9,17 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biopitch.annotations.selection import Selection
-from biopitch.api import frame_table
-from biopitch.audio import Recording
-from biopitch.errors import InputError, describe
-from biopitch.files import write_json
-from biopitch.fm.recordings import measure
-from biopitch.fm.settings import Analysis
-from biopitch.lab.call import measure_call
-from biopitch.output import concat, write_parquet
+from biopitch.analysis.call import measure_call
+from biopitch.analysis.fm.recordings import measure
+from biopitch.analysis.fm.settings import Analysis
+from biopitch.core.errors import InputError, describe
+from biopitch.core.hints import Hints
+from biopitch.io.annotations.selection import Selection
+from biopitch.io.audio import Recording
+from biopitch.io.files import write_json
+from biopitch.io.output import concat, frame_table, write_parquet
 from biopitch.trackers import registry
-from biopitch.tracking import Hints
 
 log = logging.getLogger(__name__)
 

@@ -2,18 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from biopitch.arrays import Bools, Floats
-
-
-class Estimate(NamedTuple):
-    """Per frame: time, best guess (NaN for none), confidence from 0 to 1, and the tracker's own voicing decision."""
-
-    time_s: Floats
-    f0_hz: Floats
-    confidence: Floats
-    voiced: Bools
+from biopitch.core.arrays import Floats
+from biopitch.core.contour import Contour
 
 
 @dataclass(frozen=True)
@@ -41,5 +32,5 @@ class Tracker(ABC):
         return max(self.context_s, 3 / fmin if fmin else 0, window_s or 0)
 
     @abstractmethod
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         """Track one block; its first sample is at time 0."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from biopitch.arrays import Floats
-from biopitch.compute import onnx_session, package_file
-from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.core.arrays import Floats
+from biopitch.core.contour import Contour
+from biopitch.trackers.base import Request, Tracker
+from biopitch.trackers.compute import onnx_session, package_file
 from biopitch.trackers.salience import restrict
 
 _HOP, _WINDOW, _FRAMES, _EDGE = 256, 43_844, 172, 15
@@ -18,7 +19,7 @@ class BasicPitch(Tracker):
     def __init__(self) -> None:
         self._session = onnx_session(package_file("basic_pitch", "saved_models/icassp_2022/nmp.onnx"))
 
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         # Windows advance by whole frames, so that the clock cannot drift.
         advance = (_FRAMES - 2 * _EDGE) * _HOP
         padded = np.pad(samples, (0, _WINDOW))
@@ -30,6 +31,6 @@ class BasicPitch(Tracker):
         salience = restrict(np.concatenate(parts), _BIN_HZ, request.fmin, request.fmax)
         confidence = salience.max(1)
         time_s = (_EDGE + np.arange(len(salience))) * _HOP / rate
-        return Estimate(
+        return Contour(
             time_s, np.where(confidence > 0, _BIN_HZ[salience.argmax(1)], np.nan), confidence, confidence > 0.3
         )

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
-from biopitch.arrays import Floats, Ints
-from biopitch.compute import torch_device
-from biopitch.errors import InputError
-from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.core.arrays import Floats, Ints
+from biopitch.core.contour import Contour
+from biopitch.core.errors import InputError
+from biopitch.trackers.base import Request, Tracker
+from biopitch.trackers.compute import torch_device
 from biopitch.trackers.crepe_network import Weights, logits, music_weights, prepare, scratch_for
 from biopitch.trackers.salience import around_peak, restrict
 
@@ -74,7 +75,7 @@ class Crepe(Tracker):
         ]
         return torch.cat(parts).numpy()
 
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         frames = cut_frames(samples, np.rint(request.time_s * rate).astype(int))
         if not (self._latest and np.array_equal(frames, self._latest[0])):
             sound = frames.any(1)
@@ -84,4 +85,4 @@ class Crepe(Tracker):
             self._latest[:] = frames, activations
         activations = restrict(self._latest[1], BIN_HZ, request.fmin, request.fmax)
         confidence = activations.max(1)
-        return Estimate(request.time_s, decode(activations, self.decoder), confidence, confidence >= 0.5)
+        return Contour(request.time_s, decode(activations, self.decoder), confidence, confidence >= 0.5)

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear, pad
 
-from biopitch.compute import package_file
+from biopitch.trackers.compute import package_file
 
 Weights = Mapping[str, Tensor]
 

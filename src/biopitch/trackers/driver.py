@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from biopitch.arrays import Floats, neighbours, peak_of
-from biopitch.audio import resample
-from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.core.arrays import Floats, neighbours, peak_of
+from biopitch.core.contour import Contour
+from biopitch.dsp.resample import resample
+from biopitch.trackers.base import Request, Tracker
 
 _BLOCK_S = 60.0  # slowed seconds
 _BLOCK_FRAMES = 20_000
 _LARGEST_GLIDE_OCTAVES = 0.5
 
 
-def on_grid(estimate: Estimate, time_s: Floats) -> Estimate:
+def on_grid(estimate: Contour, time_s: Floats) -> Contour:
     """Resample an estimate. F0 is interpolated along a contour, but never across a gap or a leap."""
     if len(estimate.time_s) == 0:
-        return Estimate(time_s, np.full(len(time_s), np.nan), np.zeros(len(time_s)), np.zeros(len(time_s), bool))
+        return Contour(time_s, np.full(len(time_s), np.nan), np.zeros(len(time_s)), np.zeros(len(time_s), bool))
     position, before, after, nearest = neighbours(time_s, estimate.time_s)
     octaves = np.log2(np.where(estimate.f0_hz > 0, estimate.f0_hz, np.nan))
     change = octaves[after] - octaves[before]
@@ -22,14 +23,14 @@ def on_grid(estimate: Estimate, time_s: Floats) -> Estimate:
     joined &= estimate.voiced[after] >= estimate.voiced[nearest]
     f0_hz = 2 ** np.where(joined, octaves[before] + (position - before) * change, octaves[nearest])
     confidence = np.interp(time_s, estimate.time_s, np.clip(np.nan_to_num(estimate.confidence), 0, 1))
-    return Estimate(time_s, f0_hz, confidence, estimate.voiced[nearest] & np.isfinite(f0_hz))
+    return Contour(time_s, f0_hz, confidence, estimate.voiced[nearest] & np.isfinite(f0_hz))
 
 
-def join(parts: list[Estimate]) -> Estimate:
-    return Estimate(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+def join(parts: list[Contour]) -> Contour:
+    return Contour(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def mute_silence(estimate: Estimate, samples: Floats, rate: float, reach_s: float) -> Estimate:
+def mute_silence(estimate: Contour, samples: Floats, rate: float, reach_s: float) -> Contour:
     """Unvoice frames in digital silence, which trackers were never shown and answer at random."""
     changes = np.flatnonzero(np.diff(samples))
     reach = max(reach_s * rate, 2)
@@ -53,7 +54,7 @@ def run(
     window_s: float | None = None,
     fmin: float | None = None,
     fmax: float | None = None,
-) -> Estimate:
+) -> Contour:
     """Track at the evenly spaced ``time_s``. Arguments and result are in true seconds and hertz."""
     if tracker.chooses_scale:
         found = tracker.estimate(samples, rate, Request(time_s, step_s, None, fmin, fmax))

@@ -8,22 +8,23 @@ from runpy import run_path
 
 import numpy as np
 
-from biopitch.annotations.registry import read_annotation
-from biopitch.arrays import Floats
-from biopitch.errors import InputError
-from biopitch.f0.reference import joined
-from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.core.arrays import Floats
+from biopitch.core.contour import Contour
+from biopitch.core.errors import InputError
+from biopitch.core.reference import joined
+from biopitch.io.annotations.registry import read_annotation
+from biopitch.trackers.base import Request, Tracker
 from biopitch.trackers.driver import on_grid
 
 
-def _estimate(time_s: Floats, f0_hz: Floats, confidence: Floats | None = None) -> Estimate:
+def _estimate(time_s: Floats, f0_hz: Floats, confidence: Floats | None = None) -> Contour:
     f0_hz = np.where(f0_hz > 0, f0_hz, np.nan)
     confidence = np.isfinite(f0_hz) * 1.0 if confidence is None else np.nan_to_num(confidence)
     if not (time_s.ndim == 1 and time_s.shape == f0_hz.shape == confidence.shape and (np.diff(time_s) > 0).all()):
         raise InputError("a tracker must give rising times, with one F0 and one confidence for each")
     if ((confidence < 0) | (confidence > 1)).any():
         raise InputError("a tracker's confidence must lie between 0 and 1")
-    return Estimate(time_s, f0_hz, confidence, confidence >= 0.5)
+    return Contour(time_s, f0_hz, confidence, confidence >= 0.5)
 
 
 class Function(Tracker):
@@ -37,11 +38,11 @@ class Function(Tracker):
             raise InputError(f"{home} has no function named {name}")
         self._function = members[name]
 
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         return _estimate(*(np.asarray(array, dtype=float) for array in self._function(samples, rate)))
 
 
-def stored_contour(folder: Path, taxon: str, file: str, time_s: Floats) -> Estimate:
+def stored_contour(folder: Path, taxon: str, file: str, time_s: Floats) -> Contour:
     """The contour in ``FOLDER/TAXON/NAME.csv`` or ``FOLDER/NAME.csv``. Gaps between its rows are unvoiced."""
     name = Path(file).with_suffix(".csv")
     path = next((path for path in (folder / taxon / name, folder / name) if path.exists()), folder / taxon / name)
@@ -51,6 +52,6 @@ def stored_contour(folder: Path, taxon: str, file: str, time_s: Floats) -> Estim
     rows = contours[0]
     estimate = on_grid(_estimate(rows.time_s, rows.f0_hz, rows.confidence), time_s)
     covered = joined(rows.time_s, time_s)
-    return Estimate(
+    return Contour(
         time_s, np.where(covered, estimate.f0_hz, np.nan), estimate.confidence * covered, estimate.voiced & covered
     )

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from biopitch.arrays import Floats
-from biopitch.compute import torch_device
+from biopitch.core.arrays import Floats
+from biopitch.core.contour import Contour
 from biopitch.trackers import pesto_network as network
-from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.trackers.base import Request, Tracker
+from biopitch.trackers.compute import torch_device
 from biopitch.trackers.salience import around_peak, restrict
 
 BIN_HZ = 440 * 2 ** ((np.arange(384) / 3 - 69) / 12)
@@ -27,7 +28,7 @@ class Pesto(Tracker):
         self._shift = round(3 * float(saved["state_dict"]["shift"]))
         self.context_s = self._transform.width / 2 / network.RATE
 
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         frames = self._transform(samples, np.rint(request.time_s * rate).astype(int))
         salience = np.roll(network.activations(self._encoder, frames), -self._shift, axis=1)
         salience = restrict(salience, BIN_HZ, request.fmin, request.fmax)
@@ -37,4 +38,4 @@ class Pesto(Tracker):
         peak = heard.max(1)
         confidence = (peak - peak.min()) / np.ptp(peak) if np.ptp(peak) > 0 else np.ones(len(peak))
         voiced = (peak - np.median(heard, axis=1) > _TONAL_DB) & (peak > peak.max() - 30)
-        return Estimate(request.time_s, BIN_HZ[0] * 2 ** (position / 36), confidence, voiced)
+        return Contour(request.time_s, BIN_HZ[0] * 2 ** (position / 36), confidence, voiced)

@@ -8,8 +8,8 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor, nn
 
-from biopitch.arrays import Floats, Ints
-from biopitch.compute import package_file
+from biopitch.core.arrays import Floats, Ints
+from biopitch.trackers.compute import package_file
 
 try:
     from pesto.model import Resnet1d

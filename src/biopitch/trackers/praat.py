@@ -3,8 +3,9 @@
 import numpy as np
 import parselmouth
 
-from biopitch.arrays import Floats
-from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.core.arrays import Floats
+from biopitch.core.contour import Contour
+from biopitch.trackers.base import Request, Tracker
 
 
 class Praat(Tracker):
@@ -12,7 +13,7 @@ class Praat(Tracker):
         self.floor_hz = floor_hz
         self.context_s = 3 / floor_hz
 
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         pitch = parselmouth.Sound(samples.astype("f8"), rate).to_pitch_ac(
             time_step=request.step_s,
             pitch_floor=request.fmin or self.floor_hz,
@@ -21,4 +22,4 @@ class Praat(Tracker):
         )
         f0, strength = pitch.selected_array["frequency"], pitch.selected_array["strength"]
         # Praat puts its first sample at half a sampling period, and 0.45 is its usual threshold.
-        return Estimate(pitch.xs() - 0.5 / rate, np.where(f0 > 0, f0, np.nan), strength, strength >= 0.45)
+        return Contour(pitch.xs() - 0.5 / rate, np.where(f0 > 0, f0, np.nan), strength, strength >= 0.45)

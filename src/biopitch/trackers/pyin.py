@@ -8,9 +8,10 @@ from unittest.mock import patch
 import librosa
 import numpy as np
 
-from biopitch.arrays import Floats
-from biopitch.trackers.base import Estimate, Request, Tracker
-from biopitch.trackers.viterbi import sparse_viterbi
+from biopitch.core.arrays import Floats
+from biopitch.core.contour import Contour
+from biopitch.dsp.viterbi import sparse_viterbi
+from biopitch.trackers.base import Request, Tracker
 
 _LIBROSA = version("librosa")
 _FLOOR_HZ = 27.5
@@ -27,7 +28,7 @@ def _quick_decoding() -> AbstractContextManager[Any]:
 class Pyin(Tracker):
     context_s = 0.05
 
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         frame = max(16, round((request.window_s or 3 / (request.fmin or _FLOOR_HZ * 1.5)) * rate))
         hop = max(1, round(request.step_s * rate))
         fmin = max(request.fmin or _FLOOR_HZ, 2 * rate / (frame - 4))  # two periods must fit
@@ -49,4 +50,4 @@ class Pyin(Tracker):
                 max_transition_rate=min(_OCTAVES_PER_S, widest),
             )
         time_s = (start + frame // 2 + np.arange(len(f0)) * hop) / rate
-        return Estimate(time_s, f0, probability, voiced & (probability > 0.1))
+        return Contour(time_s, f0, probability, voiced & (probability > 0.1))

@@ -4,7 +4,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from biopitch.errors import InputError
+from biopitch.core.errors import InputError
 
 _PAPER_EXTRA = 'pip install ".[paper]" in a clone of biopitch'
 
@@ -66,7 +66,7 @@ def load(name: str, **options: Any) -> Any:
     """Build a tracker from its name or from the path of a saved model."""
     check(name)
     if name not in TRACKERS:
-        saved = import_module("biopitch.training.saved")
+        saved = import_module("biopitch.trackers.saved")
         return saved.as_tracker(saved.load_model(name), **options)
     entry = TRACKERS[name]
     return getattr(import_module(f"biopitch.trackers.{entry.module}"), entry.factory)(**options)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from biopitch.arrays import Floats, Ints
+from biopitch.core.arrays import Floats, Ints
 
 
 def restrict(activations: Floats, bin_hz: Floats, fmin: float | None, fmax: float | None) -> Floats:

@@ -2,9 +2,10 @@
 
 import swift_f0
 
-from biopitch.arrays import Floats
-from biopitch.compute import threads
-from biopitch.trackers.base import Estimate, Request, Tracker
+from biopitch.core.arrays import Floats
+from biopitch.core.contour import Contour
+from biopitch.trackers.base import Request, Tracker
+from biopitch.trackers.compute import threads
 
 
 class Swift(Tracker):
@@ -13,6 +14,6 @@ class Swift(Tracker):
     def __init__(self) -> None:
         self._model = swift_f0.SwiftF0(threads=threads(), spin=False)
 
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Estimate:
+    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         found = self._model.detect(samples, rate, request.fmin, request.fmax)
-        return Estimate(found.timestamps, found.pitch_hz, found.confidence, found.confidence >= 0.5)
+        return Contour(found.timestamps, found.pitch_hz, found.confidence, found.confidence >= 0.5)

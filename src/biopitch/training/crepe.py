@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from biopitch.arrays import Floats
-from biopitch.compute import torch_device
+from biopitch.core.arrays import Floats
+from biopitch.trackers.compute import torch_device
 from biopitch.trackers.crepe import BIN_CENTS, BIN_HZ, FRAME, cut_frames
 from biopitch.trackers.crepe_network import Weights, logits, music_weights, prepare
 from biopitch.training.resume import Checkpoint, round_steps

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from biopitch.files import write_json
+from biopitch.io.files import write_json
+from biopitch.trackers.saved import save_model
 from biopitch.training.resume import Checkpoint
-from biopitch.training.saved import save_model
 from biopitch.training.stream import Taxa
 
 Trainer = Callable[[pd.DataFrame, Taxa, Mapping[str, Any], Checkpoint], dict[str, Any]]

@@ -9,8 +9,8 @@ import pandas as pd
 import torch
 from pesto.model import ConfidenceClassifier
 
-from biopitch.arrays import Floats
-from biopitch.compute import torch_device
+from biopitch.core.arrays import Floats
+from biopitch.trackers.compute import torch_device
 from biopitch.trackers.pesto_network import MAX_SHIFT, ConstantQ, build_encoder, music_checkpoint
 from biopitch.training import pesto_losses as losses
 from biopitch.training.pesto_range import N_BINS, calibrate, call_band, transform_for

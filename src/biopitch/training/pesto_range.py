@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from biopitch.arrays import Floats
+from biopitch.core.arrays import Floats
 from biopitch.trackers import pesto_network as network
 from biopitch.trackers.pesto_network import BINS_PER_OCTAVE, MAX_SHIFT, RATE, ConstantQ, Q
 from biopitch.trackers.salience import around_peak

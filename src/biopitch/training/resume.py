@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import torch
 
-from biopitch.files import digest
-from biopitch.training.saved import save_tensors
+from biopitch.io.files import digest
+from biopitch.trackers.saved import save_tensors
 
 
 def round_steps(total_steps: int) -> int:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from biopitch.f0.groups import labelled_folds
-from biopitch.files import digest
-from biopitch.output import concat
+from biopitch.io.files import digest
+from biopitch.io.groups import labelled_folds
+from biopitch.io.output import concat
 
 _VALIDATION_SHARE = 0.15
 

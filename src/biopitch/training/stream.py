@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from biopitch.arrays import Floats, peak_of
-from biopitch.audio import resample
-from biopitch.f0.calls import Call, from_row
+from biopitch.core.arrays import Floats, peak_of
+from biopitch.dsp.resample import resample
+from biopitch.io.calls import Call, from_row
 
 RATE = 16_000  # of both networks
 _CALLS_PER_ROUND = 400

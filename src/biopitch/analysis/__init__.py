@@ -1,0 +1,1 @@
+"""Finding calls, measuring them, the FM methods, and comparing and drawing contours."""

@@ -1,0 +1,1 @@
+"""The four FM methods of Stowell & Plumbley 2014."""

@@ -1,0 +1,39 @@
+"""Array types and small array helpers that several stages share."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+Ints = NDArray[np.integer[Any]]
+
+
+def runs(mask: Bools) -> list[tuple[int, int]]:
+    """Start and stop (exclusive) of each stretch of true values."""
+    edges = np.flatnonzero(np.diff(np.concatenate([[0], mask.astype(np.int8), [0]])))
+    return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+
+
+def peak_of(samples: Floats) -> float:
+    """The largest magnitude, kept above 0 so that silence can be divided by it."""
+    return max(float(np.abs(samples).max()), 1e-30)
+
+
+def neighbours(at: Floats, grid: Floats) -> tuple[Floats, Ints, Ints, Ints]:
+    """Each point's fractional position in a rising grid, and the indexes before, after and nearest."""
+    position = np.interp(at, grid, np.arange(len(grid)))
+    before, after, nearest = (rounded(position).astype(int) for rounded in (np.floor, np.ceil, np.rint))
+    return position, before, after, nearest
+
+
+def balance_loads(sizes: Iterable[int], count: int) -> Iterator[int]:
+    """For each size in turn, the emptiest of ``count`` piles, to which it is added."""
+    loads = [(0, pile) for pile in range(count)]
+    for size in sizes:
+        load, pile = loads[0]
+        heapq.heapreplace(loads, (load + size, pile))
+        yield pile

@@ -1,0 +1,1 @@
+"""Signal processing that knows nothing of animals: spectra, filters, resampling, Viterbi."""

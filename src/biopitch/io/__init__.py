@@ -1,0 +1,1 @@
+"""Audio, tables and annotations as people save them, and files written whole or not at all."""

@@ -1,0 +1,93 @@
+"""Find users' files, and write ours so that they are whole or absent."""
+
+import hashlib
+import json
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from biopitch.core.errors import InputError
+
+# The last row cannot be decoded. It is listed so that such files are reported, not passed over.
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".wave", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".w64", ".rf64", ".caf"}
+    | {".m4a", ".aac", ".wma", ".wv", ".wac", ".w4v"}
+)
+ANNOTATION_SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".pitchtier", ".xml", ".svl", ".ctr", ".xlsx", ".xls"})
+WORK_FOLDER = ".biopitch"
+_NOT_DATA = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found")
+
+StrPath = str | Path
+
+
+def suffix_of(name: str) -> str:
+    return os.path.splitext(name)[1].lower()
+
+
+def find_files(folder: StrPath, suffixes: Collection[str]) -> list[str]:
+    """Sorted paths below ``folder``, relative to it, without hidden files or tables that we wrote."""
+    found: list[str] = []
+    seen, ours = set(), tuple[str, ...]()
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_raise_if_forbidden):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        prefix = "" if parent == os.fspath(folder) else Path(parent).relative_to(folder).as_posix() + "/"
+        ours += (prefix,) if prefix and WORK_FOLDER in folders else ()
+        wanted = AUDIO_SUFFIXES & set(suffixes) if prefix.startswith(ours) else suffixes
+        folders[:] = sorted(name for name in folders if not name.startswith(_NOT_DATA))
+        found += [prefix + name for name in names if suffix_of(name) in wanted and not name.startswith(_NOT_DATA)]
+    return sorted(found)
+
+
+def _raise_if_forbidden(error: OSError) -> None:
+    if isinstance(error, PermissionError):
+        raise InputError(f"{error.filename}: {error.strerror}")
+
+
+def printable(name: str) -> str:
+    """A file's name with any bytes that are not UTF-8, as old archives leave them, spelt out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def stamp(path: StrPath) -> str:
+    """Size and modification time, which change when the file does."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return str(error.strerror)
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def digest(value: Any) -> str:
+    """A short fingerprint of plain data."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:24]
+
+
+@contextmanager
+def atomic_write(path: StrPath) -> Iterator[Path]:
+    """Yield a hidden path to write to, which takes the real name only if all goes well."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{digest(path.name)}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: StrPath, text: str) -> None:
+    with atomic_write(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def write_json(path: StrPath, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=1, default=str))
+
+
+def read_json(path: StrPath) -> Any:
+    return json.loads(Path(path).read_bytes())

@@ -1,0 +1,71 @@
+"""Write result tables: Parquet between stages, and CSV that is safe to open in a spreadsheet."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from biopitch.core.contour import Contour
+from biopitch.io.files import StrPath, atomic_write
+
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+([eE][-+]?\d+)?$|$)")
+GUARD = r"^'(?=[-+=@])"  # the apostrophe that ``as_text`` adds, for readers of our tables to remove
+
+
+def as_text(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def write_csv(path: StrPath, parts: pd.DataFrame | Iterable[pd.DataFrame], *, sep: str = ",") -> None:
+    """Write one table, or several with the same columns one after another."""
+    with (
+        atomic_write(path) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        for index, part in enumerate([parts] if isinstance(parts, pd.DataFrame) else parts):
+            safe = part.copy(deep=False)
+            for name in part.select_dtypes(exclude=["number", "bool"]):
+                safe[name] = part[name].map({cell: as_text(cell) for cell in part[name].dropna().unique()})
+            safe.rename(columns=as_text).to_csv(
+                file, sep=sep, index=False, header=index == 0, float_format="%.12g", lineterminator="\n"
+            )
+
+
+def write_parquet(path: StrPath, table: pd.DataFrame) -> None:
+    with atomic_write(path) as partial:
+        table.to_parquet(partial, index=False)
+
+
+def concat(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Stack tables. Empty ones give their columns but do not sway the types."""
+    parts = list(parts)
+    columns = list(dict.fromkeys(name for part in parts for name in part.columns))
+    filled = [part for part in parts if len(part)]
+    return (pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()).reindex(columns=columns)
+
+
+def read_parquets(paths: Iterable[StrPath], **options: Any) -> pd.DataFrame:
+    return concat(pd.read_parquet(path, **options) for path in paths)
+
+
+def read_result(path: StrPath) -> pd.DataFrame:
+    """A CSV of ours, with names such as ``NA`` or ``007`` left as text."""
+    names = ("taxon", "tracker", "other", "file", "dataset", "species", "recordist", "group", "reason", "selection")
+    table = pd.read_csv(path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""])
+    for name in table.columns.intersection(list(names)):
+        table[name] = table[name].fillna("").str.replace(GUARD, "", regex=True)
+    return table
+
+
+def frame_table(estimate: Contour) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "time_s": estimate.time_s,
+            "f0_hz": np.where(estimate.voiced, estimate.f0_hz, np.nan),
+            "candidate_hz": estimate.f0_hz,
+            "confidence": estimate.confidence.astype(float),
+        }
+    )

@@ -1,0 +1,27 @@
+"""Resources for rules, and the lock that keeps two runs out of one folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from biopitch.core.errors import InputError
+
+_held: list[FileLock] = []
+
+
+def growing(amount: int) -> Callable[[Any, int], int]:
+    """A resource that doubles with each retry."""
+    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
+
+
+def hold_lock(folder: str | Path) -> None:
+    """Lock a folder until this process ends. Unlike Snakemake's own lock, it does not outlive a kill."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(Path(folder, ".lock"))
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another run is writing to {folder}") from None
+    _held.append(lock)

@@ -1,0 +1,123 @@
+"""Split a folder's recordings into shards that stay put when files come and go.
+
+A shard is named ``s`` plus some binary digits, and holds the files whose name hashes to
+a number that starts with them. A shard that outgrows its limit splits in two; no other moves.
+"""
+
+import hashlib
+import math
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from biopitch.io.annotations.pairing import Recordings
+from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, StrPath, digest, find_files, stamp, suffix_of
+
+_BITS = 32
+_NAMES_RECORDINGS = re.compile(rb"(?=.*(file|path|recording|wav\b))(?=.*(begin|start))", re.IGNORECASE | re.DOTALL)
+
+
+def _address(file: str) -> str:
+    number = int.from_bytes(hashlib.blake2s(os.fsencode(file), digest_size=_BITS // 8).digest())
+    return f"s{number:0{_BITS}b}"
+
+
+def in_shard(file: str, shard: str) -> bool:
+    return _address(file).startswith(shard)
+
+
+def even_shards(n_files: int, max_files: int) -> list[str]:
+    """Shards for data that are not on disk yet."""
+    depth = max(0, math.ceil(math.log2(max(1, n_files) / max_files)))
+    return [f"s{number:0{depth}b}" for number in range(2**depth)] if depth else ["s"]
+
+
+def split(sizes: dict[str, int], max_files: int, max_bytes: int) -> list[str]:
+    """The fewest shards that keep within both limits."""
+
+    def divide(shard: str, members: list[tuple[str, int]]) -> list[str]:
+        fits = len(members) <= max_files and sum(size for _, size in members) <= max_bytes
+        if fits or len(members) < 2 or len(shard) > _BITS:
+            return [shard]
+        halves = {bit: [member for member in members if member[0][len(shard)] == bit] for bit in "01"}
+        return [name for bit, half in halves.items() for name in divide(shard + bit, half)]
+
+    return divide("s", [(_address(file), size) for file, size in sizes.items()])
+
+
+class Folder:
+    """The recordings below a folder and, if ``annotations`` names a folder, their annotation files."""
+
+    def __init__(self, root: StrPath, annotations: StrPath | None = None) -> None:
+        self.root, self.annotation_root = Path(root), Path(annotations or root)
+        found = find_files(root, AUDIO_SUFFIXES | ANNOTATION_SUFFIXES)
+        self.audio = [file for file in found if suffix_of(file) in AUDIO_SUFFIXES]
+        if self.annotation_root != self.root:
+            found = find_files(self.annotation_root, ANNOTATION_SUFFIXES)
+        wanted = ANNOTATION_SUFFIXES if annotations else ()
+        self.annotations = [file for file in found if suffix_of(file) in wanted and file != "manifest.csv"]
+
+    @cached_property
+    def recordings(self) -> Recordings:
+        return Recordings(self.audio)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, str]:
+        return {os.path.splitext(file)[0]: file for file in self.audio}
+
+    def owner(self, annotation: str) -> str | None:
+        """The file in whose shard an annotation goes, or None for a table that may name any recording."""
+        stem, suffix = os.path.splitext(annotation)
+        if suffix.lower() in (".csv", ".pitchtier") and stem in self._by_stem:
+            return self._by_stem[stem]
+        path = self.annotation_root / annotation
+        if os.access(path, os.R_OK) and suffix.lower() != ".pitchtier":
+            with path.open("rb") as file:
+                if _NAMES_RECORDINGS.match(file.read(2000).replace(b"\0", b"")):
+                    return None
+        return next(iter(self.recordings.named_like(annotation)), annotation)
+
+    def audio_in(self, shard: str) -> list[str]:
+        return [file for file in self.audio if in_shard(file, shard)]
+
+    def annotations_in(self, shard: str) -> list[str]:
+        return [file for file in self.annotations if (owner := self.owner(file)) is None or in_shard(owner, shard)]
+
+    def stamps(self) -> dict[str, list[str]]:
+        """Each file's name and version, by address; the empty address is every shard's."""
+        found: dict[str, list[str]] = {}
+        for file in self.audio:
+            found.setdefault(_address(file), []).append(f"{file}:{stamp(f'{self.root}/{file}')}")
+        for file in self.annotations:
+            owner = self.owner(file)
+            address = "" if owner is None else _address(owner)
+            found.setdefault(address, []).append(f"{file}:{stamp(f'{self.annotation_root}/{file}')}")
+        return found
+
+    def shards(self, max_files: int, max_bytes: int) -> list[str]:
+        paths = ((file, f"{self.root}/{file}") for file in self.audio)
+        sizes = {file: os.path.getsize(path) if os.path.exists(path) else 0 for file, path in paths}
+        return split(sizes, max_files, max_bytes)
+
+
+def fingerprints(stamps: dict[str, list[str]], shards: list[str]) -> dict[str, str]:
+    """For each shard, a digest that changes when one of its files does."""
+    members = {shard: list(stamps.get("", [])) for shard in shards}
+    lengths = sorted({len(shard) for shard in shards})
+    for address, files in stamps.items():
+        for length in lengths:
+            if address[:length] in members:
+                members[address[:length]] += files
+                break
+    return {shard: digest(sorted(files)) for shard, files in members.items()}
+
+
+def remove_outdated(current: Iterable[StrPath]) -> None:
+    """Delete the files of shards that have since split or merged, so that a folder holds each call once."""
+    keep = set(map(Path, current))
+    for folder in {path.parent for path in keep}:
+        for path in set(folder.glob("s*.parquet")) - keep:
+            if re.fullmatch(r"s[01]*", path.stem):
+                path.unlink()

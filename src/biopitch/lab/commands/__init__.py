@@ -1,0 +1,1 @@
+"""A lab's commands: their options, and what they print."""

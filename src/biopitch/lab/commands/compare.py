@@ -1,0 +1,5 @@
+"""``biopitch compare`` and ``biopitch plot``."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""``biopitch review``."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""The two papers: config, plan, downloads, scoring, statistics, figures and the report."""

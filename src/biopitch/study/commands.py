@@ -1,0 +1,56 @@
+"""``biopitch run``, ``biopitch init`` and ``biopitch example``."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from biopitch.core.errors import InputError
+from biopitch.io.pipeline import PIPELINE, find_profile, snakemake_command
+from biopitch.io.terminal import console, plain_errors
+
+commands = typer.Typer()
+
+Profile = Annotated[str | None, typer.Option(help="A Snakemake profile's folder, or slurm for the built-in one.")]
+
+
+@commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(context: typer.Context, profile: Profile = None) -> None:
+    """Run a study: the demo, or the one given by --configfile. Other options go to Snakemake."""
+    options = ["--profile", find_profile(profile)] if profile else ["--cores", "all"]
+    if not {"-n", "-np", "--dry-run", "--dryrun", "--verbose"} & set(context.args):
+        options.append("--quiet=rules")
+    # The packaged configs can be named from anywhere, as config/paper.yaml.
+    given = [str(PIPELINE / a) if a.startswith("config/") and not os.path.exists(a) else a for a in context.args]
+    sys.stdout.flush()
+    os.execv(sys.executable, snakemake_command(*options, *given))
+
+
+@commands.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="Recordings, with a subfolder per taxon if there are several.")],
+    annotations: Annotated[Path | None, typer.Option(help="Folder of contours, if not beside the recordings.")] = None,
+    out: Annotated[Path, typer.Option(help="The config to write.")] = Path("study.yaml"),
+) -> None:
+    """Write a study's config, with window and slow-down derived from the recordings."""
+    from biopitch.study.init import study_config
+
+    with plain_errors():
+        if out.exists():
+            raise InputError(f"{out} exists; choose another --out")
+        out.write_text(study_config(folder, annotations), encoding="utf-8")
+        console.print(f"Wrote {out}. Run it with: biopitch run --configfile {out}")
+
+
+@commands.command()
+def example(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
+    """Write synthetic recordings and Raven tables to try things on."""
+    from biopitch.study.synthetic import write_field_example
+
+    with plain_errors():
+        if folder.exists() and any(folder.iterdir()):
+            raise InputError(f"{folder} is not empty")
+        write_field_example(folder)
+        console.print(f"Wrote synthetic recordings and tables to {folder}")

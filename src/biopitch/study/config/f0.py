@@ -1,0 +1,149 @@
+"""The ``f0`` section."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from biopitch.study.config.common import Count, Location, Name, Positive, Recordings, Section, require_unique
+from biopitch.trackers.registry import MODEL_SUFFIXES, TRACKERS
+
+Decoder = Literal["weighted", "argmax", "viterbi"]
+PestoCheckpoint = Literal["mir-1k_g7", "mir-1k"]
+
+
+class Taxon(Recordings):
+    source: Literal["dryad", "synthetic"] | None = None
+    """Where the calls come from when there is no path."""
+    annotations: Location | None = None
+    """Folder of annotations, if they do not lie beside the recordings."""
+    window_ms: Positive
+    """Window for characterisation and pYIN, before slowing."""
+    step: float = Field(0.25, gt=0, le=1)
+    """Time between frames, as a fraction of the window."""
+    slowdown: Positive = 1
+    """Factor by which the audio is slowed for the trackers; under 1 speeds it up."""
+    exclude: list[Name] = []
+    """Further taxa to keep out of this taxon's crepe-heterosp training set."""
+
+
+class TrackerEntry(Section):
+    name: Name
+    use: str | None = None
+    """A built-in tracker, to run under another name with other options."""
+    model: Location | None = None
+    """A model that a study saved."""
+    function: Location | None = None
+    """FILE.py:NAME or MODULE:NAME, called as f(samples, sample_rate) -> (time_s, f0_hz[, confidence])."""
+    contours: Location | None = None
+    """Folder of CSV contours, named like the recordings."""
+    decoder: Decoder | None = None
+    checkpoint: PestoCheckpoint | None = None
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        origins = [origin for origin in (self.use, self.model, self.function, self.contours) if origin]
+        if len(origins) > 1:
+            raise ValueError("give only one of use, model, function and contours")
+        if not origins:
+            self.use = self.name
+        if self.use and self.use not in TRACKERS:
+            raise ValueError(f"no tracker is named {self.use}; choose from {', '.join(TRACKERS)}")
+        if self.use != self.name and (self.name in TRACKERS or (self.use and TRACKERS[self.use].trained)):
+            raise ValueError("a built-in name cannot be reused, and a tracker that the study trains cannot be renamed")
+        if (self.checkpoint and self.use != "pesto-music") or (
+            self.decoder and "crepe" not in (self.use or "") and not self.model
+        ):
+            raise ValueError("checkpoint is for pesto-music, and decoder for CREPE")
+        return self
+
+
+class Praat(Section):
+    floor_hz: Positive = 27.5
+    """Pitch floor, in slowed hertz."""
+
+
+class Crepe(Section):
+    capacity: Literal["full", "tiny"] = "full"
+    decoder: Decoder = "weighted"
+    folds: int = Field(5, ge=2)
+    """Folds of crepe-consp."""
+    final_model: bool = False
+    """Also train crepe-consp on all of each taxon's calls, for use on new recordings."""
+    max_calls: Count = 1000
+    """Calls taken from each other taxon for crepe-heterosp."""
+    learning_rate: Positive = 2e-4
+    batch_size: Count = 32
+    max_epochs: Count = 100
+    max_steps: Count | None = None
+    patience_steps: Count = 16_000
+    """Stop after this many steps without a lower loss on the held-out training groups."""
+
+
+class Pesto(Section):
+    checkpoint: PestoCheckpoint = "mir-1k_g7"
+    """Weights of pesto-music; the paper used mir-1k."""
+    learning_rate: Positive = 1e-4
+    batch_size: Count = 256
+    epochs: Count = 50
+    max_steps: Count | None = None
+    """Train pesto-bio for this many steps instead of a number of epochs."""
+
+
+class Dryad(Section):
+    doi: str = "10.5061/dryad.prr4xgxw8"
+    archives: Location | None = None
+    """Folder of archives downloaded by hand, or already unpacked; nothing is then fetched."""
+
+
+class F0(Section):
+    taxa: list[Taxon] = Field(min_length=1)
+    manifest: Location | None = None
+    """Table with file (relative to the table) and group."""
+    trackers: list[TrackerEntry] = Field(
+        default=[TrackerEntry(name=name) for name in ("biopitch", "praat", "pyin")], min_length=1
+    )
+    """Built-in names, paths of saved models, or mappings."""
+    skip_missing: bool = False
+    """Leave out trackers that are not installed, instead of stopping."""
+    threshold: Literal["held_out", "pooled"] = "held_out"
+    """Fit the voicing threshold on other groups than the one scored, or on all frames as the paper did."""
+    published_scores: bool = False
+    """Download the paper's scores and show them beside ours."""
+    praat: Praat = Praat()
+    crepe: Crepe = Crepe()
+    pesto: Pesto = Pesto()
+    dryad: Dryad = Dryad()
+
+    @field_validator("trackers", mode="before", json_schema_input_type=list[str | TrackerEntry])
+    @classmethod
+    def _from_names(cls, trackers: Any) -> Any:
+        def expand(entry: Any) -> Any:
+            if isinstance(entry, str) and entry.lower().endswith(MODEL_SUFFIXES):
+                return {"name": "model-" + entry.rpartition("/")[2].rpartition(".")[0], "model": entry}
+            return {"name": entry} if isinstance(entry, str) else entry
+
+        return [expand(entry) for entry in trackers] if isinstance(trackers, list) else trackers
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = [taxon.name for taxon in self.taxa]
+        require_unique("taxa", names)
+        require_unique("trackers", (tracker.name for tracker in self.trackers))
+        for taxon in self.taxa:
+            if unknown := set(taxon.exclude) - set(names):
+                raise ValueError(f"exclude of {taxon.name} names {min(unknown)}, which is not in taxa")
+            if any(t.use == "crepe-heterosp" for t in self.trackers) and not set(names) - {taxon.name, *taxon.exclude}:
+                raise ValueError(f"crepe-heterosp needs other taxa to learn from than {taxon.name}")
+        return self
+
+    def options_of(self, tracker: TrackerEntry) -> dict[str, Any]:
+        """What the tracker is built with."""
+        decoder = {"decoder": tracker.decoder or self.crepe.decoder}
+        by_name: dict[str | None, dict[str, Any]] = {
+            "praat": self.praat.model_dump(),
+            "pesto-music": {"checkpoint": tracker.checkpoint or self.pesto.checkpoint},
+            "crepe-music": {**decoder, "capacity": self.crepe.capacity},
+            "crepe-consp": decoder,
+            "crepe-heterosp": decoder,
+        }
+        return by_name.get(tracker.use, decoder if tracker.model else {})

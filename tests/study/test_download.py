@@ -1,0 +1,207 @@
+import io
+import logging
+import subprocess
+import tarfile
+import time
+
+import numpy as np
+import pytest
+from services import SECRETS, serving, zipped
+
+from biopitch.core.errors import InputError
+from biopitch.study.config.study import Services
+from biopitch.study.download import archives, authors, dryad, figshare, xeno_canto
+
+DOI = "10.5061/dryad.prr4xgxw8"
+CONTENT = np.random.default_rng(0).bytes(300_000)
+QUERY = {"query": "gen:Phylloscopus", "numbers": None, "sample": None, "identified_only": True}
+
+
+@pytest.fixture
+def services(monkeypatch):
+    for name, value in SECRETS.items():
+        monkeypatch.setenv(name, value)
+    with serving() as running:
+        running.dryad = {"a.zip": CONTENT}
+        for number in range(1, 13):
+            running.add_recording(number, "Phylloscopus collybita", b"audio %d" % number)
+        yield running
+
+
+def network(services, **changes):
+    return Services(**services.network(**changes)).model_dump()
+
+
+def visible(folder):
+    return sorted(path.name for path in folder.rglob("[!.]*") if path.is_file())
+
+
+def test_dryad_pages_redirects_and_keeps_its_token_from_storage(services, tmp_path):
+    services.dryad = {f"{name}.zip": name.encode() for name in ("a", "b", "c", "d", "../e")}
+    paths = dryad.download_dataset(DOI, tmp_path, network(services))
+    assert [path.read_bytes() for path in paths] == list(services.dryad.values())
+    assert all(path.parent == tmp_path for path in paths)
+    stored = [headers for host, _, headers in services.requests if host == services.storage]
+    assert len(stored) == 5
+    assert not any("Authorization" in headers for headers in stored)
+    services.requests.clear()
+    dryad.download_dataset(DOI, tmp_path, network(services))
+    assert not any("download" in path for _, path, _ in services.requests)
+
+
+def test_an_expired_token_a_rate_limit_and_a_cut_are_all_survived(services, tmp_path):
+    limit = (429, {"RateLimit-Reset": int(time.time())}, b"Retry later")
+    services.faults["/api/v2/files"] = [(401, {}, {"error": "expired"}), limit, (503, {}, b"")]
+    services.faults["/blob"] = ["cut", "cut"]
+    assert dryad.download_dataset(DOI, tmp_path, network(services))[0].read_bytes() == CONTENT
+    assert len(services.tokens) == 2
+    assert sum("Range" in headers for host, _, headers in services.requests if host == services.storage) == 2
+
+
+@pytest.mark.parametrize(
+    ("place", "faults", "message"),
+    [
+        ("/api/v2/files", [(401, {}, {"error": "no"})] * 2, r"rejected \(401\).*DRYAD_CLIENT_ID"),
+        ("/api/v2/files", [(429, {}, b"slow down")] * 3, r"rate limit \(429\) still held"),
+        ("/api/v2/files", [(429, {"RateLimit-Reset": int(time.time()) + 9000}, b"")], r"rate limit \(429\) ends in"),
+        ("/blob", ["dead"] * 3, "connection was cut"),
+        ("/blob", [(200, {}, CONTENT[::-1])], "wrong sha-256 digest"),
+        ("/blob", [(200, {"Content-Type": "text/html"}, b"<p>Are you a robot?")], "HTML page"),
+        ("/blob", [(200, {}, b"<!DOCTYPE html><p>Oops")], "HTML page"),
+        ("/blob", [(202, {}, b"")], "arrived empty"),
+        ("/api/v2/datasets", [(200, {}, b"<html>maintenance")], "HTML page instead of the dataset"),
+    ],
+    ids=range(9),
+)
+def test_each_fault_has_its_message_and_leaves_nothing_complete(services, tmp_path, place, faults, message):
+    services.faults[place] = list(faults)
+    with pytest.raises(InputError, match=message):
+        dryad.download_dataset(DOI, tmp_path, network(services))
+    assert visible(tmp_path) == []
+    assert dryad.download_dataset(DOI, tmp_path, network(services))[0].read_bytes() == CONTENT
+
+
+def test_missing_credentials_are_named_before_any_request(services, tmp_path, monkeypatch):
+    for name in SECRETS:
+        monkeypatch.delenv(name)
+    with pytest.raises(InputError, match="DRYAD_CLIENT_SECRET"):
+        dryad.download_dataset(DOI, tmp_path, network(services))
+    with pytest.raises(InputError, match="XENO_CANTO_KEY"):
+        xeno_canto.fetch_sample(QUERY, tmp_path, network(services))
+    assert services.requests == []
+
+
+def test_a_sample_is_frozen_and_counts_what_it_cannot_have(services, tmp_path):
+    services.recordings[0] |= {"file": None, "_meta": {"redacted_fields": {"file": "restricted_species"}}}
+    services.recordings[1]["file"] = "restricted_species"
+    services.recordings[2]["status"] = "questioned"
+    first = xeno_canto.fetch_sample(QUERY, tmp_path / "a", network(services))
+    assert first["status"].value_counts().to_dict() == {"ok": 9, "restricted": 2, "in doubt": 1}
+    assert first.iloc[5][["recordist", "file"]].tolist() == ["Recordist 2", "Phylloscopus collybita/XC6.wav"]
+    assert first["licence"].str.startswith("https://creativecommons").all()
+
+    services.add_recording(99, "Phylloscopus trochilus", b"newer")
+    services.requests.clear()
+    assert xeno_canto.fetch_sample(QUERY, tmp_path / "a", network(services)).equals(first)
+    assert services.requests == []
+    published = QUERY | {"query": None, "sample": str(tmp_path / "a" / "sample.csv")}
+    assert xeno_canto.fetch_sample(published, tmp_path / "b", network(services)).equals(first)
+    services.blobs["xc6"] = b"replaced"
+    with pytest.raises(InputError, match=r"XC6\.wav has the wrong sha256"):
+        xeno_canto.fetch_sample(published, tmp_path / "c", network(services))
+
+
+def test_numbers_take_only_those_asked_for(services, tmp_path):
+    numbers = xeno_canto.numbers_in(["XC3-song2.mp3", "11", "path/7.mp3", "90000"], "table")
+    sample = xeno_canto.fetch_sample(QUERY | {"query": None, "numbers": numbers}, tmp_path, network(services))
+    assert dict(zip(sample["id"], sample["status"], strict=True)) == {
+        "3": "ok",
+        "7": "ok",
+        "11": "ok",
+        "90000": "not found",
+    }
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_401_and_an_empty_page_differ_and_show_no_key(services, tmp_path, monkeypatch, caplog, nested):
+    caplog.set_level(logging.DEBUG)
+    services.nested_errors = nested
+    services.faults["/api/3"] = [(503, {}, b""), (200, {}, b"")]
+    with pytest.raises(InputError, match="empty reply"):
+        xeno_canto.fetch_sample(QUERY, tmp_path, network(services))
+    with pytest.raises(InputError, match=r"400.*using tags"):
+        xeno_canto.fetch_sample(QUERY | {"query": "chiffchaff"}, tmp_path, network(services))
+    monkeypatch.setenv("XENO_CANTO_KEY", "wrong-key-1")
+    with pytest.raises(InputError, match=r"401.*XENO_CANTO_KEY.*invalid 'key'") as refused:
+        xeno_canto.fetch_sample(QUERY, tmp_path, network(services))
+    assert "wrong-key-1" not in str(refused.value) + caplog.text
+    assert SECRETS["XENO_CANTO_KEY"] not in caplog.text
+
+
+def test_the_key_does_not_follow_a_redirect(services, tmp_path):
+    xeno_canto.fetch_sample(QUERY, tmp_path, network(services, xeno_canto_key_for_audio=True))
+    with_key = {host for host, path, _ in services.requests if "/api/3" not in path and "key-55aa01" in path}
+    assert with_key == {services.api}
+
+
+def test_a_real_reply_is_understood(services, tmp_path, data):
+    reply = (data / "xeno-canto-replies" / "v3_one_recording.json").read_bytes()
+    services.blobs["xc254462"] = b"audio"
+    services.faults["/api/3"] = [(200, {}, reply.replace(b"https://xeno-canto.org", services.api.encode()))]
+    (row,) = xeno_canto.fetch_sample(QUERY, tmp_path, network(services)).to_dict("records")
+    assert (row["file"], row["recordist"]) == ("Passerina amoena/XC254462.mp3", "Jonathon Jongsma")
+
+
+def test_figshare_lists_every_file_and_a_mismatch_names_them(services, tmp_path):
+    services.figshare = {f"table{n}.csv": b"x" for n in range(12)} | {"more.zip": zipped({"in/PhyllXC.csv": b"y"})}
+    files = list(map(str, figshare.download_article(795273, tmp_path, network(services))))
+    assert figshare.pick("*phyllxc*", files).read_bytes() == b"y"
+    with pytest.raises(InputError, match=r"fits 0 files.*table11\.csv"):
+        figshare.pick("*PassaASA*", files)
+
+
+def test_weights_are_verified_by_git_blob_id(services, tmp_path, monkeypatch):
+    services.github["paper_experiments/crepe_weights/model_all.pth"] = CONTENT
+    with pytest.raises(InputError, match="wrong git digest"):
+        authors.download_weights("all", tmp_path / "all.pth", network(services))
+    blob = subprocess.run(["git", "hash-object", "--stdin"], input=CONTENT, capture_output=True, check=True).stdout
+    monkeypatch.setitem(authors.WEIGHTS, "all", blob.decode().strip())
+    authors.download_weights("all", tmp_path / "all.pth", network(services))
+    assert (tmp_path / "all.pth").read_bytes() == CONTENT
+
+
+def test_published_scores_give_the_papers_means(data):
+    import pandas as pd
+
+    scores = pd.concat(
+        authors.read_scores(path, path.stem) for path in (data / "published-scores").glob("*_scores.csv")
+    )
+    means = scores.groupby("tracker")["pitch_accuracy"].mean().round(3)
+    assert means[["crepe-consp", "crepe-music", "praat", "basic-pitch"]].tolist() == [0.619, 0.481, 0.422, 0.154]
+
+
+@pytest.mark.parametrize("name", ["../escaped.wav", "a/../../escaped.wav", "link"])
+def test_archives_cannot_write_outside(tmp_path, name):
+    archive = tmp_path / "bad.zip"
+    archive.write_bytes(zipped({name: b"x"}))
+    if name == "link":
+        archive = tmp_path / "bad.tar"
+        with tarfile.open(archive, "w") as tarred:
+            link = tarfile.TarInfo("link")
+            link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path)
+            tarred.addfile(link)
+            tarred.addfile(tarfile.TarInfo("link/escaped.wav"), io.BytesIO())
+    with pytest.raises(InputError, match=r"bad\..*(outside|absolute)"):
+        archives.unpack([archive], tmp_path / "into")
+    assert not list(tmp_path.rglob("escaped.wav"))
+    assert not list((tmp_path / "into").iterdir())
+
+
+def test_taxa_are_found_whatever_the_wrapping(tmp_path):
+    inner = zipped({"Biologger Roars (500ms)/a.WAV": b"x"})
+    files = {"v1/Lions.zip": inner, "v1/data/Spotted Hyenas/b.wav": b"x", "v1/F0_predictions/dolphins/c.csv": b"x"}
+    (tmp_path / "all.zip").write_bytes(zipped(files | {"v1/bottlenose_dolphins/d.wav": b"x"}))
+    folders = archives.audio_folders(archives.unpack([tmp_path / "all.zip"], tmp_path / "into"))
+    assert archives.find_taxon("lions", folders).endswith("Lions")
+    assert archives.find_taxon("spotted_hyenas", folders).endswith("Spotted Hyenas")
+    assert archives.find_taxon("dolphins", folders) is None

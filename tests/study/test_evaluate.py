@@ -1,0 +1,151 @@
+import mir_eval
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile as sf
+from helpers import HOWLS, raven_table, with_calls
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import roc_curve
+
+from biopitch.core.contour import Contour
+from biopitch.core.reference import frame_times, reference_f0
+from biopitch.io.annotations import pitchtier
+from biopitch.io.calls import readable_calls, to_table
+from biopitch.io.groups import index_calls
+from biopitch.io.shards import Folder
+from biopitch.study.f0 import metrics, summary
+from biopitch.study.f0.dataset import read_calls
+from biopitch.study.f0.evaluate import score_calls
+from biopitch.study.f0.intervals import group_interval, paired_differences
+from biopitch.study.f0.predict import predict_calls
+
+
+def test_a_gap_between_notes_stays_unvoiced():
+    points = np.concatenate([np.linspace(0.1, 0.2, 11), np.linspace(0.5, 0.6, 11)])
+    found = reference_f0(points, 1000 * points, np.array([0.05, 0.155, 0.2, 0.21, 0.49, 0.55, 0.61]))
+    np.testing.assert_allclose(found, [np.nan, 155, 200, np.nan, np.nan, 550, np.nan])
+
+
+def test_the_reference_is_resampled_as_by_mir_eval():
+    rng, points = np.random.default_rng(0), np.linspace(0, 1, 41)
+    f0_hz, grid = rng.uniform(200, 400, 41) * (rng.random(41) > 0.2), frame_times(1, 0.03, 0.007)
+    expected, _ = mir_eval.melody.resample_melody_series(points, f0_hz, f0_hz > 0, grid)
+    np.testing.assert_allclose(np.nan_to_num(reference_f0(points, np.where(f0_hz > 0, f0_hz, np.nan), grid)), expected)
+    assert (grid[0], grid[-1] <= 0.985 < grid[-1] + 0.007) == (0.015, True)
+
+
+def test_contours_traced_in_raven_are_calls_and_a_pitchtier_corrects_one(tmp_path):
+    sf.write(tmp_path / "a.wav", with_calls(3, 8000, []), 8000)
+    rows = [(1, 1.4, 300, 900, "500;510;520;530"), (1.6, 2, 300, 900, "600;600"), (2.5, 2.9, 300, 900, "")]
+    raven_table(tmp_path / "a.Table.1.selections.txt", rows, "\tPeak Freq Contour (Hz)")
+    (tmp_path / "a.sel-2.PitchTier").write_text(pitchtier.render(np.array([1.7, 1.9]), np.array([300, 310]), 1.6, 2))
+    calls = {call.selection: call for call in read_calls(Folder(tmp_path, tmp_path), "s")}
+    assert (calls["1"].start, calls["1"].stop) == (6400, 12_000)
+    np.testing.assert_allclose(calls["1"].reference(np.array([0.1, 0.3, 0.55])), [np.nan, 505, 530])
+    assert calls["2"].label_hz.tolist() == [300, 310]
+    assert "a box alone gives no F0" in calls["3"].reason
+
+
+def test_pitch_and_chroma_accuracy():
+    reference = np.array([10, 10, 10, 10, np.nan])
+    assert metrics.pitch_scores(reference, np.array([10.2, 20, 10.4, np.nan, 10])) == (0.25, 0.5)
+    assert (
+        metrics.pitch_scores(reference * 32, np.zeros(5))
+        == metrics.pitch_scores(reference, np.full(5, np.nan))
+        == (0, 0)
+    )
+    assert np.isnan(metrics.pitch_scores(np.full(2, np.nan), np.ones(2))).all()
+
+
+def test_voicing_scores():
+    voiced = np.array([1, 1, 1, 0, 0], bool)
+    assert metrics.voicing_scores(voiced, np.array([1, 0, 0, 1, 0], bool)) == pytest.approx((1 / 3, 0.5, 1))
+    assert np.isnan(metrics.voicing_scores(voiced[:3], voiced[:3])[1])
+
+
+def test_the_threshold_is_the_roc_balance_point():
+    rng = np.random.default_rng(0)
+    voiced = rng.random(20_000) < 0.3
+    confidence = rng.beta(1 + 3 * voiced, 4) ** 4
+    counts = np.zeros((2, len(metrics.THRESHOLDS)))
+    np.add.at(counts, (voiced * 1, metrics.threshold_bins(confidence)), 1)
+    false_alarm, recall, thresholds = roc_curve(voiced, confidence, drop_intermediate=False)
+    assert metrics.balance_threshold(counts) == pytest.approx(
+        thresholds[np.abs(recall - 1 + false_alarm).argmin()], rel=0.01
+    )
+
+
+@pytest.fixture
+def scored(corpus, tmp_path):
+    shard, frames = str(tmp_path / "s.parquet"), str(tmp_path / "frames.parquet")
+    to_table(read_calls(Folder(corpus / "howls", corpus / "howls"), "s")).to_parquet(shard)
+
+    def score(confidence_of, manifest=corpus / "howls" / "manifest.csv", pooled=False):
+        def oracle(call, time_s):
+            truth = call.reference(time_s)
+            return [Contour(time_s, truth, confidence_of(call, np.isfinite(truth)), np.isfinite(truth))]
+
+        predict_calls(readable_calls(shard), oracle, HOWLS["window_ms"], HOWLS["step"]).to_parquet(frames)
+        index = index_calls([shard], corpus / "howls", manifest)
+        calls = score_calls(index, {shard: frames}, pooled=pooled, viterbi=False, seed=0).assign(tracker="oracle")
+        return calls, summary.taxon_scores(calls, index, ["oracle"]).iloc[0]
+
+    return score
+
+
+def test_a_failure_scores_zero_and_is_counted(scored):
+    calls, row = scored(lambda call, voiced: 1 / 0 if call.file.endswith("_1.wav") else 0.1 + 0.8 * voiced)
+    assert (row["n_calls"], row["n_failed"], row["n_groups"], row["n_ungrouped"]) == (12, 4, 4, 0)
+    assert row[metrics.METRICS].tolist() == pytest.approx([8 / 12] * 5)
+    assert calls["error"].str.startswith("ZeroDivisionError").sum() == 4
+
+
+def test_a_groups_own_frames_do_not_set_its_threshold(scored):
+    def confidence(own_scale):
+        return lambda call, voiced: (0.4 + 0.5 * voiced) * (own_scale if call.file.startswith("synthetic_1") else 1)
+
+    held_out = [scored(confidence(scale))[0].query("group == 'individual 1'") for scale in (1, 0.1)]
+    assert held_out[0]["threshold"].tolist() == held_out[1]["threshold"].tolist()
+    assert (held_out[0]["recall"].mean(), held_out[1]["recall"].mean()) == (1, 0)
+    assert scored(confidence(0.1), pooled=True)[0]["threshold"].nunique() == 1
+
+
+def test_without_a_manifest_each_call_is_a_group(scored):
+    assert scored(lambda call, voiced: voiced * 1.0, manifest=None)[1][["n_groups", "n_ungrouped"]].tolist() == [12, 12]
+
+
+def test_equal_groups_give_the_t_interval_of_their_means():
+    values, groups = pd.Series([0.1, 0.3, 0.5, 0.7, 0.6, 0.9]), pd.Series(list("aabbcc"))
+    expected = stats.ttest_1samp([0.2, 0.6, 0.75], 0)
+    found = group_interval(values, groups)
+    assert (found.low, found.high, found.p_value) == pytest.approx((*expected.confidence_interval(), expected.pvalue))
+    assert np.isnan(group_interval(values[:2], groups[:2]).low)
+
+
+@settings(derandomize=True, max_examples=25, deadline=None, database=None)
+@given(st.lists(st.tuples(st.integers(0, 100), st.sampled_from("abcd")), min_size=2, max_size=20), st.integers(2, 5))
+def test_duplicating_calls_does_not_narrow_an_interval(calls, copies):
+    once, repeated = (pd.DataFrame(calls * n, columns=["value", "group"]) for n in (1, copies))
+    expected, found = (group_interval(table["value"] / 100, table["group"]) for table in (once, repeated))
+    assert tuple(found) == pytest.approx(tuple(expected), nan_ok=True)
+
+
+def test_intervals_cover_the_truth_with_three_uneven_groups():
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [40, 10, 5])
+    draws = (pd.Series(rng.normal(size=3)[groups] + 0.5 * rng.normal(size=55)) for _ in range(300))
+    assert (
+        np.mean([(found := group_interval(values, pd.Series(groups))).low < 0 < found.high for values in draws]) > 0.92
+    )
+
+
+def test_paired_differences():
+    rng = np.random.default_rng(0)
+    base = rng.random(40) / 2
+    scores = pd.DataFrame({"a": base, "twin": base, "better": base + 0.2 + rng.normal(0, 0.02, 40)})
+    table = paired_differences(scores, pd.Series(np.arange(40) % 5)).set_index(["tracker", "other"])
+    assert table.loc[("a", "twin"), ["difference", "ci_low", "ci_high", "p_holm"]].tolist() == [0, 0, 0, 1]
+    better = table.loc["a", "better"]
+    assert better["ci_low"] < -0.2 < better["ci_high"] < 0
+    assert better["p_holm"] == pytest.approx(3 * better["p_value"])
