@@ -14,6 +14,7 @@ from biopitch.core.errors import InputError
 from biopitch.study.config.common import Count, Location, Name, Positive, Section
 from biopitch.study.config.f0 import F0, Taxon
 from biopitch.study.config.fm import Dataset, Fm
+from biopitch.study.config.pitchnet import PitchNet
 from biopitch.trackers import registry
 
 
@@ -33,15 +34,6 @@ class Services(Section):
     """Least time between requests."""
     max_wait_s: float = Field(3700, ge=0)
     """Stop rather than wait longer than this for a rate limit to end."""
-
-
-class PitchNet(Section):
-    """Training of the biopitch tracker. The defaults made the shipped weights."""
-
-    steps: Count = 12_000
-    clips: Count = 8
-    learning_rate: Positive = 0.011
-    seed: int = Field(0, ge=0)
 
 
 class Study(Section):
