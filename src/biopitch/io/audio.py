@@ -15,7 +15,9 @@ import numpy as np
 import soundfile as sf
 
 from biopitch.core.arrays import Floats
+from biopitch.core.box import Box
 from biopitch.core.errors import InputError
+from biopitch.core.sound import Sound
 from biopitch.io.files import StrPath
 
 _BLOCK = 2**19
@@ -76,8 +78,9 @@ def _wav_metadata(path: Path) -> tuple[float, int]:
 class Recording:
     """An audio file, recognised by its content. ``time_expansion`` overrides the file's own."""
 
-    def __init__(self, path: StrPath, time_expansion: float | None = None) -> None:
+    def __init__(self, path: StrPath, time_expansion: float | None = None, *, overrule: bool = False) -> None:
         self.path = Path(path)
+        self.warning = ""
         with self._open() as file:
             stated, not_audio = _wav_metadata(self.path)
             self.time_expansion = time_expansion or stated
@@ -123,6 +126,15 @@ class Recording:
     @property
     def duration_s(self) -> float:
         return self.n_samples / self.rate
+
+    def sound(self, channel: int) -> Sound:
+        return Sound(lambda a, b: self.read(a, b, channel, even_if_silent=True)[0], self.n_samples, self.rate)
+
+    def channel_for(self, box: Box | None) -> int:
+        if box is None or self.channels == 1:
+            return self.loudest_channel()
+        start, stop = self.sound(1).span(box)
+        return self.read(start, min(stop, start + 2**21), box.channel)[1]
 
     def loudest_channel(self) -> int:
         """The channel, from 1, with most energy over the whole file."""

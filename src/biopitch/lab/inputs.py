@@ -8,11 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe
+from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.annotations.pairing import Recordings
 from biopitch.io.annotations.registry import NotAnAnnotationError, read_annotation
 from biopitch.io.annotations.selection import Selection
 from biopitch.io.audio import Recording
+from biopitch.io.calls import Call
 from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, find_files, printable
 
 
@@ -25,6 +28,21 @@ class Item:
     selections: list[Selection] | None = None
     time_expansion: float = 1.0
     problem: str = ""
+
+    @property
+    def calls(self) -> list[Call] | None:
+        if self.selections is None:
+            return None
+        return [
+            Call(
+                Box(s.begin_s, s.end_s, s.low_hz, s.high_hz, s.channel, s.name),
+                self.file,
+                s.problem,
+                s.source,
+                s.columns,
+            )
+            for s in self.selections
+        ]
 
 
 @dataclass
@@ -118,7 +136,9 @@ def _check(item: Item, time_expansion: float | None) -> Item:
     return item
 
 
-def gather(paths: Sequence[Path], tables: Sequence[Path], time_expansion: float | None) -> Inputs:
+def gather(
+    paths: Sequence[Path], tables: Sequence[Path], time_expansion: float | None, options: TableOptions = NO_OPTIONS
+) -> Inputs:
     audio, inputs = named_files(paths, AUDIO_SUFFIXES), Inputs()
     if not audio:
         raise InputError(f"no audio in {', '.join(map(str, paths))}")

@@ -6,6 +6,7 @@ from pathlib import Path
 from biopitch.core.errors import InputError
 from biopitch.io.annotations import audacity, boxes, pitchtier, points, sonic_visualiser
 from biopitch.io.annotations.selection import Selection
+from biopitch.io.calls import Call
 from biopitch.io.tables import read_text
 
 FORMATS = (pitchtier, sonic_visualiser, boxes, points, audacity)
@@ -13,6 +14,14 @@ FORMATS = (pitchtier, sonic_visualiser, boxes, points, audacity)
 
 class NotAnAnnotationError(InputError):
     """The file is text, but of no known format."""
+
+
+def read_contour(path: Path) -> Call:
+    """The one contour of a Time and Freq table or a PitchTier."""
+    found = read_annotation(path)
+    if len(found) != 1 or found[0].is_box:
+        raise InputError(f"{path.name}: needs Time and Freq columns")
+    return Call(label_s=found[0].time_s, label_hz=found[0].f0_hz, label_confidence=found[0].confidence)
 
 
 def read_annotation(path: Path) -> list[Selection]:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe
+from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.annotations.registry import NotAnAnnotationError, read_annotation
 from biopitch.io.annotations.selection import Selection
 from biopitch.io.audio import Recording
-from biopitch.io.calls import Call
+from biopitch.io.calls import NO_BOX, Call
 from biopitch.io.shards import Folder, in_shard
 
 MAX_CALL_SAMPLES = 2**25
@@ -40,15 +42,12 @@ def _labelled_call(base: Call, label: Selection, others: list[Selection], n_samp
         problem = f"a call must span 1 to {MAX_CALL_SAMPLES} samples, not {stop - start}; cut the recording"
     if problem:
         reason = problem if problem.startswith(Path(label.source).name) else f"{label.source}: {problem}"
-        return replace(base, selection=label.name, status="failed", reason=reason)
+        return replace(base, box=replace(NO_BOX, name=label.name), problem=reason)
     return replace(
         base,
-        selection=label.name,
-        channel=label.channel or 0,
+        box=Box(label.time_s[voiced][0], label.time_s[voiced][-1], channel=label.channel, name=label.name),
         start=start,
         stop=stop,
-        begin_s=label.time_s[voiced][0],
-        end_s=label.time_s[voiced][-1],
         label_s=label.time_s,
         label_hz=label.f0_hz,
     )
@@ -60,13 +59,17 @@ def _calls_of(path: Path, file: str, labels: list[Selection], time_expansion: fl
     opening = recording.read(0, 2**20)[0]
     audio_digest = hashlib.sha256(opening.tobytes() + str(recording.n_samples).encode()).hexdigest()[:24]
     base = Call(
-        file, path=str(path), audio_digest=audio_digest, time_expansion=recording.time_expansion, rate=recording.rate
+        file=file,
+        path=str(path),
+        audio_digest=audio_digest,
+        time_expansion=recording.time_expansion,
+        rate=recording.rate,
     )
     if not labels:
         for start in range(0, recording.n_samples, _EXCERPT):
             name = f"part{start // _EXCERPT + 1}" if recording.n_samples > _EXCERPT else ""
             stop = min(start + _EXCERPT, recording.n_samples)
-            yield replace(base, selection=name, status="unlabelled", reason="no annotation", start=start, stop=stop)
+            yield replace(base, box=replace(NO_BOX, name=name), start=start, stop=stop)
     labels = [label.in_true_units(recording.time_expansion, recording.rate) for label in labels]
     boxes = [label for label in labels if label.is_box]
     # A corrected PitchTier replaces the table row of the same selection.
@@ -80,11 +83,13 @@ def _calls_of(path: Path, file: str, labels: list[Selection], time_expansion: fl
             if call.status == "ok" and call.stop > len(opening):
                 call.samples()
         except InputError as error:
-            call = replace(base, selection=call.selection, status="failed", reason=describe(error))
+            call = replace(base, box=call.box, problem=describe(error))
         yield call
 
 
-def read_calls(folder: Folder, shard: str, time_expansion: float | None = None) -> list[Call]:
+def read_calls(
+    folder: Folder, shard: str, time_expansion: float | None = None, options: TableOptions = NO_OPTIONS
+) -> list[Call]:
     """The calls of one shard, in the order of their names."""
     labels: dict[str, list[Selection]] = defaultdict(list)
     calls, spoilt = [], set()
@@ -96,16 +101,16 @@ def read_calls(folder: Folder, shard: str, time_expansion: float | None = None) 
                     labels[folder.recordings.of(label, annotation)].append(replace(label, source=annotation))
                 except InputError as error:
                     if in_shard(folder.owner(annotation) or annotation, shard):
-                        calls.append(Call(annotation, label.name, "failed", describe(error)))
+                        calls.append(Call(replace(NO_BOX, name=label.name), annotation, describe(error)))
         except InputError as error:
             is_stray = isinstance(error, NotAnAnnotationError) and not owners
             if not is_stray and in_shard(folder.owner(annotation) or annotation, shard):
-                calls.append(Call(annotation, "", "failed", describe(error)))
+                calls.append(Call(NO_BOX, annotation, describe(error)))
                 spoilt.update(owners)
     for file in folder.audio_in(shard):
         try:
             if labels[file] or file not in spoilt:
                 calls += list(_calls_of(folder.root / file, file, labels[file], time_expansion))
         except InputError as error:
-            calls.append(Call(file, "", "failed", describe(error)))
+            calls.append(Call(NO_BOX, file, describe(error)))
     return sorted(calls, key=lambda call: call.file)
