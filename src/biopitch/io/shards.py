@@ -121,3 +121,9 @@ def remove_outdated(current: Iterable[StrPath]) -> None:
         for path in set(folder.glob("s*.parquet")) - keep:
             if re.fullmatch(r"s[01]*", path.stem):
                 path.unlink()
+
+
+def assign(sizes: dict[str, int], max_files: int, max_bytes: int) -> dict[str, list[str]]:
+    """The files of each shard that has any."""
+    shards = {shard: [file for file in sizes if in_shard(file, shard)] for shard in split(sizes, max_files, max_bytes)}
+    return {shard: files for shard, files in shards.items() if files}
