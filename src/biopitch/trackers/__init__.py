@@ -1,1 +1,1 @@
-"""F0 trackers. Each module holds one ``Tracker``; ``driver`` runs any of them; ``registry`` names them."""
+"""F0 trackers. ``registry`` names them, ``runner`` runs any of them, and each has an adapter in its own module."""

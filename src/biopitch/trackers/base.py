@@ -1,36 +1,77 @@
-"""The interface that a tracker implements."""
+"""The interface that every tracker implements, ours included."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
 
 from biopitch.core.arrays import Floats
+from biopitch.core.box import Box
 from biopitch.core.contour import Contour
+from biopitch.core.hints import Hints
+from biopitch.core.sound import Sound
+from biopitch.core.voice import Voice
+from biopitch.trackers.pitchnet.tracker import hear_voices, search_limits
+
+
+class FrameGrid(NamedTuple):
+    """Evenly spaced frames, in true seconds from the start of the sound."""
+
+    time_s: Floats
+    step_s: float
+    window_s: float | None = None  # for trackers whose window can be set; None leaves it to them
+
+    @classmethod
+    def covering(cls, begin_s: float, end_s: float, step_s: float) -> "FrameGrid":
+        """At least one frame, all at whole steps from time 0, so that redrawing a box does not move them."""
+        first = math.ceil(begin_s / step_s)
+        stop = max(first + 1, math.ceil(end_s / step_s))
+        return cls(np.arange(first, stop) * step_s, step_s)
 
 
 @dataclass(frozen=True)
-class Request:
-    """What is asked of a tracker, in the seconds and hertz of the audio that it is given."""
+class Task:
+    """What a tracker is asked to follow. ``runner.track`` describes the fields."""
 
-    time_s: Floats  # a tracker may answer at other times; the driver interpolates
-    step_s: float
-    window_s: float | None
-    fmin: float | None
-    fmax: float | None
+    sound: Sound
+    box: Box | None
+    hints: Hints
+    grid: FrameGrid | None
+    resample_hz: float | None
+
+    @property
+    def span_s(self) -> tuple[float, float]:
+        """Where the box, or else the whole sound, begins and ends."""
+        start, stop = self.sound.span(self.box) if self.box else (0, self.sound.n_samples)
+        return start / self.sound.rate, stop / self.sound.rate
+
+    @property
+    def limits(self) -> Hints:
+        """The hints, narrowed to the box's band."""
+        return search_limits(self.hints, self.box, self.sound.rate)
+
+    @cached_property
+    def voices(self) -> list[Voice]:
+        """What the biopitch tracker hears, the box's own voice first. It listens once, and only if asked."""
+        return hear_voices(self.sound, self.box, self.hints)
+
+
+class Answer(NamedTuple):
+    """A tracker's contour, in true seconds and hertz, at whatever frames suit it."""
+
+    contour: Contour
+    slowdown: float | None = None  # None if it took the sound as recorded
+    slowdown_chosen: bool = False  # by the biopitch tracker, as neither the user nor a model gave one
 
 
 class Tracker(ABC):
-    """Estimates F0 from audio that is already slowed, resampled and padded."""
+    """Follows one voice through a sound. Trackers made for speech and music build on ``slowed.SlowedTracker``."""
 
-    rate: int | None = None  # the sample rate it needs; None for any
-    context_s: float = 0.25  # audio it needs on each side of a frame
-    best_range_hz: tuple[float, float] = (60.0, 1800.0)  # where an automatic slow-down puts the call
-    slowdown: float | None = None  # the factor it was trained with
-    chooses_scale = False  # True: it takes the whole audio as recorded, neither slowed nor padded
-
-    def context(self, fmin: float | None, window_s: float | None) -> float:
-        """Seconds of padding, which grow with the longest period and window asked for."""
-        return max(self.context_s, 3 / fmin if fmin else 0, window_s or 0)
+    slowdown: float | None = None  # the factor that it was trained with, if any
 
     @abstractmethod
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
-        """Track one block; its first sample is at time 0."""
+    def follow(self, task: Task) -> Answer:
+        """The contour over ``task.span_s``."""

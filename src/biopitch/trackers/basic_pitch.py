@@ -4,16 +4,16 @@ import numpy as np
 
 from biopitch.core.arrays import Floats
 from biopitch.core.contour import Contour
-from biopitch.trackers.base import Request, Tracker
 from biopitch.trackers.compute import onnx_session, package_file
 from biopitch.trackers.salience import restrict
+from biopitch.trackers.slowed import Request, SlowedTracker
 
 _HOP, _WINDOW, _FRAMES, _EDGE = 256, 43_844, 172, 15
 # Each semitone has three bins, and the middle one is the note.
 _BIN_HZ = 27.5 * 2 ** ((np.arange(264) - 1) / 36)
 
 
-class BasicPitch(Tracker):
+class BasicPitch(SlowedTracker):
     rate = 22_050
 
     def __init__(self) -> None:

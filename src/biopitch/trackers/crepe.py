@@ -9,10 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from biopitch.core.arrays import Floats, Ints
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
-from biopitch.trackers.base import Request, Tracker
 from biopitch.trackers.compute import torch_device
 from biopitch.trackers.crepe_network import Weights, logits, music_weights, prepare, scratch_for
 from biopitch.trackers.salience import around_peak, restrict
+from biopitch.trackers.slowed import Request, SlowedTracker
 
 RATE, FRAME = 16_000, 1024
 _CPU_BATCH, _GPU_BATCH = 96, 512
@@ -44,7 +44,7 @@ def decode(activations: Floats, decoder: str) -> Floats:
     return BIN_HZ[0] * 2 ** (position / 60)
 
 
-class Crepe(Tracker):
+class Crepe(SlowedTracker):
     rate = RATE
     context_s = 0.04
 

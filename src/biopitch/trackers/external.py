@@ -12,9 +12,9 @@ from biopitch.core.arrays import Floats
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.reference import joined
+from biopitch.dsp.regrid import on_grid
 from biopitch.io.annotations.registry import read_annotation
-from biopitch.trackers.base import Request, Tracker
-from biopitch.trackers.driver import on_grid
+from biopitch.trackers.slowed import Request, SlowedTracker
 
 
 def _estimate(time_s: Floats, f0_hz: Floats, confidence: Floats | None = None) -> Contour:
@@ -27,7 +27,7 @@ def _estimate(time_s: Floats, f0_hz: Floats, confidence: Floats | None = None) -
     return Contour(time_s, f0_hz, confidence, confidence >= 0.5)
 
 
-class Function(Tracker):
+class Function(SlowedTracker):
     """``FILE.py:NAME`` or ``MODULE:NAME``: ``f(samples, sample_rate) -> (time_s, f0_hz[, confidence])``."""
 
     def __init__(self, function: str) -> None:

@@ -1,13 +1,10 @@
 """The project's own tracker behind the common interface."""
 
-from biopitch.core.arrays import Floats
-from biopitch.core.contour import Contour
-from biopitch.trackers.base import Request, Tracker
-from biopitch.trackers.pitchnet.contour import trace_samples
+from biopitch.trackers.base import Answer, Task, Tracker
 
 
 class Native(Tracker):
-    chooses_scale = True
+    """It finds the call's time scale itself, so it takes the sound as recorded and answers at its own frames."""
 
-    def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
-        return trace_samples(samples, rate, fmin=request.fmin, fmax=request.fmax).estimate
+    def follow(self, task: Task) -> Answer:
+        return Answer(task.voices[0].contour)

@@ -8,15 +8,15 @@ import numpy as np
 from biopitch.core.arrays import Floats
 from biopitch.core.contour import Contour
 from biopitch.trackers import pesto_network as network
-from biopitch.trackers.base import Request, Tracker
 from biopitch.trackers.compute import torch_device
 from biopitch.trackers.salience import around_peak, restrict
+from biopitch.trackers.slowed import Request, SlowedTracker
 
 BIN_HZ = 440 * 2 ** ((np.arange(384) / 3 - 69) / 12)
 _TONAL_DB = 18  # a frame of noise has no bin this far above its median
 
 
-class Pesto(Tracker):
+class Pesto(SlowedTracker):
     rate = network.RATE
 
     def __init__(self, checkpoint: str | Mapping[str, Any] = "mir-1k_g7") -> None:

@@ -5,10 +5,10 @@ import parselmouth
 
 from biopitch.core.arrays import Floats
 from biopitch.core.contour import Contour
-from biopitch.trackers.base import Request, Tracker
+from biopitch.trackers.slowed import Request, SlowedTracker
 
 
-class Praat(Tracker):
+class Praat(SlowedTracker):
     def __init__(self, floor_hz: float = 27.5) -> None:
         self.floor_hz = floor_hz
         self.context_s = 3 / floor_hz

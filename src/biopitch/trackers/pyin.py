@@ -11,7 +11,7 @@ import numpy as np
 from biopitch.core.arrays import Floats
 from biopitch.core.contour import Contour
 from biopitch.dsp.viterbi import sparse_viterbi
-from biopitch.trackers.base import Request, Tracker
+from biopitch.trackers.slowed import Request, SlowedTracker
 
 _LIBROSA = version("librosa")
 _FLOOR_HZ = 27.5
@@ -25,7 +25,7 @@ def _quick_decoding() -> AbstractContextManager[Any]:
     return patch("librosa.sequence.viterbi", lambda prob, *rest, **named: sparse_viterbi(prob[0], *rest, **named)[None])
 
 
-class Pyin(Tracker):
+class Pyin(SlowedTracker):
     context_s = 0.05
 
     def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:

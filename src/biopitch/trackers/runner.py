@@ -1,73 +1,125 @@
-"""Track audio of any length with any tracker, choosing whatever the caller leaves open."""
+"""Run any tracker on a sound. A study, ``biopitch track`` and ``biopitch.track`` all come through here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from biopitch.core.arrays import Floats
+from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
-from biopitch.trackers import driver
-from biopitch.trackers.base import Tracker
-from biopitch.trackers.pitchnet.contour import Trace, trace
+from biopitch.core.sound import Sound
+from biopitch.core.voice import Voice
+from biopitch.dsp.regrid import on_grid
+from biopitch.trackers.base import FrameGrid, Task, Tracker
+from biopitch.trackers.silence import unvoice_silence
+from biopitch.trackers.slowed import unvoice_outside
 
-_BLOCK = 2**22
-_SLOWED_STEP_S = 0.01
+_AGREEMENT_OCTAVES = 1 / 24  # 50 cents, as in pitch accuracy
 
 
-@dataclass
+@dataclass(frozen=True)
 class Tracked:
-    estimate: Contour
-    reliability: float
-    guide: Trace  # the biopitch tracker's reading, which judges any other tracker's
+    """The result of ``track``, in true seconds from the start of the sound and true hertz."""
+
+    voice: Voice  # the tracker's own contour, with the biopitch tracker's judgement of it
+    others: list[Voice]  # further voices that the biopitch tracker hears meanwhile
+    slowdown: float | None  # None if the tracker took the sound as recorded
+    slowdown_chosen: bool  # by the biopitch tracker, which a methods section should then say
 
 
-def fitting_slowdown(guide: Trace, best_range_hz: tuple[float, float], hints: Hints) -> float:
-    """1 if the call suits a tracker as it is; otherwise the power of two that centres it in the tracker's range."""
-    heard = guide.f0_hz[guide.estimate.voiced]
-    if len(heard):
-        low, high = np.percentile(heard, [10, 90])
-    else:
-        low, high = hints.fmin or hints.fmax or best_range_hz[0], hints.fmax or hints.fmin or best_range_hz[1]
-    if best_range_hz[0] <= low and high <= best_range_hz[1]:
-        return 1.0
-    return float(2 ** np.round(np.log2(low * high / np.prod(best_range_hz)) / 2))
-
-
-def track_span(
+def track(
     tracker: Tracker,
-    read: Callable[[int, int], Floats],
-    n_samples: int,
-    rate: float,
-    span: tuple[int, int],
+    sound: Sound,
+    box: Box | None,
     hints: Hints,
+    *,
+    grid: FrameGrid | None = None,
+    resample_hz: float | None = None,
+    judge: bool = True,
 ) -> Tracked:
-    """Track the samples in ``span``. Times count from sample 0."""
-    native = tracker.chooses_scale
-    guide = trace(
-        read, n_samples, rate, span=span, fmin=hints.fmin, fmax=hints.fmax, slowdown=hints.slowdown if native else None
+    """Track one call, or a whole sound, in memory that does not grow with the audio.
+
+    Parameters
+    ----------
+    tracker
+        From ``registry.load``.
+    sound
+        The whole recording: trackers read the context that they need around the box.
+    box
+        One call, whose band guides the search. None asks for whatever is most prominent at each moment.
+    hints
+        No frame outside ``fmin`` and ``fmax`` is voiced. With ``step_s``, frames lie that far apart; without it
+        they are the tracker's own, which for the biopitch tracker follow the call and may be unevenly spaced.
+    grid
+        The exact frames to answer at, as a study needs. It overrides ``hints.step_s``.
+    resample_hz
+        A true sample rate at which trackers that take any rate, such as Praat and pYIN, get the audio.
+    judge
+        Whether to ask the biopitch tracker for reliability, presence, octave doubt and other voices. Otherwise
+        they are NaN and none. Its judgement never changes another tracker's contour.
+    """
+    task = _checked(Task(sound, box, hints, grid, resample_hz))
+    answer = tracker.follow(task)
+    contour = _finished(answer.contour, task)
+    if not judge:
+        return Tracked(Voice(contour, math.nan, math.nan, math.nan), [], answer.slowdown, answer.slowdown_chosen)
+
+    heard, *others = task.voices
+    reliability = heard.reliability * _agreement(answer.contour, heard.contour)
+    return Tracked(
+        voice=replace(heard, contour=contour, reliability=reliability),
+        others=[replace(other, contour=_finished(other.contour, task)) for other in others],
+        slowdown=answer.slowdown,
+        slowdown_chosen=answer.slowdown_chosen,
     )
-    if native and not hints.step_s:
-        return Tracked(guide.estimate, guide.reliability, guide)
-    slowdown = hints.slowdown or tracker.slowdown or fitting_slowdown(guide, tracker.best_range_hz, hints)
-    step_s = hints.step_s or _SLOWED_STEP_S / slowdown
-    if step_s * rate < 1 and hints.step_s:
+
+
+def _checked(task: Task) -> Task:
+    """Refuse what no tracker can do, and turn a step into a grid."""
+    rate, fmin, step_s = task.sound.rate, task.limits.fmin, task.hints.step_s
+    begin_s, end_s = task.span_s
+    if begin_s >= end_s:
+        raise InputError("the selection holds no samples of the recording")
+    if fmin and fmin >= rate / 2:
+        raise InputError(f"no frequencies lie above {fmin:g} Hz in audio sampled at {rate:g} Hz")
+    if task.grid or not step_s:
+        return task
+    if step_s * rate < 1:
         raise InputError(f"step_s ({step_s:g} s) is shorter than one sample")
-    first = np.ceil(span[0] / rate / step_s)
-    time_s = np.arange(first, max(first + 1, span[1] / rate / step_s)) * step_s
-    if native:
-        return Tracked(driver.on_grid(guide.estimate, time_s), guide.reliability, guide)
-    margin = round(tracker.context(hints.fmin and hints.fmin / slowdown, None) / slowdown * rate)
-    parts = []
-    for times in np.array_split(time_s, min(len(time_s), 1 + (span[1] - span[0]) // _BLOCK)):
-        start = int(np.clip(round(times[0] * rate) - margin, 0, n_samples - 1))
-        samples = read(start, min(n_samples, round(times[-1] * rate) + margin + 1))
-        found = driver.run(
-            tracker, samples, rate, times - start / rate, step_s, slowdown=slowdown, fmin=hints.fmin, fmax=hints.fmax
-        )
-        parts.append(found._replace(time_s=times))
-    estimate = driver.join(parts)
-    agrees = np.abs(np.log2(driver.on_grid(estimate, guide.time_s).f0_hz / guide.f0_hz)) < 1 / 24
-    return Tracked(estimate, guide.reliability * guide.mean_over_call(agrees * 1.0), guide)
+    return replace(task, grid=FrameGrid.covering(begin_s, end_s, step_s))
+
+
+def _finished(contour: Contour, task: Task) -> Contour:
+    """The contour on the frames that were asked for, unvoiced where no F0 can be."""
+    if task.grid:
+        contour = on_grid(contour, task.grid.time_s)
+    contour = unvoice_outside(contour, task.hints.fmin, min(task.hints.fmax or math.inf, task.sound.rate / 2))
+    return unvoice_silence(contour, task.sound, task.grid.step_s if task.grid else _frame_lengths(contour))
+
+
+def _frame_lengths(contour: Contour) -> Floats:
+    """The seconds that each frame stands for; a lone frame counts as one."""
+    return np.gradient(contour.time_s) if len(contour.time_s) > 1 else np.ones(len(contour.time_s))
+
+
+def _agreement(contour: Contour, heard: Contour) -> float:
+    """The share of the call, as the biopitch tracker heard it, over which a contour has the same F0."""
+    weights = heard.confidence**2 * np.isfinite(heard.f0_hz) * _frame_lengths(heard)
+    if not weights.any():
+        return 0.0
+    octaves_apart = np.abs(np.log2(on_grid(contour, heard.time_s).f0_hz / heard.f0_hz))
+    return float(np.average(octaves_apart < _AGREEMENT_OCTAVES, weights=weights))
+
+
+# For analysis/call.py and api.py, until they call ``track``.
+def track_span(tracker, read, n_samples, rate, span, hints):  # type: ignore[no-untyped-def]
+    from types import SimpleNamespace
+
+    from biopitch.trackers.pitchnet.contour import trace
+
+    guide = trace(read, n_samples, rate, span=span, fmin=hints.fmin, fmax=hints.fmax)
+    voice = track(tracker, Sound(read, n_samples, rate), Box(span[0] / rate, span[1] / rate), hints).voice
+    return SimpleNamespace(estimate=voice.contour, reliability=voice.reliability, guide=guide)

@@ -4,11 +4,11 @@ import swift_f0
 
 from biopitch.core.arrays import Floats
 from biopitch.core.contour import Contour
-from biopitch.trackers.base import Request, Tracker
 from biopitch.trackers.compute import threads
+from biopitch.trackers.slowed import Request, SlowedTracker
 
 
-class Swift(Tracker):
+class Swift(SlowedTracker):
     rate = 16_000
 
     def __init__(self) -> None:

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from biopitch.core.arrays import Floats
+from biopitch.core.box import Box
 from biopitch.core.contour import Contour
-from biopitch.core.errors import describe
+from biopitch.core.errors import describe, is_machine_failure
+from biopitch.core.hints import Hints
+from biopitch.core.sound import Sound
 from biopitch.io.calls import Call
-from biopitch.trackers import driver
-from biopitch.trackers.base import Tracker
+from biopitch.trackers.base import FrameGrid, Tracker
+from biopitch.trackers.runner import track
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +32,14 @@ _TYPES = {
 
 
 def with_trackers(choose: Callable[[Call], list[Tracker]], taxon: Mapping[str, Any]) -> Predictor:
-    """Predict through the driver, with the taxon's window and slow-down."""
+    """Predict through the runner, with the taxon's window and slow-down."""
     window_s = taxon["window_ms"] / 1000
 
     def predict(call: Call, time_s: Floats) -> list[Contour]:
-        samples, step_s = call.samples(), taxon["step"] * window_s
+        sound = Sound.from_samples(call.samples(), call.rate)
+        box, grid = Box(0, sound.duration_s), FrameGrid(time_s, taxon["step"] * window_s, window_s)
         return [
-            driver.run(
-                t, samples, call.rate, time_s, step_s, slowdown=t.slowdown or taxon["slowdown"], window_s=window_s
-            )
+            track(t, sound, box, Hints(slowdown=t.slowdown or taxon["slowdown"]), grid=grid, judge=False).voice.contour
             for t in choose(call)
         ]
 
@@ -53,10 +55,8 @@ def predict_calls(calls: Iterable[tuple[int, Call]], predict: Predictor, window_
         nothing = np.full(len(time_s), np.nan)
         try:
             estimate, *others = predict(call, time_s)
-        except (MemoryError, ImportError):
-            raise
         except Exception as problem:
-            if "out of memory" in str(problem).lower():  # the machine's fault, so the job is retried
+            if is_machine_failure(problem):
                 raise
             log.exception("%s failed", call.file)
             estimate, others = Contour(time_s, nothing, np.zeros(len(time_s)), np.zeros(len(time_s), bool)), []
