@@ -1,0 +1,1 @@
+"""What people decided about calls: the file that holds it, and how it reaches the results."""

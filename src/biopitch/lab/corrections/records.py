@@ -1,0 +1,160 @@
+"""The lines of corrections.jsonl, format version 1. docs/review.md describes them for users.
+
+Nothing here refers to a row or depends on a selection's number, since a rerun may change both.
+Times and frequencies are true ones, under the time expansion that ``RecordingId`` states.
+"""
+
+import math
+import secrets
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from biopitch.core.arrays import Floats
+from biopitch.core.box import Box
+from biopitch.core.contour import Contour
+
+FORMAT_NAME = "biopitch corrections"
+FORMAT_VERSION = 1
+
+Verdict = Literal["accepted", "corrected", "rejected"]
+DRAWN = "drawn"  # in place of a tracker's name, for a contour that no tracker began
+MERGED = "merged into another call"  # the reason on the row that a merge leaves behind
+
+# A contour's numbers are kept as text and parsed when wanted, so that 10,000 reviewed calls open in a moment.
+Numbers = Annotated[str, Field(pattern=r"^[-+0-9.ena ]*$")]
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+def or_none(value: float) -> float | None:
+    """JSON has no NaN."""
+    return None if math.isnan(value) else float(value)
+
+
+def or_nan(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Header(Record):
+    format: str
+    version: int
+
+
+class RecordingId(Record):
+    file: str  # its name in calls.csv at the time; the fingerprint decides
+    fingerprint: str
+    time_expansion: float
+
+
+class StoredBox(Record):
+    begin_s: float
+    end_s: float
+    low_hz: float | None = None
+    high_hz: float | None = None
+    channel: int | None = None
+
+    @classmethod
+    def of(cls, box: Box) -> Self:
+        return cls(
+            begin_s=box.begin_s,
+            end_s=box.end_s,
+            low_hz=or_none(box.low_hz),
+            high_hz=or_none(box.high_hz),
+            channel=box.channel,
+        )
+
+    def load(self, speed_up: float = 1.0, name: str = "") -> Box:
+        """``speed_up`` is today's time expansion over the stored one."""
+        low_hz, high_hz = or_nan(self.low_hz) * speed_up, or_nan(self.high_hz) * speed_up
+        return Box(self.begin_s / speed_up, self.end_s / speed_up, low_hz, high_hz, self.channel, name)
+
+
+def _as_text(values: Floats, decimals: int) -> str:
+    return " ".join(map(repr, np.round(values.astype(float), decimals).tolist()))
+
+
+def _as_array(text: str) -> Floats:
+    return np.array(text.split(), dtype=float)
+
+
+class StoredContour(Record):
+    """Numbers apart by spaces, one a frame, with the digits of contours.csv."""
+
+    time_s: Numbers
+    f0_hz: Numbers  # nan where unvoiced
+    confidence: Numbers  # the tracker's; nan where a person placed the frame
+
+    @classmethod
+    def of(cls, contour: Contour) -> Self:
+        return cls(
+            time_s=_as_text(contour.time_s, 8),
+            f0_hz=_as_text(np.where(contour.voiced, contour.f0_hz, np.nan), 3),
+            confidence=_as_text(contour.confidence, 4),
+        )
+
+    def load(self, speed_up: float = 1.0) -> Contour:
+        f0_hz = _as_array(self.f0_hz) * speed_up
+        return Contour(_as_array(self.time_s) / speed_up, f0_hz, _as_array(self.confidence), np.isfinite(f0_hz))
+
+
+class TrackedCall(Record):
+    """A call as the tracker left it: enough to know it again after a rerun."""
+
+    box: StoredBox
+    selection: str  # only tells apart calls that are otherwise alike
+    f0_median_hz: float | None
+    reliability: float | None
+    was_found: bool  # by the call finder, rather than given in a table or as a clip
+
+
+class Correction(Record):
+    """The whole state of one reviewed call. It replaces any earlier one with the same ``call``."""
+
+    call: str = Field(default_factory=new_id)
+    revision: str = Field(default_factory=new_id)
+    recording: RecordingId
+    review: Verdict
+    reason: str = ""  # for rejecting it
+    box: StoredBox
+    contour: StoredContour
+    f0_median_hz: float | None
+    began_from: str  # the tracker and release that made the first contour
+    original: TrackedCall | None  # None for a call that was added; the parts of a split call share one
+    beside: tuple[TrackedCall, ...] = ()  # other calls at the same time, which must never be taken for this one
+
+
+class SampledCall(Record):
+    recording: RecordingId
+    original: TrackedCall
+
+
+class Sample(Record):
+    """The random sample behind the error estimate, in the order in which it is served."""
+
+    seed: int
+    cut_off: float  # of reliability
+    n_calls: int  # that it was drawn from
+    batch: str  # a digest of those calls, which shows whether a rerun has changed them
+    tracker: str
+    calls: tuple[SampledCall, ...]
+
+
+class Edit(Record):
+    """One line: one action, which holds wholly or not at all."""
+
+    id: str = Field(default_factory=new_id)
+    time: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    action: str  # for people who read the file
+    corrections: tuple[Correction, ...] = ()
+    withdrawn: tuple[str, ...] = ()  # calls that are no longer reviewed
+    sample: Sample | None = None
+    imported: tuple[str, ...] = ()  # digests of PitchTiers, so that none is taken twice
