@@ -1,0 +1,1 @@
+"""Figures fit for print: calls, contact sheets and comparisons."""

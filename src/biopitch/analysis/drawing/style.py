@@ -1,0 +1,90 @@
+"""The look of a printed figure, and files that an editor can open and a rerun reproduces."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import matplotlib as mpl
+import matplotlib.style
+from matplotlib import font_manager
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+PAGE_WIDTH_IN = 7.1  # 180 mm: two columns in most journals
+COLUMN_WIDTH_IN = 3.5  # 89 mm: one column
+CONTOUR_COLOUR = "#ff5a1f"  # seen on black and on white, also in grey print
+GREY = "#666666"
+# Okabe and Ito's colours, which stay apart under colour blindness; markers tell the rest apart.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
+MARKERS = "os^DvP<>Xh*p"
+FORMATS = ("pdf", "svg", "png")
+_DOTS_PER_INCH = 300  # what journals ask of halftones
+# Journals ask for Arial or Helvetica. The later ones supply letters that those lack, in users' names.
+_FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Microsoft YaHei", "Hiragino Sans", "Noto Sans CJK JP")
+
+
+@contextmanager
+def journal_style() -> Iterator[None]:
+    """Make and save figures inside this. The caller's own Matplotlib settings are neither used nor changed."""
+    installed = set(font_manager.get_font_names())
+    settings = {
+        "font.family": [*(name for name in _FONTS if name in installed), "sans-serif"],
+        "font.size": 8,
+        "axes.titlesize": 8,
+        "axes.titlelocation": "left",
+        "axes.titlepad": 3,
+        "axes.linewidth": 0.6,
+        "figure.labelsize": 8,
+        "legend.fontsize": 7,
+        "legend.frameon": False,
+        "lines.linewidth": 1,
+        "pdf.fonttype": 42,  # TrueType, which stays editable
+        "svg.fonttype": "none",  # text as text, not outlines
+        "svg.hashsalt": "biopitch",  # else ids are random
+        "text.parse_math": False,  # users' names may hold dollar signs
+    }
+    for tick in ("xtick", "ytick"):
+        settings |= {f"{tick}.labelsize": 7, f"{tick}.major.width": 0.6, f"{tick}.major.size": 2.5}
+        settings |= {f"{tick}.major.pad": 2}
+    with mpl.style.context(["default", settings]):
+        yield
+
+
+def figure_bytes(pages: Iterable[Figure], kind: str, creator: str = "biopitch") -> bytes:
+    """A file of one of the ``FORMATS``, without a date in it. Only a PDF holds more than one page."""
+    file = io.BytesIO()
+    if kind == "pdf":
+        with PdfPages(file, metadata={"Creator": creator, "CreationDate": None}) as pdf:
+            for page in pages:
+                pdf.savefig(page, dpi=_DOTS_PER_INCH)
+    else:
+        (page,) = pages
+        metadata = {"Creator": creator, "Date": None} if kind == "svg" else {"Software": creator}
+        page.savefig(file, format=kind, dpi=_DOTS_PER_INCH, metadata=metadata)
+    return file.getvalue()
+
+
+def label_in_units(axis: Axis, name: str, unit: str, size: float = 1, *, most_ticks: int = 6) -> None:
+    """Label an axis in a unit of the given ``size``, while its data stay in seconds or hertz."""
+
+    def tick_label(value: float, _position: int) -> str:
+        ticks = axis.get_majorticklocs() / size
+        decimals = next((n for n in range(9) if abs(ticks.round(n) - ticks).max() < 1e-9), 9)
+        return f"{round(value / size, decimals) + 0:.{decimals}f}".replace("-", "−")
+
+    axis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(tick_label))
+    axis.set_label_text(f"{name} ({unit})")
+
+
+def frequency_unit(highest_hz: float) -> tuple[str, float]:
+    return ("kHz", 1000) if highest_hz >= 2000 else ("Hz", 1)
+
+
+def shorten(name: str, letters: int) -> str:
+    """A user's name on one line, with its middle left out if it is too long."""
+    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    head = (letters - 1) // 3  # names of recordings differ most at their ends
+    return name if len(name) <= letters else f"{name[:head]}…{name[head + 1 - letters :]}"
