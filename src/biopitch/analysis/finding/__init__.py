@@ -1,0 +1,1 @@
+"""Find the calls in a recording that has no boxes."""
