@@ -1,0 +1,1 @@
+"""Compare calls: their shapes, the distances between them, clusters, and whether groups differ."""
