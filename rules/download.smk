@@ -2,9 +2,9 @@
 
 
 rule download_dryad:
-    """Fetch and unpack the F0 paper's deposit, or unpack archives downloaded by hand."""
+    """List the F0 paper's deposit and fetch its common archives, or unpack archives downloaded by hand."""
     output:
-        folders="results/{study}/data/dryad.json",
+        deposit="results/{study}/data/deposit.json",
     log:
         "results/{study}/logs/download_dryad.log",
     localrule: True
@@ -15,7 +15,7 @@ rule download_dryad:
         runtime=growing(1440),
     params:
         settings=lambda w: {
-            **PLAN.f0.dryad.model_dump(),
+            "dryad": PLAN.f0.dryad.model_dump(),
             "version": hand_downloads(),
             "downloads": STUDY.downloads,
         },
@@ -24,9 +24,9 @@ rule download_dryad:
 
 
 rule find_taxon:
-    """Find a taxon's folder in the deposit."""
+    """Fetch a taxon's own archive, if it has one, and find its folder in the deposit."""
     input:
-        folders=rules.download_dryad.output.folders,
+        deposit=rules.download_dryad.output.deposit,
     output:
         receipt="results/{study}/data/dryad-calls/{taxon}/receipt.json",
     log:
@@ -36,7 +36,7 @@ rule find_taxon:
         "../envs/core.yaml"
     resources:
         mem_mb=growing(1000),
-        runtime=growing(15),
+        runtime=growing(1440),
     params:
         settings=lambda w: {"optional": PLAN.taxa[w.taxon].optional},
     script:
@@ -99,7 +99,7 @@ rule download_scores:
         runtime=growing(30),
     params:
         settings=lambda w: {
-            "taxa": list(PLAN.taxa),
+            "taxa": [taxon.name for taxon in PLAN.f0.taxa],
             "downloads": STUDY.downloads,
             "folder": STUDY.services.scores_folder,
         },

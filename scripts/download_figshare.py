@@ -5,9 +5,9 @@ from pathlib import Path
 from _job import settings, snakemake
 
 from biopitch.io.files import write_json
-from biopitch.study.config.study import Services
+from biopitch.study.config.services import Services
 from biopitch.study.download.figshare import download_article
 
-network = Services(**snakemake.config.get("services", {})).model_dump()
+services = Services(**snakemake.config.get("services", {}))
 folder = Path(settings["downloads"], "figshare", str(settings["article"]))
-write_json(snakemake.output.files, download_article(settings["article"], folder, network))
+write_json(snakemake.output.files, download_article(settings["article"], folder, services))

@@ -5,9 +5,9 @@ from pathlib import Path
 from _job import settings, snakemake
 
 from biopitch.io.output import write_csv
-from biopitch.study.config.study import Services
+from biopitch.study.config.services import Services
 from biopitch.study.download.authors import download_scores
 
-network = Services(**snakemake.config.get("services", {})).model_dump()
+services = Services(**snakemake.config.get("services", {}))
 folder = Path(settings["downloads"], "best2025", "scores")
-write_csv(snakemake.output.scores, download_scores(settings["taxa"], folder, network))
+write_csv(snakemake.output.scores, download_scores(settings["taxa"], folder, services))

@@ -1,17 +1,13 @@
-"""Note where the deposit holds one taxon."""
-
-from pathlib import Path
+"""Fetch one taxon's own archive, if it has one, and note where the deposit holds its calls."""
 
 from _job import settings, snakemake
 
-from biopitch.core.errors import InputError
 from biopitch.io.files import read_json
-from biopitch.study.download.archives import find_taxon
+from biopitch.study.config.services import Services
+from biopitch.study.download.deposit import Deposit, fetch_taxon
 from biopitch.study.workflow.sources import write_receipt
 
-deposit, name = read_json(snakemake.input.folders), snakemake.wildcards.taxon
-folder = find_taxon(name, deposit["folders"])
-if not folder and not settings["optional"]:
-    found = ", ".join(sorted({Path(path).name for path in deposit["folders"]})[:60])
-    raise InputError(f"no folder of audio is named {name} in {deposit['archives']}; they hold: {found}")
+services = Services(**snakemake.config.get("services", {}))
+deposit = Deposit(**read_json(snakemake.input.deposit))
+folder = fetch_taxon(deposit, snakemake.wildcards.taxon, services, optional=settings["optional"])
 write_receipt(snakemake.output.receipt, folder, annotated=True)

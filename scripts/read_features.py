@@ -1,14 +1,11 @@
 """Write a ready feature table in our layout."""
 
-from pathlib import Path
-
 from _job import settings, snakemake
 
-from biopitch.io.files import read_json
 from biopitch.io.output import write_parquet
-from biopitch.study.download.figshare import pick
-from biopitch.study.fm.datasets import read_features
+from biopitch.study.config.fm import FeatureTable
+from biopitch.study.fm.datasets import read_features, table_path
 
-layout = settings["table"]
-path = Path(layout["path"] or pick(layout["figshare"], read_json(snakemake.input.files[0])))
-write_parquet(snakemake.output.features, read_features(path, layout, settings["methods"]))
+layout = FeatureTable(**settings["table"]["layout"])
+features = read_features(table_path(layout, snakemake.input.files), layout, settings["methods"])
+write_parquet(snakemake.output.features, features)

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from biopitch.core.errors import InputError
-from biopitch.io.files import AUDIO_SUFFIXES, digest, find_files, stamp, suffix_of
+from biopitch.io.files import AUDIO_SUFFIXES, StrPath, digest, find_files, stamp, suffix_of
 from biopitch.io.tables import key_of
 
 SUFFIXES = frozenset({".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz"})
 _DEPTH = 3  # archives within archives
-_PREDICTIONS = "f0predictions"
+_PREDICTIONS = "f0predictions"  # the deposit also holds the outputs of the authors' trackers
 
 
 def _extract(archive: Path, folder: Path) -> None:
@@ -39,16 +39,21 @@ def _extract(archive: Path, folder: Path) -> None:
         raise InputError(f"{archive.name}: cannot be unpacked: {error}") from None
 
 
-def _stem(archive: Path) -> str:
-    return archive.stem.removesuffix(".tar")
+def archive_stem(archive: StrPath) -> str:
+    return Path(archive).stem.removesuffix(".tar")
+
+
+def may_hold_calls(file: StrPath) -> bool:
+    """Whether a file is an archive that is worth fetching and unpacking."""
+    return suffix_of(str(file)) in SUFFIXES and _PREDICTIONS not in key_of(archive_stem(file))
 
 
 def _unpack_nested(archive: Path, folder: Path, depth: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _extract(archive, folder)
     for inner in (folder / name for name in (find_files(folder, SUFFIXES) if depth else ())):
-        if key_of(_stem(inner)) != _PREDICTIONS:
-            _unpack_nested(inner, inner.with_name(_stem(inner)), depth - 1)
+        if may_hold_calls(inner):
+            _unpack_nested(inner, inner.with_name(archive_stem(inner)), depth - 1)
         inner.unlink()
 
 
@@ -56,12 +61,12 @@ def unpack(archives: Iterable[Path], into: Path) -> list[Path]:
     """Unpack each archive into a folder of its own, unless that is done. Returns the folders."""
     folders = []
     for archive in archives:
-        if suffix_of(archive.name) in SUFFIXES and key_of(_stem(archive)) != _PREDICTIONS:
+        if may_hold_calls(archive):
             folder = into / digest([archive.name, stamp(archive)])[:8]
             partial = folder.with_name(f".{folder.name}")
             if not folder.exists():
                 try:
-                    _unpack_nested(archive, partial / _stem(archive), _DEPTH)
+                    _unpack_nested(archive, partial / archive_stem(archive), _DEPTH)
                     partial.rename(folder)
                 finally:
                     shutil.rmtree(partial, ignore_errors=True)

@@ -1,14 +1,14 @@
 """Score tables and CREPE weights from the repository of Best et al. 2025, at a pinned commit."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from biopitch.core.errors import InputError
 from biopitch.io.output import concat
 from biopitch.io.tables import key_of, read_table
+from biopitch.study.config.services import Services
 from biopitch.study.download.client import Client, DownloadError, progress
 
 _REPOSITORY = "mim-team/bioacoustic_F0_estimation/e889c3304894fc663af0af51231949deb37aaed3"
@@ -29,7 +29,9 @@ _SCORES = {
     "recall": "Recall",
     "specificity": "False alarm",
     "vocalisation_recall": "Voc. recall",
+    "threshold": "threshold",
 }
+_WITH_VITERBI = "tcrepe_ftspV"  # crepe-consp again, for Table 4
 # Git blob ids, by the name that follows "model_" or "model_only-0_".
 WEIGHTS = {
     "all": "aab9bcad69ad29883dd067000a88e3fcca313ec7",
@@ -54,29 +56,34 @@ WEIGHTS = {
 def read_scores(path: Path, taxon: str) -> pd.DataFrame:
     """One of the authors' tables, in our names."""
     table = read_table(path, "algo", *_SCORES.values())
-    scores = pd.DataFrame({ours: table.numbers(key_of(theirs)) for ours, theirs in _SCORES.items()})
-    scores = scores.assign(specificity=1 - scores["specificity"], taxon=taxon)
-    return scores.assign(tracker=[_TRACKERS.get(name) for name in table.text("algo")]).dropna(subset="tracker")
+    theirs = pd.DataFrame(
+        {name: table.numbers(key_of(heading)) for name, heading in _SCORES.items()}, table.text("algo")
+    )
+    scores = theirs.loc[[name for name in _TRACKERS if name in theirs.index]].rename(_TRACKERS)
+    scores["specificity"] = 1 - scores["specificity"]  # they give false alarms
+    smoothed = theirs["pitch_accuracy"].get(_WITH_VITERBI)
+    scores["pitch_accuracy_viterbi"] = pd.Series({"crepe-consp": smoothed}, dtype=float)
+    return scores.rename_axis("tracker").reset_index().assign(taxon=taxon)
 
 
-def download_scores(taxa: Iterable[str], folder: Path, network: Mapping[str, Any]) -> pd.DataFrame:
+def download_scores(taxa: Iterable[str], folder: Path, services: Services) -> pd.DataFrame:
     """The published scores of those taxa that have any."""
-    client, parts = Client("GitHub", network["github_raw"], network), []
+    client, parts = Client("GitHub", services.github_raw, services), []
     for taxon in taxa:
         path = folder / f"{taxon}_scores.csv"
         try:
-            client.download(f"{_REPOSITORY}/{network['scores_folder']}/{path.name}", path)
+            client.download(f"{_REPOSITORY}/{services.scores_folder}/{path.name}", path)
             parts.append(read_scores(path, taxon))
         except DownloadError as error:
             if error.status != 404:
                 raise
             progress.warning("no published scores for %s in services.scores_folder", taxon)
-    return concat([pd.DataFrame(columns=["taxon", "tracker", *_SCORES]), *parts])
+    return concat([pd.DataFrame(columns=["taxon", "tracker", *_SCORES, "pitch_accuracy_viterbi"]), *parts])
 
 
-def download_weights(name: str, path: Path, network: Mapping[str, Any]) -> None:
+def download_weights(name: str, path: Path, services: Services) -> None:
     if name not in WEIGHTS:
         raise InputError(f"no published weights are named {name}; choose from {', '.join(WEIGHTS)}")
     file = "model_all.pth" if name == "all" else f"model_only-0_{name}.pth"
     url = f"{_REPOSITORY}/paper_experiments/crepe_weights/{file}"
-    Client("GitHub", network["github_raw"], network).download(url, path, digest=("git", WEIGHTS[name]))
+    Client("GitHub", services.github_raw, services).download(url, path, digest=("git", WEIGHTS[name]))

@@ -1,54 +1,111 @@
 """Dryad's API, version 2."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
+from pydantic import AliasPath, BaseModel, Field
+
+from biopitch.io.tables import key_of
+from biopitch.study.config.services import Services
+from biopitch.study.download.archives import archive_stem, may_hold_calls
 from biopitch.study.download.client import Client, DownloadError, safe_name
+from biopitch.study.f0.published import PAPER_GROUPS
 
 _CREDENTIALS = ("DRYAD_CLIENT_ID", "DRYAD_CLIENT_SECRET")
+_BY_HAND = "download the archives by hand and name their folder as f0.dryad.archives"
 
 
-def _token(client: Client) -> str:
-    identity, secret = (os.environ.get(name, "") for name in _CREDENTIALS)
-    if not identity or not secret:
+class _Token(BaseModel):
+    access_token: str
+
+
+class _Dataset(BaseModel):
+    """A dataset that is private, embargoed or withdrawn has a message in place of a version."""
+
+    version: str | None = Field(None, validation_alias=AliasPath("_links", "stash:version", "href"))
+    message: str = ""
+
+
+class DepositedFile(BaseModel, populate_by_name=True):
+    path: str
+    size: int | None = None
+    status: str = ""
+    digest: str | None = None
+    digest_type: str = Field("sha-256", validation_alias="digestType")
+    link: str | None = Field(None, validation_alias=AliasPath("_links", "stash:download", "href"))
+
+    @property
+    def taxon(self) -> str | None:
+        """The paper's taxon that it is named after, and so the only one that needs it."""
+        name = key_of(archive_stem(self.path))
+        return next((taxon for taxon in PAPER_GROUPS if key_of(taxon) == name), None)
+
+
+class _Page(BaseModel):
+    files: list[DepositedFile] = Field(validation_alias=AliasPath("_embedded", "stash:files"))
+    next_page: str | None = Field(None, validation_alias=AliasPath("_links", "next", "href"))
+
+
+def _client(services: Services) -> Client:
+    """A client, once it is plain that downloads can follow."""
+    client = Client("Dryad", services.dryad, services, credentials=" and ".join(_CREDENTIALS))
+    client.secrets += [os.environ.get(name, "") for name in _CREDENTIALS]
+    if not all(client.secrets):
         raise client.error(
             f"downloads need {' and '.join(_CREDENTIALS)} in the environment, from an API account made at "
-            "datadryad.org/account. Or download the archives by hand and name their folder as f0.dryad.archives"
+            f"datadryad.org/account. Or {_BY_HAND}"
         )
-    client.secrets += [identity, secret]
+    return client
+
+
+def _new_token(client: Client) -> str:
+    identity, secret = (os.environ[name] for name in _CREDENTIALS)
     form = {"client_id": identity, "client_secret": secret, "grant_type": "client_credentials"}
-    token: str = client.json("oauth/token", "a token", method="POST", data=form, allow_redirects=False)["access_token"]
-    client.secrets.append(token)
-    return token
+    reply = client.json(_Token, "oauth/token", "a token", method="POST", data=form, allow_redirects=False)
+    client.secrets.append(reply.access_token)
+    return reply.access_token
 
 
-def _files(client: Client, doi: str) -> Iterator[dict[str, Any]]:
-    """The latest version's files. Listings need no token, and an expired one would spoil them."""
-    dataset = client.json(f"api/v2/datasets/{quote('doi:' + doi.removeprefix('doi:'), safe='')}", f"the dataset {doi}")
-    link = dataset["_links"]["stash:version"]["href"] + "/files?per_page=100"
+def list_archives(doi: str, services: Services) -> list[DepositedFile]:
+    """The latest version's archives that may hold calls. Listings need no token, and an expired one spoils them."""
+    client = _client(services)
+    identifier = quote("doi:" + doi.removeprefix("doi:"), safe="")
+    dataset = client.json(_Dataset, f"api/v2/datasets/{identifier}", f"the dataset {doi}")
+    if not dataset.version:
+        said = f" It said: {dataset.message}" if dataset.message else ""
+        raise client.error(f"the dataset {doi} cannot be viewed; check f0.dryad.doi, or {_BY_HAND}.{said}")
+    files: list[DepositedFile] = []
+    link: str | None = f"{dataset.version}/files?per_page=100"
     while link:
-        page = client.json(link, "the list of files")
-        yield from (file for file in page["_embedded"]["stash:files"] if file.get("status") != "deleted")
-        link = page["_links"].get("next", {}).get("href")
+        page = client.json(_Page, link, "the list of files")
+        files += [file for file in page.files if file.status != "deleted"]
+        link = page.next_page
+    archives = [file for file in files if may_hold_calls(file.path)]
+    if not archives:
+        names = ", ".join(file.path for file in files) or "no files"
+        raise client.error(f"the dataset {doi} has no zip or tar archive; {_BY_HAND}, unpacked. It has: {names}")
+    return archives
 
 
-def download_dataset(doi: str, folder: Path, network: Mapping[str, Any]) -> list[Path]:
-    client = Client("Dryad", network["dryad"], network, credentials=" and ".join(_CREDENTIALS))
-    token, paths = _token(client), []
-    for file in list(_files(client, doi)):
-        link, path = file["_links"]["stash:download"]["href"], folder / safe_name(file["path"])
-        digest = (file["digestType"], file["digest"]) if file.get("digest") else None
-        for renewed in (False, True):
-            try:
-                headers = {"Authorization": f"Bearer {token}"} if client.is_own(link) else {}
-                client.download(link, path, size=file.get("size"), digest=digest, headers=headers)
-                break
-            except DownloadError as error:
-                if error.status != 401 or renewed:
-                    raise
-                token = _token(client)
-        paths.append(path)
+def download_archives(files: Iterable[DepositedFile], folder: Path, services: Services) -> list[Path]:
+    """Fetch those of the files that are not in the folder yet. Returns the paths of all."""
+    paths = []
+    for file in files:
+        paths.append(folder / safe_name(file.path))
+        _download(_client(services), file, paths[-1])
     return paths
+
+
+def _download(client: Client, file: DepositedFile, path: Path) -> None:
+    if not file.link:
+        raise client.error(f"{file.path} is listed without a link to download it; {_BY_HAND}")
+    digest = (file.digest_type, file.digest) if file.digest else None
+    for is_last_try in (False, True):  # a token may expire during a long pause for the rate limit
+        headers = {"Authorization": f"Bearer {_new_token(client)}"} if client.is_own(file.link) else {}
+        try:
+            return client.download(file.link, path, size=file.size, digest=digest, headers=headers)
+        except DownloadError as error:
+            if error.status != 401 or is_last_try:
+                raise

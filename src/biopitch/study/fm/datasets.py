@@ -1,8 +1,7 @@
 """Give recordings their species and recordists, or read features that are already made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,12 @@ from scipy.io import arff
 
 from biopitch.analysis.fm.settings import FEATURES
 from biopitch.core.errors import InputError
+from biopitch.io.files import read_json
 from biopitch.io.manifest import look_up
 from biopitch.io.output import concat
 from biopitch.io.tables import Table, key_of, read_table
+from biopitch.study.config.fm import FeatureTable
+from biopitch.study.download.figshare import pick
 
 
 def with_species(features: pd.DataFrame, folder: str, manifest: str | None) -> pd.DataFrame:
@@ -23,6 +25,13 @@ def with_species(features: pd.DataFrame, folder: str, manifest: str | None) -> p
     tops = [file.partition("/")[0] if "/" in file else "" for file in features["file"]]
     species = [named or spellings.get(key_of(top), top) for named, top in zip(facts["species"], tops, strict=True)]
     return features.assign(species=species, recordist=facts["recordist"].to_numpy())
+
+
+def table_path(layout: FeatureTable, figshare_listings: Sequence[str]) -> Path:
+    """Where a ready table lies: at its own path, or among the files that the figshare job listed."""
+    if layout.figshare:
+        return pick(layout.figshare, read_json(figshare_listings[0]))
+    return Path(layout.path or "")
 
 
 def open_table(path: Path, *required: str) -> Table:
@@ -44,19 +53,19 @@ def _require(table: Table, names: Sequence[str]) -> None:
         raise InputError(f"{table.path.name}: no column {', '.join(absent)}; it has {', '.join(table.header)}")
 
 
-def read_features(path: Path, layout: Mapping[str, Any], methods: Sequence[str]) -> pd.DataFrame:
+def read_features(path: Path, layout: FeatureTable, methods: Sequence[str]) -> pd.DataFrame:
     """A ready table, with a column per feature and method or a row per method, in our own layout."""
-    table = open_table(path, layout["species_column"])
+    table = open_table(path, layout.species_column)
     is_long = table.find("method") is not None
-    files = table.text(key_of(layout["file_column"]))
+    files = table.text(key_of(layout.file_column))
     identity = {
         "file": [file or f"line {line}" for file, line in zip(files, table.lines, strict=True)],
-        "species": table.text(key_of(layout["species_column"])),
+        "species": table.text(key_of(layout.species_column)),
         "recordist": table.text("recordist"),
     }
     parts = []
     for method in methods:
-        names = [name if is_long else layout["feature_column"].format(feature=name, method=method) for name in FEATURES]
+        names = [name if is_long else layout.feature_column.format(feature=name, method=method) for name in FEATURES]
         _require(table, names)
         values = {feature: table.numbers(key_of(name)) for feature, name in zip(FEATURES, names, strict=True)}
         part = pd.DataFrame({**identity, "method": method, **values})
