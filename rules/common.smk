@@ -62,8 +62,8 @@ def frame_shards(taxa):
     return [
         path
         for taxon in taxa
-        for tracker in PLAN.trackers
-        for path in PLAN.per_shard(FRAMES, taxon, tracker=tracker)
+        for run in PLAN.runs(taxon)
+        for path in PLAN.per_shard(FRAMES, taxon, tracker=run.name)
     ]
 
 
@@ -80,7 +80,7 @@ def table_inputs(dataset):
 
 def table_settings(dataset):
     table = PLAN.datasets[dataset].table
-    return {**table.model_dump(), "version": table.path and stamp(table.path)}
+    return {"layout": table.model_dump(), "version": table.path and stamp(table.path)}
 
 
 def xeno_canto_settings(dataset):

@@ -54,9 +54,8 @@ rule list_calls:
         runtime=growing(20),
     params:
         settings=lambda w: {
-            "where": PLAN.calls[w.taxon].where(),
-            "files": PLAN.calls[w.taxon].fingerprints[w.shard],
-            "time_expansion": PLAN.taxa[w.taxon].time_expansion,
+            **PLAN.listing(PLAN.taxa[w.taxon], w.shard),
+            "paper_voicing": PLAN.f0.paper_voicing,
         },
     script:
         "../scripts/list_calls.py"
@@ -78,6 +77,9 @@ rule index_calls:
         mem_mb=growing(1500),
         runtime=growing(15),
     params:
-        settings=lambda w: PLAN.calls[w.taxon].where(manifest=True),
+        settings=lambda w: {
+            **PLAN.grouping(PLAN.taxa[w.taxon]),
+            "grouped_folds": PLAN.f0.crepe.grouped_folds,
+        },
     script:
         "../scripts/index_calls.py"

@@ -1,5 +1,5 @@
 rule score_calls:
-    """Score every tracker on each of a taxon's calls."""
+    """Score every tracker on each of a taxon's calls, at the slow-down that other groups choose."""
     input:
         index=INDEX,
         calls=lambda w: call_shards([w.taxon]),
@@ -7,6 +7,7 @@ rule score_calls:
         code=library("score_calls"),
     output:
         scores="results/{study}/f0/call_scores/{taxon}.parquet",
+        runs="results/{study}/f0/work/{taxon}/runs.parquet",
     log:
         "results/{study}/logs/score_calls/{taxon}.log",
     conda:
@@ -15,11 +16,7 @@ rule score_calls:
         mem_mb=growing(3000),
         runtime=growing(90),
     params:
-        settings={
-            "trackers": list(PLAN.trackers),
-            "pooled": PLAN.f0.threshold == "pooled",
-            "seed": STUDY.seed,
-        },
+        settings=lambda w: PLAN.scoring(w.taxon),
     script:
         "../scripts/score_calls.py"
 
@@ -29,6 +26,7 @@ rule summarise_f0:
     input:
         indexes=each_taxon(INDEX),
         scores=each_taxon(rules.score_calls.output.scores),
+        runs=each_taxon(rules.score_calls.output.runs),
         measures=lambda w: [
             path
             for taxon in PLAN.taxa
@@ -38,6 +36,7 @@ rule summarise_f0:
     output:
         scores="results/{study}/f0/scores.csv",
         differences="results/{study}/f0/differences.csv",
+        slowdowns="results/{study}/f0/slowdowns.csv",
         characteristics="results/{study}/f0/characteristics.csv",
         problems="results/{study}/f0/problems.csv",
     log:

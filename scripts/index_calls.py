@@ -6,6 +6,8 @@ from biopitch.io.groups import index_calls
 from biopitch.io.output import write_parquet
 from biopitch.study.workflow.sources import locate
 
-folder, manifest = locate(settings)
-index = index_calls(snakemake.input.calls, folder or "", manifest)
+folder, manifest = locate(settings["where"])
+index = index_calls(
+    snakemake.input.calls, folder or "", manifest, settings["pattern"], grouped_folds=settings["grouped_folds"]
+)
 write_parquet(snakemake.output.index, index.assign(taxon=snakemake.wildcards.taxon))

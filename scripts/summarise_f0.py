@@ -1,11 +1,14 @@
 """Write the F0 study's tables."""
 
+from pathlib import Path
+
 import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.io.output import concat, write_csv
+from biopitch.io.output import concat, read_parquets, write_csv
 from biopitch.study.f0 import summary
 from biopitch.study.f0.distributions import COLUMNS
+from biopitch.study.workflow.stale import remove_stale_taxa
 
 scores, differences, problems = [], [], []
 for taxon, *paths in zip(settings["taxa"], snakemake.input.scores, snakemake.input.indexes, strict=True):
@@ -14,8 +17,15 @@ for taxon, *paths in zip(settings["taxa"], snakemake.input.scores, snakemake.inp
     differences.append(summary.taxon_differences(calls, settings["trackers"]).assign(taxon=taxon))
     problems.append(summary.taxon_problems(calls, index).assign(taxon=taxon))
 differences.append(summary.overall_differences(concat(scores)))
-for name, parts in {"scores": scores, "differences": differences, "problems": problems}.items():
+tables = {
+    "scores": scores,
+    "differences": differences,
+    "problems": problems,
+    "slowdowns": [read_parquets(snakemake.input.runs)],
+}
+for name, parts in tables.items():
     write_csv(snakemake.output[name], concat(parts).set_index("taxon").reset_index())
 write_csv(
     snakemake.output.characteristics, (pd.read_parquet(path)[["taxon", *COLUMNS]] for path in snakemake.input.measures)
 )
+remove_stale_taxa(Path("results", snakemake.wildcards.study), settings["taxa"])

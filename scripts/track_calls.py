@@ -9,7 +9,8 @@ from biopitch.io.output import write_parquet
 from biopitch.study.f0.entrants import predictor
 from biopitch.study.f0.predict import predict_calls
 
-spec, taxon, calls = settings["spec"], settings["taxon"], dict(readable_calls(snakemake.input.calls))
+spec, taxon = settings, settings | {"name": settings["taxon"]}
+calls = dict(readable_calls(snakemake.input.calls))
 folds = None
 if snakemake.input.index:
     folds = labelled_folds(pd.read_parquet(snakemake.input.index[0]), settings["folds"], settings["seed"])

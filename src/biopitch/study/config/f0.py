@@ -1,29 +1,48 @@
 """The ``f0`` section."""
 
-from typing import Any, Literal, Self
+from pathlib import PureWindowsPath
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, field_validator, model_validator
 
-from biopitch.study.config.common import Count, Location, Name, Positive, Recordings, Section, require_unique
+from biopitch.study.config.common import AnnotatedRecordings, Count, Location, Name, Positive, Section, require_unique
 from biopitch.trackers.registry import MODEL_SUFFIXES, TRACKERS
 
 Decoder = Literal["weighted", "argmax", "viterbi"]
 PestoCheckpoint = Literal["mir-1k_g7", "mir-1k"]
 
 
-class Taxon(Recordings):
-    source: Literal["dryad", "synthetic"] | None = None
-    """Where the calls come from when there is no path."""
-    annotations: Location | None = None
-    """Folder of annotations, if they do not lie beside the recordings."""
+def _as_candidates(given: Any, validate: ValidatorFunctionWrapHandler) -> list[float]:
+    """One number stands for a list of one."""
+    values: list[float] = validate(given if isinstance(given, list) else [given])
+    if len({f"{value:g}" for value in values}) < len(values):
+        raise ValueError("a value is listed twice")
+    return values
+
+
+# One value, or several from which each tracker gets its best.
+Candidates = Annotated[
+    list[Positive],
+    Field(min_length=1),
+    WrapValidator(_as_candidates, json_schema_input_type=Positive | list[Positive]),
+]
+
+
+class Taxon(AnnotatedRecordings):
+    source: Literal["dryad", "synthetic", "published"] | None = None
+    """Where the calls come from when there is no path. published takes no calls, only the paper's scores."""
     window_ms: Positive
     """Window for characterisation and pYIN, before slowing."""
     step: float = Field(0.25, gt=0, le=1)
     """Time between frames, as a fraction of the window."""
-    slowdown: Positive = 1
-    """Factor by which the audio is slowed for the trackers; under 1 speeds it up."""
+    slowdown: Candidates = [1.0]
+    """Factor by which the audio is slowed for the trackers, or several to choose from. Training takes the first."""
+    resample_hz: Positive | None = None
+    """Sample rate at which Praat and pYIN hear the calls, before slowing. Half of it is their highest F0."""
     exclude: list[Name] = []
-    """Further taxa to keep out of this taxon's crepe-heterosp training set."""
+    """Taxa that overlap with this one. Neither enters the other's crepe-heterosp training set."""
+    labels_from: list[str] = []
+    """The trackers whose contours the labels began as, for the report to name."""
 
 
 class TrackerEntry(Section):
@@ -56,10 +75,16 @@ class TrackerEntry(Section):
             raise ValueError("checkpoint is for pesto-music, and decoder for CREPE")
         return self
 
+    @property
+    def function_file(self) -> str | None:
+        """The Python file that ``function`` names, if it names a file and not a module."""
+        home = (self.function or "").rpartition(":")[0]
+        return home if home.endswith(".py") else None
+
 
 class Praat(Section):
-    floor_hz: Positive = 27.5
-    """Pitch floor, in slowed hertz."""
+    floor_hz: Candidates = [27.5]
+    """Pitch floor in slowed hertz, or several to choose from."""
 
 
 class Crepe(Section):
@@ -67,6 +92,8 @@ class Crepe(Section):
     decoder: Decoder = "weighted"
     folds: int = Field(5, ge=2)
     """Folds of crepe-consp."""
+    grouped_folds: bool = True
+    """Keep each group within one fold. The paper did not."""
     final_model: bool = False
     """Also train crepe-consp on all of each taxon's calls, for use on new recordings."""
     max_calls: Count = 1000
@@ -107,6 +134,8 @@ class F0(Section):
     """Leave out trackers that are not installed, instead of stopping."""
     threshold: Literal["held_out", "pooled"] = "held_out"
     """Fit the voicing threshold on other groups than the one scored, or on all frames as the paper did."""
+    paper_voicing: bool = False
+    """As the paper's code: labels run one step into a gap, and a clip with no unvoiced frame has specificity 1."""
     published_scores: bool = False
     """Download the paper's scores and show them beside ours."""
     praat: Praat = Praat()
@@ -119,7 +148,7 @@ class F0(Section):
     def _from_names(cls, trackers: Any) -> Any:
         def expand(entry: Any) -> Any:
             if isinstance(entry, str) and entry.lower().endswith(MODEL_SUFFIXES):
-                return {"name": "model-" + entry.rpartition("/")[2].rpartition(".")[0], "model": entry}
+                return {"name": "model-" + PureWindowsPath(entry).stem, "model": entry}
             return {"name": entry} if isinstance(entry, str) else entry
 
         return [expand(entry) for entry in trackers] if isinstance(trackers, list) else trackers
@@ -132,18 +161,22 @@ class F0(Section):
         for taxon in self.taxa:
             if unknown := set(taxon.exclude) - set(names):
                 raise ValueError(f"exclude of {taxon.name} names {min(unknown)}, which is not in taxa")
-            if any(t.use == "crepe-heterosp" for t in self.trackers) and not set(names) - {taxon.name, *taxon.exclude}:
+            if any(tracker.use == "crepe-heterosp" for tracker in self.trackers) and not self.unrelated_to(taxon):
                 raise ValueError(f"crepe-heterosp needs other taxa to learn from than {taxon.name}")
         return self
 
-    def options_of(self, tracker: TrackerEntry) -> dict[str, Any]:
-        """What the tracker is built with."""
-        decoder = {"decoder": tracker.decoder or self.crepe.decoder}
-        by_name: dict[str | None, dict[str, Any]] = {
-            "praat": self.praat.model_dump(),
-            "pesto-music": {"checkpoint": tracker.checkpoint or self.pesto.checkpoint},
-            "crepe-music": {**decoder, "capacity": self.crepe.capacity},
-            "crepe-consp": decoder,
-            "crepe-heterosp": decoder,
-        }
-        return by_name.get(tracker.use, decoder if tracker.model else {})
+    def unrelated_to(self, taxon: Taxon) -> list[str]:
+        """The other taxa, but for those that exclude this one or that it excludes."""
+        others = [other for other in self.taxa if other.name != taxon.name]
+        return [other.name for other in others if other.name not in taxon.exclude and taxon.name not in other.exclude]
+
+    def options_of(self, tracker: TrackerEntry) -> dict[str, str | float]:
+        """What the tracker is built with, but for Praat's floor, of which each run has its own."""
+        decoder = tracker.decoder or self.crepe.decoder
+        if tracker.use == "pesto-music":
+            return {"checkpoint": tracker.checkpoint or self.pesto.checkpoint}
+        if tracker.use == "crepe-music":
+            return {"decoder": decoder, "capacity": self.crepe.capacity}
+        if tracker.model or tracker.use in ("crepe-consp", "crepe-heterosp"):
+            return {"decoder": decoder}
+        return {}

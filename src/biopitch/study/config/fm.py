@@ -58,6 +58,10 @@ class Dataset(Recordings):
             raise ValueError("give only one of path, source, table and xeno_canto")
         return self
 
+    @property
+    def has_origin(self) -> bool:
+        return bool(self.path or self.source or self.table or self.xeno_canto)
+
 
 class Degradations(Section):
     noise_dbfs: float = Field(-45, le=0)

@@ -32,3 +32,18 @@ class Tracking(Scale):
     folds: int | None = None  # of crepe-consp
     seed: int = 0  # of those folds
     version: str = ""  # changes with the files behind model, function or contours
+
+
+class Run(JobSettings):
+    """One of the settings at which a tracker is run on a taxon."""
+
+    name: str  # of the folder of its frames
+    tracker: str
+    slowdown: float | None = None
+    floor_hz: float | None = None  # Praat's
+
+
+class Scoring(JobSettings):
+    pooled: bool = False  # fit voicing thresholds on all frames, not on other groups
+    paper_voicing: bool = False  # a clip with no unvoiced frame has specificity 1, not none
+    seed: int = 0

@@ -13,8 +13,15 @@ PROBLEM_COLUMNS = ["taxon", "tracker", "file", "selection", "status", "reason"]
 ALL_TAXA = "all taxa"
 
 
+def _usual_run(calls: pd.DataFrame) -> dict[str, float]:
+    if calls.empty:
+        return {"slowdown": np.nan, "floor_hz": np.nan}
+    usual = calls[calls["run"] == calls["run"].mode()[0]].iloc[0]
+    return {"slowdown": usual["slowdown"], "floor_hz": usual["floor_hz"]}
+
+
 def taxon_scores(scores: pd.DataFrame, index: pd.DataFrame, trackers: Sequence[str]) -> pd.DataFrame:
-    """A row per tracker: counts, mean scores, and a 95% interval for each."""
+    """A row per tracker: counts, mean scores, and a 95% interval for each, and the run that most calls got."""
     rows = []
     for tracker in trackers:
         calls = scores[scores["tracker"] == tracker]
@@ -26,9 +33,9 @@ def taxon_scores(scores: pd.DataFrame, index: pd.DataFrame, trackers: Sequence[s
             "n_ungrouped": int(((index["status"] == "ok") & ~index["has_group"].astype(bool)).sum()),
         }
         for metric in METRICS:
-            interval = group_interval(calls[metric], calls["group"])
-            low, high = (np.nan, np.nan) if interval.low == interval.high else (interval.low, interval.high)
-            row |= {f"{metric}_ci_low": np.clip(low, 0, 1), f"{metric}_ci_high": np.clip(high, 0, 1)}
+            low, high = group_interval(calls[metric], calls["group"]).as_share()
+            row |= {f"{metric}_ci_low": low, f"{metric}_ci_high": high}
+        row |= _usual_run(calls)
         rows.append(row)
     return pd.DataFrame(rows)
 

@@ -1,67 +1,83 @@
 """A study as the rules see it."""
 
-from typing import Any
+from dataclasses import asdict
 
 from biopitch.core.errors import InputError
 from biopitch.io import manifest
 from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, digest, find_files, printable, stamp
 from biopitch.io.pipeline import library
-from biopitch.study.config.f0 import F0, Taxon
+from biopitch.study.config.f0 import F0, Taxon, TrackerEntry
+from biopitch.study.config.finding import BoxedTaxon, Finding
 from biopitch.study.config.fm import Dataset, Fm
 from biopitch.study.config.study import Study
+from biopitch.study.f0.settings import Grid, Run, Scale, Scoring, Tracking
+from biopitch.study.workflow.runs import runs_of, tracker_of
 from biopitch.study.workflow.sources import Source
 from biopitch.trackers import registry
 
-_FM_FILES_PER_CALL = 0.1  # a recording costs the FM study about what ten calls cost a tracker
+Params = dict[str, object]  # plain data, in which Snakemake notices any change
+
+_CALLS_PER_RECORDING = 10  # a whole recording costs a job about what this many calls cost a tracker
+_HEAR_ANY_RATE = ("praat", "pyin")  # the networks resample for themselves
+
+
+def _files_of(tracker: TrackerEntry) -> list[str]:
+    """The user's files behind a tracker."""
+    if tracker.contours:
+        return [f"{tracker.contours}/{file}" for file in find_files(tracker.contours, ANNOTATION_SUFFIXES)]
+    return [file for file in (tracker.model, tracker.function_file) if file]
 
 
 class Plan:
     def __init__(self, study: Study, *, check_installed: bool = True) -> None:
-        self.study, self.results = study, f"results/{study.name}"
+        self.study = study
+        self.results = f"results/{study.name}"
         # An absent section stands in with its defaults, so that every rule can be defined.
         self.f0 = study.f0 or F0.model_construct(taxa=[], trackers=[])
+        self.finding = study.finding or Finding.model_construct(taxa=[])
         self.fm = study.fm or Fm.model_construct(datasets=[])
-        self.taxa = {t.name: t for t in self.f0.taxa if t.path or t.source}
-        self.datasets = {d.name: d for d in self.fm.datasets if d.path or d.source or d.table or d.xeno_canto}
-        self.left_out = {
-            t.name: command
-            for t in self.f0.trackers
-            if t.use and check_installed and (command := registry.missing(t.use))
-        }
-        self.trackers = {t.name: t for t in self.f0.trackers if t.name not in self.left_out}
-        self.calls = {name: self._source(taxon) for name, taxon in self.taxa.items()}
-        self.songs = {name: self._source(data) for name, data in self.datasets.items() if not data.table}
 
-    def _source(self, item: Taxon | Dataset) -> Source:
-        is_taxon = isinstance(item, Taxon)
-        origin = item.source or "xeno-canto"
+        present = {taxon.name: taxon for taxon in self.f0.taxa if taxon.has_origin}
+        self.published_taxa = {name: t for name, t in present.items() if t.source == "published" and not t.path}
+        self.taxa = {name: taxon for name, taxon in present.items() if name not in self.published_taxa}
+        self.boxed_taxa = {taxon.name: taxon for taxon in self.finding.taxa if taxon.has_origin}
+        self.datasets = {dataset.name: dataset for dataset in self.fm.datasets if dataset.has_origin}
+
+        checked = [tracker for tracker in self.f0.trackers if check_installed and self.taxa]
+        self.left_out = {t.name: command for t in checked if t.use and (command := registry.missing(t.use))}
+        self.trackers = {tracker.name: tracker for tracker in self.f0.trackers if tracker.name not in self.left_out}
+
+        self.calls = {name: self._source(taxon, "calls", self.f0.manifest) for name, taxon in self.taxa.items()}
+        self.boxes = {name: self._source(t, "boxes", self.finding.manifest) for name, t in self.boxed_taxa.items()}
+        self.songs = {name: self._source(data, "songs") for name, data in self.datasets.items() if not data.table}
+
+    def _source(self, item: Taxon | BoxedTaxon | Dataset, kind: str, section_manifest: str | None = None) -> Source:
+        receipt = f"{self.results}/data/{item.source or 'xeno-canto'}-{kind}/{item.name}/receipt.json"
+        calls_per_file = 1 if isinstance(item, Taxon) else _CALLS_PER_RECORDING
         return Source(
             path=item.path,
-            receipt=None
-            if item.path
-            else f"{self.results}/data/{origin}-{'calls' if is_taxon else 'songs'}/{item.name}/receipt.json",
-            manifest=item.manifest if isinstance(item, Dataset) else self.f0.manifest,
-            annotations=item.annotations if isinstance(item, Taxon) else None,
-            annotated=is_taxon,
+            receipt=None if item.path else receipt,
+            manifest=item.manifest or section_manifest,
+            annotations=None if isinstance(item, Dataset) else item.annotations,
+            annotated=not isinstance(item, Dataset),
             expected_files=item.expected_files,
-            max_files=max(1, round(self.study.shard_files * (1 if is_taxon else _FM_FILES_PER_CALL))),
+            max_files=max(1, round(self.study.shard_files / calls_per_file)),
             max_bytes=round(self.study.shard_mb * 2**20),
         )
 
     def check_data(self) -> None:
         """Stop before any job if a folder holds no audio, or a manifest cannot be read."""
-        sources = {
-            **{f"f0.taxa: {n}": s for n, s in self.calls.items()},
-            **{f"fm.datasets: {n}": s for n, s in self.songs.items()},
-        }
-        for key, source in sources.items():
-            if source.path and not source.folder.audio:
-                raise InputError(f"{key}: {source.path} holds no audio ({', '.join(sorted(AUDIO_SUFFIXES))})")
-            for file in (*source.folder.audio, *source.folder.annotations) if source.path else ():
-                if printable(file) != file:
-                    raise InputError(f"{key}: the name of {printable(file)} is not UTF-8; rename it")
-        if self.f0.manifest:
-            manifest.check(self.f0.manifest, "group")
+        sections = {"f0.taxa": self.calls, "finding.taxa": self.boxes, "fm.datasets": self.songs}
+        for section, sources in sections.items():
+            for name, source in sources.items():
+                if source.path and not source.folder.audio:
+                    suffixes = ", ".join(sorted(AUDIO_SUFFIXES))
+                    raise InputError(f"{section}: {name}: {source.path} holds no audio ({suffixes})")
+                for file in (*source.folder.audio, *source.folder.annotations) if source.path else ():
+                    if printable(file) != file:
+                        raise InputError(f"{section}: {name}: the name of {printable(file)} is not UTF-8; rename it")
+        for path in sorted({s.manifest for s in (*self.calls.values(), *self.boxes.values()) if s.manifest}):
+            manifest.check(path, "group")
         for dataset in self.datasets.values():
             if dataset.manifest:
                 manifest.check(dataset.manifest)
@@ -69,25 +85,48 @@ class Plan:
     @property
     def notices(self) -> list[str]:
         """What the study leaves out, and how to add it."""
-        present = {*self.taxa, *self.datasets}
-        absent = [item.name for item in self.study.collections.values() if item.name not in present]
+        absent = [item.name for item in self.study.collections.values() if not item.has_origin]
         return [
             *(f"{name} is left out because it is not installed: {command}" for name, command in self.left_out.items()),
             *(f"{name} is absent. Name its folder under `folders` in the config to include it." for name in absent),
         ]
 
-    def grid(self, taxon: str, *also: str) -> dict[str, Any]:
-        return self.taxa[taxon].model_dump(include={"window_ms", "step", *also})
+    # Reading a taxon
 
-    def scales(self, *taxa: str) -> dict[str, dict[str, Any]]:
-        return {taxon: self.grid(taxon, "slowdown") for taxon in taxa}
+    def listing(self, taxon: Taxon | BoxedTaxon, shard: str) -> Params:
+        source = self._source_of(taxon)
+        return {
+            "where": source.where(),
+            "files": source.fingerprints[shard],
+            "time_expansion": taxon.time_expansion,
+            "tables": asdict(taxon.tables),
+        }
+
+    def grouping(self, taxon: Taxon | BoxedTaxon) -> Params:
+        return {"where": self._source_of(taxon).where(manifest=True), "pattern": taxon.group_pattern}
+
+    def _source_of(self, taxon: Taxon | BoxedTaxon) -> Source:
+        return (self.calls if isinstance(taxon, Taxon) else self.boxes)[taxon.name]
 
     def per_shard(self, pattern: str, taxon: str, **fields: str) -> list[str]:
         return [pattern.format(study=self.study.name, taxon=taxon, shard=s, **fields) for s in self.calls[taxon].shards]
 
+    def grid(self, taxon: str) -> Params:
+        return Grid(window_ms=self.taxa[taxon].window_ms, step=self.taxa[taxon].step).model_dump()
+
+    def _scale(self, taxon: str, slowdown: float | None = None) -> Scale:
+        entry = self.taxa[taxon]
+        return Scale(window_ms=entry.window_ms, step=entry.step, slowdown=slowdown or entry.slowdown[0])
+
+    # Training
+
+    def scales(self, *taxa: str) -> dict[str, Params]:
+        """The window, step and slow-down with which each taxon is learnt."""
+        return {taxon: self._scale(taxon).model_dump() for taxon in taxa}
+
     def teachers(self, taxon: str) -> list[str]:
         """The taxa that crepe-heterosp learns from for this target."""
-        return [name for name in self.taxa if name not in (taxon, *self.taxa[taxon].exclude)]
+        return [name for name in self.f0.unrelated_to(self.taxa[taxon]) if name in self.taxa]
 
     def models(self, tracker: str, taxon: str) -> list[str]:
         """The files that the study trains for a tracker to score a taxon."""
@@ -102,45 +141,57 @@ class Plan:
         finals = self.taxa if self.f0.crepe.final_model else ()
         return models + [f"{self.results}/f0/models/crepe-consp/{taxon}/all.pt" for taxon in finals]
 
-    def training(self, section: str, *leave_out: str) -> dict[str, Any]:
-        settings = getattr(self.f0, section).model_dump(exclude={"decoder", "checkpoint", "final_model", *leave_out})
-        return {**settings, "seed": self.study.seed}
+    def training(self, section: str, *leave_out: str) -> Params:
+        not_for_training = {"decoder", "checkpoint", "final_model", "grouped_folds", *leave_out}
+        return {**getattr(self.f0, section).model_dump(exclude=not_for_training), "seed": self.study.seed}
 
-    def tracking(self, tracker: str, taxon: str) -> dict[str, Any]:
-        """Everything that one tracker's frames for one taxon depend on, and no more."""
-        entry = self.trackers[tracker]
-        spec = {
-            **entry.model_dump(include={"use", "model", "function", "contours"}),
-            "options": self.f0.options_of(entry),
-        }
-        files = [entry.model] if entry.model else [entry.function.rpartition(":")[0]] if entry.function else []
-        if entry.contours:
-            files = [f"{entry.contours}/{file}" for file in find_files(entry.contours, ANNOTATION_SUFFIXES)]
-        scale = {"slowdown": 1} if entry.use == "biopitch" or entry.contours else {}
-        folds = {"folds": self.f0.crepe.folds, "seed": self.study.seed} if tracker == "crepe-consp" else {}
-        version = digest([(file, stamp(file)) for file in files])
-        return {"spec": spec, "taxon": self.grid(taxon, "name", "slowdown") | scale, "version": version, **folds}
+    # Tracking and scoring. ``run`` is the name of a Run.
 
-    def tracker_code(self, tracker: str) -> list[str]:
-        entry = self.trackers[tracker]
+    def runs(self, taxon: str) -> list[Run]:
+        return [run for tracker in self.trackers.values() for run in runs_of(tracker, self.taxa[taxon], self.f0)]
+
+    def tracking(self, run: str, taxon: str) -> Params:
+        tracker = self.trackers[tracker_of(run)]
+        (setting,) = (candidate for candidate in self.runs(taxon) if candidate.name == run)
+        needs_no_slowdown = tracker.use == "biopitch" or tracker.contours
+        has_folds = tracker.use == "crepe-consp"
+        return Tracking(
+            **self._scale(taxon, 1 if needs_no_slowdown else setting.slowdown).model_dump(),
+            **tracker.model_dump(include={"use", "model", "function", "contours"}),
+            taxon=taxon,
+            options=self.f0.options_of(tracker) | ({"floor_hz": setting.floor_hz} if setting.floor_hz else {}),
+            resample_hz=self.taxa[taxon].resample_hz if tracker.use in _HEAR_ANY_RATE else None,
+            folds=self.f0.crepe.folds if has_folds else None,
+            seed=self.study.seed if has_folds else 0,
+            version=digest([(file, stamp(file)) for file in _files_of(tracker)]),
+        ).model_dump()
+
+    def tracker_code(self, run: str) -> list[str]:
+        entry = self.trackers[tracker_of(run)]
         if entry.use:
             known = registry.TRACKERS[entry.use]
             return library("track_calls", f"trackers.{known.module}", *(["trackers.saved"] if known.trained else []))
         return library("track_calls", *(("trackers.crepe", "trackers.pesto", "trackers.saved") if entry.model else ()))
 
-    def needs_torch(self, tracker: str) -> bool:
-        entry = self.trackers[tracker]
+    def needs_torch(self, run: str) -> bool:
+        entry = self.trackers[tracker_of(run)]
         return bool(entry.model or (entry.use and "torch" in registry.TRACKERS[entry.use].packages))
 
-    def environment(self, tracker: str) -> str:
-        use = self.trackers[tracker].use
-        return "neural" if self.needs_torch(tracker) or (use and registry.TRACKERS[use].packages) else "core"
+    def environment(self, run: str) -> str:
+        use = self.trackers[tracker_of(run)].use
+        return "neural" if self.needs_torch(run) or (use and registry.TRACKERS[use].packages) else "core"
+
+    def scoring(self, taxon: str) -> Params:
+        how = Scoring(pooled=self.f0.threshold == "pooled", paper_voicing=self.f0.paper_voicing, seed=self.study.seed)
+        return {"runs": [run.model_dump() for run in self.runs(taxon)], "scoring": how.model_dump()}
+
+    # The FM study
 
     @property
     def classified(self) -> list[str]:
         return [name for name in self.datasets if self.fm.classify is None or name in self.fm.classify]
 
-    def measuring(self, dataset: str, shard: str) -> dict[str, Any]:
+    def measuring(self, dataset: str, shard: str) -> Params:
         degradations = {**self.fm.degradations.model_dump(), "seed": self.study.seed}
         return {
             "where": self.songs[dataset].where(),

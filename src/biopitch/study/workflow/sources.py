@@ -5,14 +5,23 @@ version of each file in it. Jobs find the folder there, and later edits show aga
 """
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 
 from biopitch.core.errors import InputError
 from biopitch.io.files import StrPath, read_json, stamp, write_json
 from biopitch.io.shards import Folder, even_shards, fingerprints
+
+
+class Where(TypedDict):
+    """What a job is told of its recordings, for ``locate``."""
+
+    path: str | None
+    receipt: str | None
+    annotations: str | None
+    manifest: str | None
+    manifest_version: str | None
 
 
 def write_receipt(path: StrPath, folder: StrPath | None, *, annotated: bool, manifest: StrPath | None = None) -> None:
@@ -21,7 +30,7 @@ def write_receipt(path: StrPath, folder: StrPath | None, *, annotated: bool, man
     write_json(path, {"folder": folder, "manifest": manifest, "stamps": stamps})
 
 
-def locate(where: Mapping[str, Any]) -> tuple[str | None, str | None]:
+def locate(where: Where) -> tuple[str | None, str | None]:
     """The folder and manifest behind ``Source.where``."""
     if not where["receipt"]:
         return where["path"], where["manifest"]
@@ -53,11 +62,16 @@ class Source:
     def inputs(self) -> list[str]:
         return [self.receipt] if self.receipt else []
 
-    def where(self, *, manifest: bool = False) -> dict[str, Any]:
-        """Settings for ``locate``. Only jobs that ask for the manifest rerun when it changes."""
+    def where(self, *, manifest: bool = False) -> Where:
+        """Only jobs that ask for the manifest rerun when it changes."""
         table = self.manifest if manifest else None
-        place = {"path": self.path, "receipt": self.receipt, "annotations": self.annotations}
-        return {**place, "manifest": table, "manifest_version": table and stamp(table)}
+        return Where(
+            path=self.path,
+            receipt=self.receipt,
+            annotations=self.annotations,
+            manifest=table,
+            manifest_version=table and stamp(table),
+        )
 
     @cached_property
     def shards(self) -> list[str]:
@@ -70,10 +84,9 @@ class Source:
         """Per shard, a value that changes when a user edits, adds or removes one of its files."""
         if not self.receipt:
             return fingerprints(self.folder.stamps(), self.shards)
-        receipt: dict[str, Any] = read_json(self.receipt) if os.path.exists(self.receipt) else {"folder": None}
+        receipt = read_json(self.receipt) if os.path.exists(self.receipt) else {"folder": None}
         if not receipt["folder"] or not os.path.isdir(receipt["folder"]):
             return dict.fromkeys(self.shards, "")
-        then, now = (
-            fingerprints(s, self.shards) for s in (receipt["stamps"], self._folder(receipt["folder"]).stamps())
-        )
-        return {shard: "" if then[shard] == now[shard] else now[shard] for shard in self.shards}
+        as_made = fingerprints(receipt["stamps"], self.shards)
+        now = fingerprints(self._folder(receipt["folder"]).stamps(), self.shards)
+        return {shard: "" if now[shard] == as_made[shard] else now[shard] for shard in self.shards}
