@@ -1,15 +1,17 @@
-"""Read any part of a recording, at its true sample rate, one channel at a time."""
+"""Read any part of a recording, at its true sample rate, one channel at a time.
 
-import io
-import os
-import re
-import struct
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from functools import cached_property
+``InputError`` means that the file's content is at fault. ``OSError`` is the machine's, and passes through.
+"""
+
+import errno
+import math
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 import soundfile as sf
@@ -18,151 +20,229 @@ from biopitch.core.arrays import Floats
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
+from biopitch.dsp.blocks import split_blocks
+from biopitch.dsp.channels import channel_powers
 from biopitch.io.files import StrPath
+from biopitch.io.wav import WavHeader, read_header
 
-_BLOCK = 2**19
-_MP3_PREROLL = 16 * 1152  # a frame draws on the bits of earlier frames
-_D500X_HEADER_BYTES = 980
-_WAMD_TIME_EXPANSION = 0x0F
-
-
-class _Stream(sf.SoundFile):
-    """Reads on without the seek that soundfile makes after each read, which disturbs MP3 decoding."""
-
-    def seekable(self) -> bool:
-        return False
+_CACHED_SAMPLES = 2**22  # 16 MB of decoded blocks, for the many overlapping reads around one call
+_SILENT = 1e-5  # a channel with this share of the loudest one's power is taken to be unplugged
+_JUDGED_SAMPLES = 2**17  # channels are compared on stretches of this length,
+_JUDGED_STRETCHES = 32  # and on this many of them at most
+_CODEC_PADDING = 4096  # samples by which a compressed file's stated length may exceed its audio
+_RATE_TOLERANCE = 0.01  # recorders round their rates
 
 
-class _Overstated(io.FileIO):
-    """An MP3 that claims to be ten times its size.
+class _Source(Protocol):
+    """A decoder's view of a file: the header's rate, and samples shaped (channels, samples)."""
 
-    Without a LAME header, libsndfile guesses the length from the first frame's bit rate and stops
-    there, which can cut off most of a variable-rate file. Too long a guess does no harm.
-    """
+    rate: int
+    channels: int
+    block_samples: int
+
+    @property
+    def n_samples(self) -> int: ...
+    @property
+    def stated_samples(self) -> int | None: ...
+    @property
+    def ending_fault(self) -> str: ...
+    def read(self, start: int, stop: int) -> tuple[Floats, int]: ...
+    def close(self) -> None: ...
+
+
+class _PlainWav:
+    """Uncompressed audio under a true header, which libsndfile reads without the cost of starting FFmpeg."""
+
+    block_samples = 2**15
+    stated_samples = None
+    ending_fault = ""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._size = path.stat().st_size
+        self._file = sf.SoundFile(str(path))  # on Windows, bytes would be read in the ANSI code page
+        self.rate, self.channels, self.n_samples = self._file.samplerate, self._file.channels, self._file.frames
 
-    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        return super().seek(offset + (10 * self._size if whence == os.SEEK_END else 0), whence)
+    def read(self, start: int, stop: int) -> tuple[Floats, int]:
+        try:
+            self._file.seek(start)
+            samples = self._file.read(stop - start, "float32", always_2d=True)
+        except sf.LibsndfileError as error:  # any bytes are valid samples, so the content cannot be at fault
+            raise OSError(errno.EIO, error.error_string, self._file.name) from None
+        if len(samples) < stop - start:
+            raise OSError(errno.EIO, "it became shorter while being read", self._file.name)
+        return samples.T, 0
 
-    def readinto(self, buffer: Any, /) -> int | None:
-        if self.tell() > self._size:  # the decoder looks for a tag at the supposed end
-            buffer[:] = bytes(len(buffer))
-            return len(buffer)
-        return super().readinto(buffer)
+    def close(self) -> None:
+        self._file.close()
 
 
-def _wav_metadata(path: Path) -> tuple[float, int]:
-    """Time expansion from GUANO or Wildlife Acoustics' metadata; bytes of Pettersson's inside the audio."""
-    with path.open("rb") as file:
-        head = file.read(0xF5)
-        not_audio = _D500X_HEADER_BYTES if head[0xF0:] == b"D500X" else 0
-        expansion = 1.0
-        file.seek(12)
-        while head[:4] == b"RIFF" and len(header := file.read(8)) == 8 and header[:4] != bytes(4):
-            name, size = struct.unpack("<4sI", header)
-            if name == b"guan":
-                found = re.search(rb"^[ \t]*TE[ \t]*:[ \t]*(\d+\.?\d*)", file.read(size), re.MULTILINE)
-                return (float(found[1]) or 1.0) if found else expansion, not_audio
-            end = file.tell() + size + size % 2
-            while name == b"wamd" and file.tell() + 8 <= end and len(field := file.read(8)) == 8:
-                code, length, value = struct.unpack("<HIH", field)
-                expansion = (value or 1) if code == _WAMD_TIME_EXPANSION else expansion
-                file.seek(length - 2, os.SEEK_CUR)
-            file.seek(end)
-    return expansion, not_audio
+def _open_source(path: Path, wav: WavHeader | None) -> _Source:
+    if wav and not wav.is_compressed:
+        try:
+            plain = _PlainWav(path)
+            if plain.n_samples == wav.n_frames:
+                return plain
+        except (sf.LibsndfileError, UnicodeError, TypeError):  # a header or a name that it cannot take
+            pass
+    from biopitch.io.decoder import Decoder  # slow to import, and most batches are all WAV
+
+    return Decoder(path, to_end_of_file=wav is not None and wav.n_frames != wav.stated_frames)
+
+
+def _stated_expansion(wav: WavHeader, header_rate: int) -> float | None:
+    """The factor that the metadata settles; None if it gives none, and NaN if it contradicts itself."""
+    if wav.true_rate is None:
+        return wav.time_expansion
+    ratio = wav.true_rate / header_rate
+    if math.isclose(ratio, 1, rel_tol=_RATE_TOLERANCE):  # the header has the true rate, whatever TE says
+        return None if wav.time_expansion is None else 1.0
+    if wav.time_expansion is None:  # either expanded, or resampled with its old metadata kept
+        return math.nan if ratio > 1 and math.isclose(ratio, round(ratio), rel_tol=_RATE_TOLERANCE) else None
+    agrees = math.isclose(ratio, wav.time_expansion, rel_tol=_RATE_TOLERANCE)
+    return wav.time_expansion if agrees or wav.time_expansion == 1 else math.nan
 
 
 class Recording:
-    """An audio file, recognised by its content. ``time_expansion`` overrides the file's own."""
+    """An audio file, recognised by its content. It stays open, so keep one for all the reads from a file.
+
+    ``time_expansion`` serves if the file states no factor of its own, or in any case with ``overrule``.
+    """
 
     def __init__(self, path: StrPath, time_expansion: float | None = None, *, overrule: bool = False) -> None:
         self.path = Path(path)
-        self.warning = ""
-        with self._open() as file:
-            stated, not_audio = _wav_metadata(self.path)
-            self.time_expansion = time_expansion or stated
-            self.rate: float = file.samplerate * self.time_expansion
-            self.channels: int = file.channels
-            self._skip = not_audio // (2 * file.channels)
-            self.is_mp3 = file.format == "MP3"
-            self._stated_length: int = sys.maxsize if self.is_mp3 else file.frames - self._skip
-
-    @contextmanager
-    def _open(self, *, as_mp3: bool = False) -> Iterator[sf.SoundFile]:
-        try:
-            if self.path.stat().st_size == 0:
+        with self.path.open("rb") as file:
+            if not file.read(1):
                 raise InputError(f"{self.path.name}: the file is empty")
-            opened = _Overstated(self.path) if as_mp3 else nullcontext(os.fsencode(self.path))
-            with opened as source, _Stream(source) as file:
-                yield file
-        except sf.LibsndfileError as error:
-            raise InputError(
-                f"{self.path.name}: corrupt, or not WAV, FLAC, MP3, Ogg or AIFF ({error.error_string})"
-            ) from None
-        except OSError as error:
-            raise InputError(f"{self.path.name}: {error.strerror}") from None
+            self._wav = read_header(file)
+        self._source = _open_source(self.path, self._wav)
+        weakref.finalize(self, self._source.close)
+        self.time_expansion = time_expansion if overrule and time_expansion else self._settle(time_expansion)
+        self.rate: float = self._source.rate * self.time_expansion
+        self.channels: int = self._source.channels
+        self._lock = threading.RLock()  # the review server reads from several threads
+        self._blocks: OrderedDict[int, Floats] = OrderedDict()
+        self._undecoded: dict[int, int] = {}  # samples, by block
 
-    def _blocks(self, start: int, stop: int) -> Iterator[Floats]:
-        lead = min(start, _MP3_PREROLL) if self.is_mp3 else 0
-        stop = min(stop, self._stated_length)
-        with self._open(as_mp3=self.is_mp3) as file:
-            if start < stop and start + self._skip > 0:
-                file.seek(start + self._skip - lead)
-                file.read(lead)
-            while start < stop and len(block := file.read(min(_BLOCK, stop - start), "float32", always_2d=True)):
-                if not np.isfinite(block).all():
-                    raise InputError(f"{self.path.name}: some samples are not numbers")
-                start += len(block)
-                yield block
+    def _settle(self, given: float | None) -> float:
+        wav = self._wav
+        stated = _stated_expansion(wav, self._source.rate) if wav else None
+        if not (wav and stated and math.isnan(stated)):
+            return stated or given or 1.0
+        if given:
+            return given
+        expansion = f"a time expansion of {wav.time_expansion:g}" if wav.time_expansion else "no time expansion"
+        raise InputError(
+            f"{self.path.name}: its header gives {self._source.rate} Hz, but its metadata gives {wav.true_rate:g} Hz"
+            f" and {expansion}; state the factor with --time-expansion, 1 if it plays at its real speed"
+        )
+
+    @property
+    def length_is_cheap(self) -> bool:
+        """Whether the length is known without going through the file."""
+        return self._wav is not None and not self._wav.is_compressed
 
     @cached_property
     def n_samples(self) -> int:
-        """The length. An MP3's header is only an estimate, so its samples are counted."""
-        return sum(map(len, self._blocks(0, self._stated_length))) if self.is_mp3 else self._stated_length
+        """The length of what decodes, whatever the header says."""
+        with self._lock:
+            return self._wav.n_frames if self._wav and self.length_is_cheap else self._source.n_samples
 
     @property
     def duration_s(self) -> float:
         return self.n_samples / self.rate
 
+    @property
+    def warning(self) -> str:
+        """What is wrong with the file, if anything. Damage inside it is known once that part has been read."""
+        faults = [self._length_fault()]
+        if damaged := sorted(number for number, count in self._undecoded.items() if count):
+            lost_s = sum(self._undecoded.values()) / self.rate
+            from_s = damaged[0] * self._source.block_samples / self.rate
+            faults.append(f"damaged file: {lost_s:.3g} s after {from_s:.4g} s cannot be decoded, and count as silence")
+        return "; ".join(filter(None, faults))
+
+    def _length_fault(self) -> str:
+        if self._wav and not self._wav.is_compressed:
+            stated, slack = self._wav.stated_frames, 0
+            if stated is None or stated < self.n_samples:
+                return f"unfinished file: its header leaves out audio, and all {self.duration_s:.6g} s are read"
+        else:
+            stated, slack = self._source.stated_samples, _CODEC_PADDING
+        if stated and stated > self.n_samples + slack:
+            return f"file cut short: its header states {stated / self.rate:.6g} s, and it holds {self.duration_s:.6g} s"
+        return self._source.ending_fault
+
     def sound(self, channel: int) -> Sound:
-        return Sound(lambda a, b: self.read(a, b, channel, even_if_silent=True)[0], self.n_samples, self.rate)
+        """One channel, counted from 1."""
+        self._require_channel(channel)
+        return Sound(partial(self._read, channels=channel - 1), self.n_samples, self.rate)
 
-    def channel_for(self, box: Box | None) -> int:
-        if box is None or self.channels == 1:
-            return self.loudest_channel()
-        start, stop = self.sound(1).span(box)
-        return self.read(start, min(stop, start + 2**21), box.channel)[1]
+    def channel_for(self, box: Box | None, among: Sequence[int] = ()) -> int:
+        """The box's own channel, unless that is silent; otherwise the one with most sound in its time and band.
 
-    def loudest_channel(self) -> int:
-        """The channel, from 1, with most energy over the whole file."""
+        None stands for the whole recording. Channels count from 1, and ``among`` narrows the choice.
+        """
+        box = box or Box(0, math.inf)
+        for channel in [*among, box.channel]:
+            self._require_channel(channel)
         if self.channels == 1:
             return 1
-        blocks = self._blocks(0, self._stated_length)
-        return int(np.argmax(sum(_powers(block) * len(block) for block in blocks))) + 1
+        start = round(max(0, box.begin_s) * self.rate)
+        stop = round(min(self.duration_s, box.end_s) * self.rate)
+        if stop <= start:
+            return box.channel or 1
+        stretches = list(split_blocks(start, stop, _JUDGED_SAMPLES))
+        spread = stretches[:: math.ceil(len(stretches) / _JUDGED_STRETCHES)]
+        blocks = (self._read(stretch.start, stretch.stop, slice(None)) for stretch in spread)
+        powers = channel_powers(blocks, self.rate, box.low_hz, box.high_hz)
+        if box.channel and powers[box.channel - 1] >= _SILENT * powers.max():
+            return box.channel
+        return max(among or range(1, self.channels + 1), key=lambda channel: powers[channel - 1])
+
+    def loudest_channel(self) -> int:
+        return self.channel_for(None)
 
     def read(
         self, start: int = 0, stop: int | None = None, channel: int | None = None, *, even_if_silent: bool = False
     ) -> tuple[Floats, int]:
-        """Samples of one channel, and its number from 1.
+        """Samples of the channel that ``channel_for`` takes for that stretch, and its number."""
+        if channel and even_if_silent:
+            return self._read(start, stop or self.n_samples, channel - 1), channel
+        stop = self.n_samples if stop is None else min(stop, self.n_samples)
+        if stop <= start:
+            raise InputError(f"{self.path.name}: no samples" + (f" after {start / self.rate:g} s" if start else ""))
+        channel = self.channel_for(Box(start / self.rate, stop / self.rate, channel=channel))
+        return self._read(start, stop, channel - 1), channel
 
-        Channels are never mixed, since those out of phase would cancel. The loudest
-        is taken unless ``channel`` names one that holds sound.
-        """
+    def _require_channel(self, channel: int | None) -> None:
         if channel is not None and not 1 <= channel <= self.channels:
             raise InputError(f"{self.path.name}: no channel {channel}; it has {self.channels}")
-        blocks = list(self._blocks(start, self._stated_length if stop is None else stop))
-        if not blocks:
-            raise InputError(f"{self.path.name}: no samples" + (f" after {start / self.rate:g} s" if start else ""))
-        index = 0
-        if self.channels > 1:
-            power = np.sum([_powers(block) * len(block) for block in blocks], axis=0)
-            stands = channel and (even_if_silent or power[channel - 1] > 1e-5 * power.max())
-            index = channel - 1 if channel and stands else int(power.argmax())
-        return np.concatenate([block[:, index] for block in blocks]), index + 1
 
+    def _read(self, start: int, stop: int, channels: int | slice) -> Floats:
+        """A fresh array, which the caller may change."""
+        start, stop = max(0, int(start)), min(int(stop), self.n_samples)
+        size = self._source.block_samples
+        length = max(0, stop - start)
+        samples = np.empty((self.channels, length) if isinstance(channels, slice) else length, "f4")
+        for number in range(start // size, math.ceil(stop / size) if start < stop else 0):
+            origin = number * size
+            first, last = max(start, origin), min(stop, origin + size)
+            samples[..., first - start : last - start] = self._block(number)[channels, first - origin : last - origin]
+        if not np.isfinite(samples).all():
+            raise InputError(f"{self.path.name}: some samples are not numbers")
+        return samples
 
-def _powers(block: Floats) -> Floats:
-    return np.array([channel.var() for channel in block.T])
+    def _block(self, number: int) -> Floats:
+        """Blocks lie on a fixed grid, so that a sample does not depend on which read asked for it."""
+        size = self._source.block_samples
+        with self._lock:
+            if number not in self._blocks:
+                block, self._undecoded[number] = self._source.read(
+                    number * size, min((number + 1) * size, self.n_samples)
+                )
+                if number == 0 and self._wav:  # silenced but kept, because other programs' times count them
+                    block[:, : self._wav.metadata_frames] = 0
+                self._blocks[number] = block
+                if len(self._blocks) > max(2, _CACHED_SAMPLES // (size * self.channels)):
+                    self._blocks.popitem(last=False)
+            self._blocks.move_to_end(number)
+            return self._blocks[number]

@@ -3,19 +3,21 @@
 import hashlib
 import json
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from biopitch.core.errors import InputError
 
-# The last row cannot be decoded. It is listed so that such files are reported, not passed over.
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".wave", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".aifc", ".w64", ".rf64", ".caf"}
-    | {".m4a", ".aac", ".wma", ".wv", ".wac", ".w4v"}
+    | {".m4a", ".aac", ".3gp", ".wma", ".wv", ".au", ".bwf"}
+    | {".wac", ".w4v"}  # cannot be decoded; listed so that such files are reported, not passed over
 )
-ANNOTATION_SUFFIXES = frozenset({".txt", ".csv", ".tsv", ".pitchtier", ".xml", ".svl", ".ctr", ".xlsx", ".xls"})
+ANNOTATION_SUFFIXES = frozenset(
+    {".txt", ".csv", ".tsv", ".pitchtier", ".textgrid", ".xml", ".svl"} | {".ctr", ".xlsx", ".xls"}  # likewise
+)
 WORK_FOLDER = ".biopitch"
 _NOT_DATA = (".", "~$", "__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 
@@ -30,7 +32,7 @@ def find_files(folder: StrPath, suffixes: Collection[str]) -> list[str]:
     """Sorted paths below ``folder``, relative to it, without hidden files or tables that we wrote."""
     found: list[str] = []
     seen, ours = set(), tuple[str, ...]()
-    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_raise_if_forbidden):
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_raise_unless_absent):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
@@ -43,9 +45,28 @@ def find_files(folder: StrPath, suffixes: Collection[str]) -> list[str]:
     return sorted(found)
 
 
-def _raise_if_forbidden(error: OSError) -> None:
-    if isinstance(error, PermissionError):
-        raise InputError(f"{error.filename}: {error.strerror}")
+def named_files(paths: Sequence[Path], suffixes: Collection[str]) -> dict[str, Path]:
+    """Files by their path within the folder given. If names would clash, from the folder that holds them all."""
+    if absent := [str(path) for path in paths if not path.exists()]:
+        raise InputError(f"no such file or folder: {', '.join(absent)}")
+    names: dict[Path, str] = {}
+    for given in paths:
+        path = Path(os.path.abspath(given))
+        if not path.is_dir():
+            names.setdefault(path, path.name)
+            continue
+        for file in find_files(path, suffixes):
+            names.setdefault(path / file, file)
+    if len(set(names.values())) < len(names):
+        on_one_drive = len({path.anchor for path in names}) == 1
+        common = os.path.commonpath(list(names)) if on_one_drive else None
+        names = {path: (path.relative_to(common) if common else path).as_posix().replace(":/", "/") for path in names}
+    return dict(sorted((printable(name), path) for path, name in names.items()))
+
+
+def _raise_unless_absent(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise InputError(f"{error.filename}: {error.strerror}") from error
 
 
 def printable(name: str) -> str:

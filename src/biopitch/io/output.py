@@ -10,13 +10,60 @@ import pandas as pd
 from biopitch.core.contour import Contour
 from biopitch.io.files import StrPath, atomic_write
 
-_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+([eE][-+]?\d+)?$|$)")
 GUARD = r"^'(?=[-+=@])"  # the apostrophe that ``as_text`` adds, for readers of our tables to remove
+_NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?%?")
+_QUANTITY = re.compile(r"[-+][\d.,]+ +[^\W\d][^|!]*")  # as in -5 dB, which no spreadsheet can parse as a formula
+_COMPUTES = re.compile(
+    r"""[(|!="&]  # a function, a command, another sheet, a comparison or text
+    | [\w.%]\s*[-+*/^<>:][-+\s]*[\w.$]  # arithmetic
+    | \b[A-Za-z]{1,3}\$?\d+\b  # another cell""",
+    re.VERBOSE,
+)
 
 
 def as_text(cell: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    """Put an apostrophe before text that a spreadsheet would run as a formula. ``+/-`` and ``-Inf`` need none."""
+    text = cell.strip() if isinstance(cell, str) else ""
+    if text.startswith(("+", "-", "@")):
+        would_run = _COMPUTES.search(text) and not (_NUMBER.fullmatch(text) or _QUANTITY.fullmatch(text))
+    else:
+        would_run = text.startswith("=") and text != "="
+    return f"'{cell}" if would_run else cell
+
+
+def unguard(cell: str) -> str:
+    """Undo ``as_text``."""
+    return re.sub(GUARD, "", cell)
+
+
+def free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """A user's headings, with ``user_`` before any that is taken, as often as it takes to make it new."""
+    names, ours = list(names), set(taken)
+    used = ours | set(names)
+    free = []
+    for name in names:
+        if name in ours:
+            while name in used:
+                name = f"user_{name}"
+            used.add(name)
+        free.append(name)
+    return free
+
+
+def write_raven(path: StrPath, table: pd.DataFrame) -> None:
+    """Write a table for Raven, which knows no quoting: tabs and line breaks inside a cell become spaces."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, str):
+            return as_text(re.sub(r"[\t\r\n]+", " ", value))
+        if pd.isna(value):
+            return ""
+        return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+    rows = [table.columns, *table.itertuples(index=False)]
+    with atomic_write(path) as partial:
+        text = "".join("\t".join(map(cell, row)) + "\n" for row in rows)
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
 
 
 def write_csv(path: StrPath, parts: pd.DataFrame | Iterable[pd.DataFrame], *, sep: str = ",") -> None:

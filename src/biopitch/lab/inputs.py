@@ -131,7 +131,7 @@ def _check(item: Item, time_expansion: float | None) -> Item:
     if item.selections:
         item.selections = [s.in_true_units(recording.time_expansion, recording.rate) for s in item.selections]
         # Only decoding tells an MP3's length, and that is left to the job.
-        duration_s = np.inf if recording.is_mp3 else recording.duration_s
+        duration_s = recording.duration_s if recording.length_is_cheap else np.inf
         item.selections = [replace(s, problem=s.fault(duration_s, recording.rate)) for s in item.selections]
     return item
 

@@ -1,0 +1,158 @@
+"""What decoders do not tell of a WAV: whether its header is true to its audio, and its recorder's metadata."""
+
+import logging
+import os
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple
+
+import guano
+
+_CHUNK_HEADER = struct.Struct("<4sI")
+_WAMD_FIELD = struct.Struct("<HI")
+_WAMD_TIME_EXPANSION = 0x0F
+_SIZE_WRAPS_AT = 2**32
+_UNKNOWN_SIZES = (0, 2**31 - 1, 2**32 - 1)  # left by writers that never came back to the header
+_CHUNK_NAME = re.compile(rb"[A-Za-z_][ -~]{3}")
+_METADATA_NAME = re.compile(rb"guan|wamd|LIST|bext|iXML|cue |id3 |ID3 |JUNK|junk|smpl")
+_MP3_TAGS = (b"ID3\x02", b"ID3\x03", b"ID3\x04", b"APET")  # taggers append these to WAVs too
+_ID3V1_BYTES = 128
+_METADATA_BYTES = 2**20  # far more than any recorder writes
+# Pettersson's D500X writes its metadata over the first samples.
+_D500X_MARK = slice(0xF0, 0xF5)
+_D500X_BYTES = 980
+
+# The library reports fields that we do not read, such as a malformed date, on the terminal.
+logging.getLogger(guano.__name__).addHandler(logging.NullHandler())
+
+
+@dataclass(frozen=True)
+class WavHeader:
+    """Lengths are in frames, which are samples unless the audio is compressed."""
+
+    stated_frames: int | None  # None if the header was never finished
+    n_frames: int  # that the file holds
+    is_compressed: bool
+    metadata_frames: int  # at the start of the audio, which are not sound
+    time_expansion: float | None  # GUANO's TE, or else Wildlife Acoustics'
+    true_rate: float | None  # GUANO's Samplerate, which includes any time expansion
+
+
+class _Chunk(NamedTuple):
+    name: bytes
+    start: int  # of its content
+    size: int
+
+    @property
+    def end(self) -> int:
+        return self.start + self.size + self.size % 2
+
+
+def read_header(file: BinaryIO) -> WavHeader | None:
+    """The header of a WAV or RF64 file; None for any other kind."""
+    opening = _read(file, 0, _D500X_MARK.stop)
+    if opening[:4] not in (b"RIFF", b"RF64", b"BW64") or opening[8:12] != b"WAVE":
+        return None
+    chunks: dict[bytes, _Chunk] = {}
+    for chunk in _chunks(file, 12):
+        chunks[chunk.name] = chunk
+        if chunk.name == b"data":
+            break
+
+    def content(name: bytes) -> bytes:
+        return _read(file, chunks[name].start, min(chunks[name].size, _METADATA_BYTES)) if name in chunks else b""
+
+    if b"data" not in chunks or len(content(b"fmt ")) < 16:
+        return None
+    _, channels, _, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", content(b"fmt "))
+    if frame_bytes == 0:
+        return None
+    audio = chunks[b"data"]
+    if len(large_sizes := content(b"ds64")) >= 16:
+        audio = audio._replace(size=struct.unpack_from("<QQ", large_sizes)[1])
+    n_bytes = _audio_bytes(file, audio)
+    chunks |= {chunk.name: chunk for chunk in _chunks(file, audio.start + n_bytes)}
+
+    fields = _guano_fields(content(b"guan"))
+    is_unfinished = audio.size in _UNKNOWN_SIZES and audio.size != n_bytes
+    return WavHeader(
+        stated_frames=None if is_unfinished else audio.size // frame_bytes,
+        n_frames=n_bytes // frame_bytes,
+        is_compressed=bits < 8 or frame_bytes > 8 * channels,
+        metadata_frames=_D500X_BYTES // frame_bytes if opening[_D500X_MARK] == b"D500X" else 0,
+        time_expansion=_positive(fields.get("TE")) or _wamd_time_expansion(content(b"wamd")),
+        true_rate=_positive(fields.get("Samplerate")),
+    )
+
+
+def _read(file: BinaryIO, start: int, size: int) -> bytes:
+    file.seek(start)
+    return file.read(size)
+
+
+def _chunk_at(file: BinaryIO, position: int) -> _Chunk | None:
+    # A chunk of odd size is followed by a zero, though some writers leave it out.
+    header = _read(file, position, _CHUNK_HEADER.size + 1)
+    padding = int(header.startswith(b"\0"))
+    if len(header) < padding + _CHUNK_HEADER.size:
+        return None
+    name, size = _CHUNK_HEADER.unpack_from(header, padding)
+    return _Chunk(name, position + padding + _CHUNK_HEADER.size, size) if _CHUNK_NAME.fullmatch(name) else None
+
+
+def _chunks(file: BinaryIO, position: int) -> Iterator[_Chunk]:
+    while chunk := _chunk_at(file, position):
+        yield chunk
+        position = chunk.start + chunk.size
+
+
+def _chunks_fill(file: BinaryIO, start: int, stop: int) -> bool:
+    return any(stop in (chunk.end, chunk.start + chunk.size) for chunk in _chunks(file, start))
+
+
+def _audio_ends_at(file: BinaryIO, position: int, file_size: int) -> bool:
+    """Whether what follows is nothing, or metadata."""
+    following = _read(file, position, 5).removeprefix(b"\0")
+    if not following or _METADATA_NAME.match(following) or following.startswith(_MP3_TAGS):
+        return True
+    if following.startswith(b"TAG") and file_size - position <= _ID3V1_BYTES + 1:
+        return True
+    return _chunks_fill(file, position, file_size)
+
+
+def _audio_bytes(file: BinaryIO, audio: _Chunk) -> int:
+    """How much audio there really is. The stated size wraps at 4 GB, and is stale after a power cut."""
+    file_size = file.seek(0, os.SEEK_END)
+    for size in range(audio.size, file_size - audio.start + 1, _SIZE_WRAPS_AT):
+        if _audio_ends_at(file, audio.start + size, file_size):
+            return size
+    tail_start = max(audio.start, file_size - _METADATA_BYTES)
+    for name in _METADATA_NAME.finditer(_read(file, tail_start, _METADATA_BYTES)):
+        if _chunks_fill(file, tail_start + name.start(), file_size):
+            return tail_start + name.start() - audio.start
+    return file_size - audio.start
+
+
+def _guano_fields(content: bytes) -> guano.GuanoFile:
+    # A note with a raw line break in it would make the library refuse every field.
+    lines = [line for line in content.decode(errors="replace").splitlines() if ":" in line]
+    return guano.GuanoFile.from_string("\n".join(lines))
+
+
+def _positive(value: str | int | None) -> float | None:
+    """The library leaves a field as text unless it is a whole number."""
+    is_number = re.fullmatch(r"\d+(\.\d*)?", str(value))
+    return (float(str(value)) or None) if is_number else None
+
+
+def _wamd_time_expansion(content: bytes) -> float | None:
+    position = 0
+    while position + _WAMD_FIELD.size < len(content):
+        code, size = _WAMD_FIELD.unpack_from(content, position)
+        position += _WAMD_FIELD.size
+        if code == _WAMD_TIME_EXPANSION:
+            return _positive(int.from_bytes(content[position : position + min(size, 2)], "little"))
+        position += size
+    return None
