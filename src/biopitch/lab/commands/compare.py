@@ -1,5 +1,97 @@
-"""``biopitch compare`` and ``biopitch plot``."""
+"""``biopitch compare`` and ``biopitch plot``. Every command imports this, so what is heavy is imported when needed."""
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from biopitch.analysis.comparing.question import USUAL_MEASURES, Question
+from biopitch.io.terminal import console, plain_errors
+
 commands = typer.Typer()
+
+Folder = Annotated[Path, typer.Argument(help="A folder that biopitch track wrote.", metavar="DIR")]
+Recordings = Annotated[
+    Path | None, typer.Option(help="Where the recordings are, if they cannot be found.", metavar="FOLDER")
+]
+
+
+@commands.command()
+def compare(
+    folder: Folder,
+    out: Annotated[Path, typer.Option(help="Folder for the comparison.", metavar="DIR2")],
+    by: Annotated[
+        str | None, typer.Option(help="Test whether the groups in this column of calls.csv differ.", metavar="COLUMN")
+    ] = None,
+    within: Annotated[
+        str | None,
+        typer.Option(help="The unit that calls are nested in, such as the individual, or file.", metavar="COLUMN"),
+    ] = None,
+    measure: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Tell groups apart by this column, or by shape. Can be repeated.  "
+            "[default: shape, and measures of duration, F0 and FM]",
+            metavar="COLUMN",
+        ),
+    ] = None,
+    min_reliability: Annotated[
+        float, typer.Option(min=0, max=1, help="Leave out unreviewed calls that are less reliable.")
+    ] = Question.min_reliability,
+    points: Annotated[int, typer.Option(min=3, max=200, help="Points in a contour's shape.")] = Question.n_points,
+    clusters: Annotated[
+        int | None, typer.Option(min=1, max=100, help="Number of clusters.  [default: the clearest split]")
+    ] = None,
+    permutations: Annotated[int, typer.Option(min=99, max=99_999, help="For the p-value.")] = Question.n_permutations,
+    seed: Annotated[int, typer.Option(min=0, help="Fixes the folds and permutations.")] = Question.seed,
+    recordings: Recordings = None,
+) -> None:
+    """Cluster calls by their contours, and test whether groups differ."""
+    with plain_errors():
+        question = Question(
+            by=by,
+            within=within,
+            measures=tuple(dict.fromkeys(measure or USUAL_MEASURES)),
+            min_reliability=min_reliability,
+            n_points=points,
+            n_clusters=clusters,
+            n_permutations=permutations,
+            seed=seed,
+        )
+        from biopitch.io.results import Results
+        from biopitch.lab.compare.run import PAGE, write_comparison
+
+        words, notices = write_comparison(Results.open(folder, recordings), question, out)
+        console.print(f"{words.answer} {words.evidence}")
+        for caution in words.cautions:
+            console.print(f"Warning: {caution}")
+        for line in (words.left_out, *words.left_out_by_group, words.clusters, *notices):
+            console.print(line)
+        console.print(f"Wrote {out / PAGE}, with its tables and figures beside it")
+
+
+@commands.command()
+def plot(
+    folder: Folder,
+    out: Annotated[Path, typer.Option(help="The figure: .pdf, .svg or .png.", metavar="FIGURE")],
+    file: Annotated[
+        list[str] | None, typer.Option(help="Only this recording's calls. Can be repeated.", metavar="NAME")
+    ] = None,
+    selection: Annotated[list[str] | None, typer.Option(help="Only this call. Can be repeated.", metavar="N")] = None,
+    label: Annotated[
+        str | None, typer.Option(help="Title each call with this column of calls.csv.", metavar="COLUMN")
+    ] = None,
+    low_hz: Annotated[float | None, typer.Option(help="Bottom of the frequency axis.  [default: 0]")] = None,
+    high_hz: Annotated[float | None, typer.Option(help="Top of the frequency axis.  [default: to suit]")] = None,
+    window_ms: Annotated[float | None, typer.Option(help="The spectrogram's window.  [default: to suit]")] = None,
+    contour: Annotated[bool, typer.Option(help="Draw F0 over the spectrogram.")] = True,
+    recordings: Recordings = None,
+) -> None:
+    """Draw one call, or a contact sheet of many, for print."""
+    with plain_errors():
+        from biopitch.io.results import Results
+        from biopitch.lab.plot import Choices, write_figure
+
+        choices = Choices(low_hz=low_hz, high_hz=high_hz, window_ms=window_ms, label=label, show_contour=contour)
+        for line in write_figure(Results.open(folder, recordings), file or [], selection or [], choices, out):
+            console.print(line)

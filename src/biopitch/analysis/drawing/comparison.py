@@ -1,0 +1,133 @@
+"""The figures of a comparison: contours by group or cluster, the test, and the map."""
+
+import math
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from biopitch.analysis.comparing.discrimination import Discrimination
+from biopitch.analysis.drawing.style import (
+    COLOURS,
+    GREY,
+    MARKERS,
+    PAGE_WIDTH_IN,
+    frequency_unit,
+    label_in_units,
+    shorten,
+)
+from biopitch.core.arrays import Floats, Ints
+
+MOST_PANELS = 24  # of contours: a page of them
+MOST_LINES = 60  # in a panel; more are a smudge
+MOST_IN_LEGEND = 12  # colours and markers that can be told apart
+_MOST_NAMED = 30  # groups along the confusion matrix
+_MOST_NUMBERED = 10  # groups whose cells in that matrix hold a number
+_NAME_LETTERS = 20
+
+
+def contours_figure(shapes_hz: Floats, sets: Ints, names: Sequence[str]) -> Figure:
+    """A panel for each of the first sets of calls, numbered from 0: some of its contours, and the median of all."""
+    shown = names[:MOST_PANELS]
+    n_rows = math.ceil(len(shown) / 4)
+    n_columns = math.ceil(len(shown) / n_rows)
+    height_in = 0.5 + n_rows * min(1.9, 5 / n_columns)
+    figure = Figure(figsize=(PAGE_WIDTH_IN, height_in), layout="constrained")
+    axes = figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).ravel()
+    percent = np.linspace(0, 100, shapes_hz.shape[1])
+    for number, (ax, name, colour) in enumerate(zip(axes, shown, cycle(COLOURS), strict=False)):
+        members = shapes_hz[sets == number]
+        some = members[np.unique(np.linspace(0, len(members) - 1, MOST_LINES).round().astype(int))]
+        lines = [np.column_stack([percent, shape]) for shape in some]
+        ax.add_collection(LineCollection(lines, colors=colour, linewidths=0.5, alpha=0.45))
+        ax.plot(percent, np.median(members, axis=0), color="black", linewidth=1.2)
+        ax.set_title(f"{shorten(name, _NAME_LETTERS * 4 // n_columns - 2)} (n = {len(members):,})", fontsize=7)
+        ax.set_xticks([0, 50, 100])
+        ax.spines[["top", "right"]].set_visible(False)
+    for number in range(len(shown), len(axes)):
+        axes[number].remove()
+        axes[number - n_columns].tick_params(labelbottom=True)
+    label_in_units(axes[0].yaxis, "F0", *frequency_unit(float(shapes_hz.max())), most_ticks=5)
+    figure.supylabel(axes[0].get_ylabel())
+    axes[0].set_ylabel("")
+    figure.supxlabel("Position in the voiced part of the call (%)")
+    return figure
+
+
+def discrimination_figure(test: Discrimination, names: Sequence[str], by: str) -> Figure:
+    """The accuracy against that of the permutations, and where each group's calls went."""
+    figure = Figure(figsize=(PAGE_WIDTH_IN, 3.0 if len(names) <= _MOST_NUMBERED else 4.2), layout="constrained")
+    permutations, confusion = figure.subplots(1, 2, width_ratios=[1, 1 if len(names) <= _MOST_NUMBERED else 1.6])
+    _draw_permutations(permutations, test)
+    _draw_confusion(confusion, test.confusion, names, shorten(by, _NAME_LETTERS))
+    _letter([permutations, confusion])
+    return figure
+
+
+def _draw_permutations(ax: Axes, test: Discrimination) -> None:
+    ax.hist(100 * test.permuted, bins=np.linspace(0, 100, 51).tolist(), color="#bbbbbb", label="Permuted groups")
+    ax.axvline(100 * test.chance, color=GREY, linestyle="--", linewidth=0.8, label=f"Chance, {test.chance:.0%}")
+    ax.axvline(100 * test.accuracy, color=COLOURS[5], linewidth=1.5, label=f"Real groups, {test.accuracy:.0%}")
+    ax.set(xlim=(-2, 102), xlabel="Held-out calls assigned correctly (%)", ylabel="Permutations")
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    ax.set_ylim(0, 1.35 * ax.get_ylim()[1])  # room for the legend
+    ax.legend(loc="upper center", frameon=True, edgecolor="none", framealpha=0.95)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_confusion(ax: Axes, confusion: Floats, names: Sequence[str], by: str) -> None:
+    edges = np.arange(len(names) + 1) - 0.5
+    cells = ax.pcolormesh(edges, edges, 100 * confusion, cmap="Blues", vmin=0, vmax=100)
+    cells.set_rasterized(len(names) > _MOST_NAMED)
+    ax.invert_yaxis()
+    ax.figure.colorbar(cells, ax=ax, label="Share of the group's calls (%)", aspect=25)
+    labels = [shorten(name, _NAME_LETTERS) for name in names] if len(names) <= _MOST_NAMED else []
+    ax.set_xticks(range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set(xlabel=f"Assigned {by}", ylabel=f"True {by}")
+    if len(names) <= _MOST_NUMBERED:
+        for row, column in np.argwhere(confusion >= 0.005):
+            share = confusion[row, column]
+            colour = "white" if share > 0.6 else "black"
+            ax.text(column, row, f"{100 * share:.0f}", ha="center", va="center", fontsize=6.5, color=colour)
+
+
+def map_figure(positions: Floats, colourings: Sequence[tuple[str, Ints, Sequence[str]]]) -> Figure:
+    """The map once for each colouring: a legend's title, each call's set from 0, and the sets' names."""
+    figure = Figure(figsize=(PAGE_WIDTH_IN, 3.7), layout="constrained")
+    axes = figure.subplots(1, len(colourings), squeeze=False).ravel().tolist()
+    area = float(np.clip(3000 / len(positions), 2, 16))  # in square points
+    for ax, (title, sets, names) in zip(axes, colourings, strict=True):
+        marks = [
+            ax.scatter(*positions[sets == number].T, s=area, color=colour, marker=marker, linewidths=0, alpha=0.8)
+            for number, colour, marker in zip(range(len(names)), cycle(COLOURS), cycle(MARKERS))
+        ]
+        ax.set(xlabel="First principal coordinate (cents)", ylabel="Second principal coordinate (cents)")
+        ax.set_aspect("equal", adjustable="datalim")
+        ax.spines[["top", "right"]].set_visible(False)
+        if len(names) <= MOST_IN_LEGEND:
+            labels = [shorten(name, _NAME_LETTERS) for name in names]
+            ax.legend(
+                marks,
+                labels,
+                title=shorten(title, _NAME_LETTERS),
+                title_fontsize=7,
+                loc="upper center",
+                bbox_to_anchor=(0.5, -0.16),
+                ncols=max(2, min(6, 40 // (4 + max(map(len, labels))))),
+                markerscale=math.sqrt(16 / area),
+                handletextpad=0.1,
+                columnspacing=0.8,
+            )
+    if len(axes) > 1:
+        _letter(axes)
+    return figure
+
+
+def _letter(axes: Sequence[Axes]) -> None:
+    for ax, letter in zip(axes, "ab", strict=True):
+        ax.set_title(letter, fontweight="bold", fontsize=9)

@@ -1,0 +1,1 @@
+"""``biopitch compare``: the tables, words, figures and page of a comparison."""

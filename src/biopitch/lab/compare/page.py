@@ -1,0 +1,130 @@
+"""A comparison's figures, and the page that holds them."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from biopitch.analysis.comparing.comparison import Comparison
+from biopitch.analysis.drawing.comparison import (
+    MOST_IN_LEGEND,
+    MOST_LINES,
+    MOST_PANELS,
+    contours_figure,
+    discrimination_figure,
+    map_figure,
+)
+from biopitch.analysis.drawing.sheet import SHEET_COLUMNS, contact_sheet
+from biopitch.analysis.drawing.style import figure_bytes
+from biopitch.core.errors import InputError
+from biopitch.io.pages.page import data_uri, render
+from biopitch.io.results import Results
+from biopitch.lab.compare import tables
+from biopitch.lab.compare.wording import Words
+from biopitch.lab.plot import Choices, panels_of, views_of
+
+_LISTED_ROWS = 500
+_CLUSTERS_WITH_EXAMPLES = 12
+
+
+class _Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[str]]
+    n_rows: int
+
+
+def draw_figures(comparison: Comparison, results: Results) -> tuple[dict[str, Figure], list[str]]:
+    """The figures by name, and why any is missing."""
+    by, clusters, names = comparison.question.by, comparison.clusters, comparison.group_names
+    numbers = [str(label) for label in range(1, clusters.count + 1)]
+    colourings = [("cluster", clusters.labels - 1, numbers)]
+    figures = {}
+    if by and comparison.discrimination:
+        figures["groups"] = contours_figure(comparison.shapes_hz, comparison.groups, names)
+        figures["discrimination"] = discrimination_figure(comparison.discrimination, names, by)
+        if len(names) <= MOST_IN_LEGEND:
+            colourings.append((by, comparison.groups, names))
+    figures["map"] = map_figure(comparison.positions, colourings)
+    figures["clusters"] = contours_figure(comparison.shapes_hz, clusters.labels - 1, [f"Cluster {n}" for n in numbers])
+    try:
+        figures["examples"] = _examples(comparison, results)
+    except InputError as error:
+        return figures, [f"No example calls were drawn: {error}"]
+    return figures, []
+
+
+def _examples(comparison: Comparison, results: Results) -> Figure:
+    """A row of the most typical calls for each cluster."""
+    clusters = comparison.clusters
+    typical = [
+        (label, int(comparison.calls.index[call]))
+        for label in range(1, min(clusters.count, _CLUSTERS_WITH_EXAMPLES) + 1)
+        for call in clusters.typical(label, SHEET_COLUMNS)
+    ]
+    rows = [row for _, row in typical]
+    panels = panels_of(results, rows, views_of(results, rows, Choices()), Choices())
+    return contact_sheet(
+        [
+            panel._replace(title=[f"Cluster {label}", *panel.title])
+            for (label, _), panel in zip(typical, panels, strict=True)
+        ]
+    )
+
+
+def comparison_page(
+    comparison: Comparison, words: Words, figures: Mapping[str, Figure], notices: Sequence[str], tracking: str
+) -> str:
+    question, test = comparison.question, comparison.discrimination
+    left_out = tables.left_out_by_group(comparison)
+    left_out = left_out.assign(group=left_out["group"].replace("", "(none)"))
+    left_out.columns = pd.Index([question.by or "", "Reason", "Calls"])
+    return render(
+        "compare.html",
+        title=words.answer,
+        words=words,
+        question=question,
+        # As pictures, the figures' text is never part of the page.
+        figures={name: data_uri(figure_bytes([figure], "svg"), "image/svg+xml") for name, figure in figures.items()},
+        notices=notices,
+        tracking=tracking,
+        groups=_groups(comparison) if test else None,
+        clusters=_clusters_by_group(comparison) if test else None,
+        left_out=_listed(left_out if test else left_out.iloc[:, 1:]),
+        n_doubtful=int((comparison.calls["reason"].ne("") & comparison.calls["review"].eq("")).sum()),
+        n_groups=len(comparison.group_names),
+        most_lines=MOST_LINES,
+        most_panels=MOST_PANELS,
+    )
+
+
+def _listed(table: pd.DataFrame) -> _Table:
+    return _Table(list(table.columns), table[:_LISTED_ROWS].astype(str).to_numpy().tolist(), len(table))
+
+
+def _digits(value: float) -> str:
+    return "" if np.isnan(value) else f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+def _groups(comparison: Comparison) -> _Table:
+    assert comparison.discrimination
+    question, table = comparison.question, tables.groups_table(comparison, comparison.discrimination)
+    columns = [
+        table["group"].rename(question.by),
+        table["n_calls"].rename("Calls"),
+        *([table["n_units"].rename(f"Values of {question.within}")] if question.within else []),
+        table["accuracy"].map("{:.0%}".format).rename("Assigned correctly"),
+        table["f0_median_hz"].map(_digits).rename("Median F0 (Hz)"),
+        table["f0_05pc_hz"].map(_digits).rename("Low F0 (Hz)"),
+        table["f0_95pc_hz"].map(_digits).rename("High F0 (Hz)"),
+        table["duration_s"].map(_digits).rename("Duration (s)"),
+        table["fm_med_oct_per_s"].map(_digits).rename("FM (octaves/s)"),
+    ]
+    return _listed(pd.concat(columns, axis=1))
+
+
+def _clusters_by_group(comparison: Comparison) -> _Table:
+    counts = pd.crosstab(comparison.groups, comparison.clusters.labels).iloc[:, :MOST_PANELS].add_prefix("Cluster ")
+    counts.insert(0, comparison.question.by, comparison.group_names, allow_duplicates=True)
+    return _listed(counts)

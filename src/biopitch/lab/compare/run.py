@@ -1,0 +1,66 @@
+"""Compare the calls of an output folder, and write the result to another."""
+
+import tempfile
+from pathlib import Path
+
+from biopitch.analysis.comparing.comparison import Comparison, compare_calls
+from biopitch.analysis.comparing.question import Question
+from biopitch.analysis.drawing.style import figure_bytes, journal_style
+from biopitch.core.errors import InputError
+from biopitch.io.files import AUDIO_SUFFIXES, suffix_of, write_text
+from biopitch.io.output import write_csv
+from biopitch.io.results import CALLS, Results
+from biopitch.io.running import hold_lock
+from biopitch.lab.compare import tables
+from biopitch.lab.compare.page import comparison_page, draw_figures
+from biopitch.lab.compare.wording import Words, put_in_words
+from biopitch.lab.outputs import OutputFolder
+
+PAGE = "compare.html"
+# Those that a run does not write are removed, so that no old test lies beside new shapes.
+_FILES = (
+    PAGE,
+    "methods.txt",
+    *(f"{name}.csv" for name in ("shapes", "distances", "map", "left_out", "discrimination", "groups", "assignments")),
+    *(f"{name}.pdf" for name in ("groups", "discrimination", "map", "clusters", "examples")),
+)
+
+
+def write_comparison(results: Results, question: Question, out: Path) -> tuple[Words, list[str]]:
+    """Returns the result in words, and notices about the files."""
+    folder = _free_folder(out)
+    comparison = compare_calls(results.calls, results.contour, question)
+    words = put_in_words(comparison, results.user_columns)
+
+    hold_lock(folder.work)
+    with tempfile.TemporaryDirectory(dir=folder.work) as scratch, journal_style():
+        staged = Path(scratch)
+        _write_tables(staged, comparison, words)
+        figures, notices = draw_figures(comparison, results)
+        for name, figure in figures.items():
+            (staged / f"{name}.pdf").write_bytes(figure_bytes([figure], "pdf"))
+        write_text(staged / PAGE, comparison_page(comparison, words, figures, notices, results.methods))
+        write_text(staged / "methods.txt", words.methods + "\n")
+        kept = folder.publish(staged, _FILES)
+    return words, notices + [f"{name} was edited during the run, and is left as it is." for name in kept]
+
+
+def _free_folder(out: Path) -> OutputFolder:
+    if (out / CALLS).exists():
+        raise InputError(f"{out} holds the results of biopitch track; choose another folder for --out")
+    if out.is_dir() and any(suffix_of(path.name) in AUDIO_SUFFIXES for path in out.iterdir()):
+        raise InputError(f"{out} holds recordings; choose another folder for --out")
+    folder = OutputFolder(out.absolute())
+    folder.require_free(_FILES)
+    return folder
+
+
+def _write_tables(folder: Path, comparison: Comparison, words: Words) -> None:
+    write_csv(folder / "shapes.csv", tables.shapes_table(comparison))
+    write_csv(folder / "map.csv", tables.map_table(comparison))
+    write_csv(folder / "left_out.csv", comparison.left_out)
+    tables.write_distances(folder / "distances.csv", comparison)
+    if test := comparison.discrimination:
+        write_csv(folder / "discrimination.csv", tables.discrimination_table(comparison, test, words.cautions))
+        write_csv(folder / "groups.csv", tables.groups_table(comparison, test))
+        write_csv(folder / "assignments.csv", tables.assignments_table(comparison, test))

@@ -1,0 +1,169 @@
+"""A comparison in words: the answer, and a paragraph for a methods section."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from biopitch.analysis.comparing.comparison import LOGGED, ROOTED, Comparison
+from biopitch.analysis.comparing.discrimination import Discrimination
+from biopitch.analysis.comparing.question import SHAPE, Question
+from biopitch.analysis.comparing.shapes import WARP_SHARE
+from biopitch.core.version import __version__
+from biopitch.lab.compare.cautions import SIGNIFICANT, dependence_cautions, other_cautions
+from biopitch.lab.compare.tables import left_out_by_group
+
+_LISTED_GROUPS = 30
+# Kaufman and Rousseeuw's reading of the mean silhouette width.
+_WEAK_SILHOUETTE, _NO_SILHOUETTE = 0.5, 0.25
+
+
+class Words(NamedTuple):
+    answer: str  # one short sentence
+    evidence: str
+    cautions: list[str]
+    left_out: str
+    left_out_by_group: list[str]  # a line for each group that lost calls
+    clusters: str
+    methods: str
+
+
+def put_in_words(comparison: Comparison, user_columns: Sequence[str]) -> Words:
+    question, test = comparison.question, comparison.discrimination
+    dependence = dependence_cautions(comparison, user_columns)
+    methods = [_left_out_methods(comparison), _cluster_methods(comparison)]
+    if test is None:
+        answer = f"{len(comparison.calls):,} calls were compared by the shape of their contours."
+        evidence = "To test whether individuals, sites or species differ, add --by COLUMN."
+    else:
+        answer = _answer(question, test, in_doubt=bool(dependence))
+        evidence = _evidence(question, test)
+        methods.insert(1, _test_methods(question, test))
+    return Words(
+        answer=answer,
+        evidence=evidence,
+        cautions=[*dependence, *other_cautions(comparison)],
+        left_out=_left_out(comparison),
+        left_out_by_group=_left_out_by_group(comparison) if test else [],
+        clusters=_clusters(comparison),
+        methods=" ".join(methods),
+    )
+
+
+def p_text(p_value: float) -> str:
+    """Two significant digits, or more where rounding would hide which side of the threshold it lies on."""
+    return f"{p_value:.4g}" if f"{p_value:.2g}" == f"{SIGNIFICANT:.2g}" else f"{p_value:.2g}"
+
+
+def _answer(question: Question, test: Discrimination, *, in_doubt: bool) -> str:
+    if test.smallest_p > SIGNIFICANT:
+        return f"These data cannot show whether calls differ by {question.by}."
+    if test.p_value > SIGNIFICANT or test.accuracy <= test.chance:
+        return f"There is no evidence that calls differ by {question.by}."
+    if in_doubt:
+        return f"Calls seem to differ by {question.by}, but this test may overstate it."
+    return f"Calls differ by {question.by}."
+
+
+def _units(question: Question, test: Discrimination) -> str:
+    return f"{test.design.n_units:,} " + (f"values of {question.within}" if question.within else "calls")
+
+
+def _evidence(question: Question, test: Discrimination) -> str:
+    unseen = f"Calls whose {question.within} was" if question.within else "Calls that were"
+    text = (
+        f"{unseen} held out of training went to the right one of {test.design.n_groups} groups "
+        f"{test.accuracy:.0%} of the time, where chance gives {test.chance:.0%} (p = {p_text(test.p_value)})."
+    )
+    if test.exact:
+        text += (
+            f" The groups can be arranged over {_units(question, test)} in only {len(test.permuted) + 1} ways, "
+            f"so p cannot fall below {p_text(test.smallest_p)}."
+        )
+    elif test.p_value == test.smallest_p:
+        text += f" None of {len(test.permuted):,} permutations did as well."
+    if test.smallest_p > SIGNIFICANT:
+        text += f" That is too few for a test at {SIGNIFICANT:g}"
+        text += f": more values of {question.within} are needed, not more calls of each." if question.within else "."
+    elif test.p_value > SIGNIFICANT:
+        text += " This does not show that the groups are alike."
+    return text
+
+
+def _reasons(comparison: Comparison) -> str:
+    return "; ".join(f"{why}: {count:,}" for why, count in comparison.left_out["reason"].value_counts().items())
+
+
+def _left_out(comparison: Comparison) -> str:
+    used, lost = len(comparison.calls), len(comparison.left_out)
+    if not lost:
+        return f"All {used:,} calls were used."
+    return f"{used:,} calls were used, and {lost:,} left out ({_reasons(comparison)})."
+
+
+def _left_out_by_group(comparison: Comparison) -> list[str]:
+    lines = [
+        f"  {group or '(no group)'}: " + ", ".join(rows["n_calls"].astype(str) + " (" + rows["reason"] + ")")
+        for group, rows in left_out_by_group(comparison).groupby("group", sort=False)
+    ]
+    more = [f"  and {len(lines) - _LISTED_GROUPS} more groups; see left_out.csv"] if len(lines) > _LISTED_GROUPS else []
+    return lines[:_LISTED_GROUPS] + more
+
+
+def _clusters(comparison: Comparison) -> str:
+    count, width = comparison.clusters.count, comparison.clusters.silhouette
+    if count == 1:
+        return "The contours were kept as one cluster."
+    text = f"The contours were split into {count} clusters"
+    if not width > -1:
+        return f"{text}."
+    how = "" if width > _WEAK_SILHOUETTE else ", which overlap" if width > _NO_SILHOUETTE else ", which hardly differ"
+    return f"{text}{how} (mean silhouette width {width:.2f})."
+
+
+def _left_out_methods(comparison: Comparison) -> str:
+    lost, n_corrected = len(comparison.left_out), int((comparison.calls["review"] == "corrected").sum())
+    text = f"We compared {len(comparison.calls):,} calls in biopitch {__version__}"
+    text += f", after leaving out {lost:,} ({_reasons(comparison)})" if lost else ""
+    text += f"; {n_corrected:,} of their contours had been corrected in review" if n_corrected else ""
+    return (
+        f"{text}. The shape of each was its log F0 at {comparison.question.n_points} evenly spaced points, "
+        "with unvoiced gaps closed up."
+    )
+
+
+def _scaled(measure: str) -> str:
+    if measure == SHAPE:
+        return "the shape"
+    return f"log {measure}" if LOGGED.fullmatch(measure) else f"√{measure}" if ROOTED.fullmatch(measure) else measure
+
+
+def _test_methods(question: Question, test: Discrimination) -> str:
+    by, within, design = question.by, question.within, test.design
+    if within is None:
+        folds = "stratified by group, with calls taken as independent"
+        shuffle = "among calls"
+    else:
+        folds = f"that kept all calls of each {within} together (n = {design.n_units:,})"
+        shuffle = {
+            "crossed": f"within each {within}, keeping its calls of one group together (a crossed design",
+            "partly crossed": f"among and within values of {within}, keeping each one's calls of one group together "
+            "(a partly crossed design",
+        }.get(design.kind, f"among whole values of {within} (a nested design")
+        shuffle += ", after Mundry & Sommer 2007, Animal Behaviour 74: 965–976)"
+    tried = f"all {len(test.permuted):,} other arrangements" if test.exact else f"{len(test.permuted):,} permutations"
+    return (
+        f"Differences by {by} ({design.n_groups} groups) were tested by linear discriminant analysis, with equal "
+        f"priors and a shrunken covariance, of {', '.join(map(_scaled, question.measures))}. "
+        f"Accuracy was measured by {design.n_folds}-fold cross-validation {folds}, and averaged with equal weight "
+        f"for each group{f' and for each {within} in it' if within else ''}. "
+        f"It was compared with {tried} of the groups {shuffle}, with seed {question.seed}: "
+        f"accuracy {test.accuracy:.1%}, chance {test.chance:.1%}, p = {p_text(test.p_value)}."
+    )
+
+
+def _cluster_methods(comparison: Comparison) -> str:
+    chosen = "" if comparison.question.n_clusters else ", the number with the highest mean silhouette width"
+    return (
+        f"Distances between shapes were found by dynamic time warping, limited to {WARP_SHARE:.0%} of a call. They "
+        "were mapped by classical multidimensional scaling, and grouped by Ward's method into "
+        f"{comparison.clusters.count} clusters{chosen}."
+    )
