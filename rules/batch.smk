@@ -1,13 +1,13 @@
 from biopitch.io.running import growing
 
-# The command has already listed the files that are new or changed; see biopitch.lab.batch.
-TARGET = "staged/summary.json"
+# The command has already listed the recordings that are new or changed, and joins their results itself.
+TARGET = expand("shards/{shard}.done", shard=config["batch"]["shards"])
 
 
 rule measure_recordings:
     """Measure one shard's recordings, saving each result as soon as it is known."""
     input:
-        tasks="shards/{shard}.json",
+        tasks="shards/{shard}.pickle",
     output:
         done=touch("shards/{shard}.done"),
     log:
@@ -19,21 +19,3 @@ rule measure_recordings:
         runtime=growing(480),
     script:
         "../scripts/measure_recordings.py"
-
-
-rule collect_results:
-    """Join the recordings' results into the tables and the review page."""
-    input:
-        batch="batch.json",
-        done=expand("shards/{shard}.done", shard=config["batch"]["shards"]),
-    output:
-        summary="staged/summary.json",
-    log:
-        "logs/collect_results.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        mem_mb=growing(3000),
-        runtime=growing(60),
-    script:
-        "../scripts/collect_results.py"

@@ -1,8 +1,9 @@
 """Measure the recordings of one shard of a batch."""
 
+from pathlib import Path
+
 from _job import snakemake
 
-from biopitch.io.files import read_json
-from biopitch.lab.worker import measure_all
+from biopitch.lab.cluster import run_shard
 
-measure_all(**read_json(snakemake.input.tasks))
+run_shard(Path(snakemake.input.tasks))

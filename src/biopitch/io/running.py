@@ -1,6 +1,7 @@
 """Resources for rules, and the lock that keeps two runs out of one folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from biopitch.core.errors import InputError
 
-_held: list[FileLock] = []
+_held = ExitStack()
 
 
 def growing(amount: int) -> Callable[[Any, int], int]:
@@ -16,12 +17,21 @@ def growing(amount: int) -> Callable[[Any, int], int]:
     return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
 
 
-def hold_lock(folder: str | Path) -> None:
-    """Lock a folder until this process ends. Unlike Snakemake's own lock, it does not outlive a kill."""
+@contextmanager
+def locked(folder: str | Path) -> Iterator[None]:
+    """Keep other runs out of a folder. Unlike Snakemake's own lock, this does not outlive a kill."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     lock = FileLock(Path(folder, ".lock"))
     try:
         lock.acquire(timeout=0)
     except Timeout:
         raise InputError(f"another run is writing to {folder}") from None
-    _held.append(lock)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def hold_lock(folder: str | Path) -> None:
+    """Lock a folder until this process ends."""
+    _held.enter_context(locked(folder))

@@ -1,105 +1,190 @@
-"""Run a batch through the workflow's rules, doing only the files that are new or changed."""
+"""A batch from start to end: gather the inputs, measure what is new, and publish the outputs."""
 
 import os
 import shutil
-import signal
-import subprocess
-import time
-import zlib
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-import psutil
+import pandas as pd
 
-from biopitch.core.arrays import balance_loads
+from biopitch.analysis.finding.finder import Likeness, describe_examples
+from biopitch.core.box import Box
 from biopitch.core.errors import InputError
-from biopitch.io.files import digest, read_json, stamp, write_json
-from biopitch.io.pipeline import library, snakemake_command
-from biopitch.lab.inputs import Item
+from biopitch.core.sound import Sound
+from biopitch.core.version import __version__
+from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
+from biopitch.io.audio import Recording
+from biopitch.io.calls import box_fault
+from biopitch.io.contour_table import CONTOUR_INDEX, CONTOURS
+from biopitch.io.files import write_text
+# read_metadata
+from biopitch.io.output import write_csv
+from biopitch.io.results import CALLS, METHODS, Results
+from biopitch.io.run_record import (
+    FORMAT,
+    TRACKED,
+    BoxSource,
+    Export,
+    RunRecord,
+    TrackSettings,
+    check_positive,
+    write_run_record,
+)
+from biopitch.io.running import locked
+from biopitch.lab.cache import Cache
+from biopitch.lab.collect import UserColumns, feature_table, recording_record, write_tracked_tables
+# import_pitchtiers
+from biopitch.lab.dispatch import MeasuredItem, Workers, measure_items
+from biopitch.lab.inputs import Inputs, gather
+from biopitch.lab.methods import methods_paragraph
+from biopitch.lab.outputs import OutputFolder
+from biopitch.lab.publish import OUTPUTS, publish
+from biopitch.lab.tasks import FmJob, TrackJob
+from biopitch.lab.worker import load_tracker
+from biopitch.trackers import registry
 
-_BOX_FIELDS = ("name", "begin_s", "end_s", "low_hz", "high_hz", "channel", "problem")
-_SHARD_BYTES, _SHARD_FILES = 2**30, 500
+FEATURES = "features.csv"
 
-
-def make_tasks(items: list[Item], settings: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Each task's ``key`` changes with its audio, its boxes, the settings and the library, and names its result."""
-    sources = library("measure_recordings", "trackers.native", *settings.get("modules", ()))
-    code = [zlib.crc32(Path(file).read_bytes()) for file in sources]
-    tasks = []
-    for item in items:
-        boxes = item.selections or []
-        task: dict[str, Any] = {"file": item.file, "path": item.path, "time_expansion": item.time_expansion}
-        task["boxes"] = [{name: getattr(box, name) for name in _BOX_FIELDS} for box in boxes]
-        task["key"] = digest([task, stamp(item.path), settings, code])
-        task |= {
-            "problem": item.problem,
-            "columns": [box.columns for box in boxes],
-            "tables": [box.source for box in boxes],
-        }
-        tasks.append(task)
-    return tasks
-
-
-def _deal(tasks: list[dict[str, Any]], cores: int) -> list[list[dict[str, Any]]]:
-    """Shards of about equal size: one per core, or more for a large batch."""
-    sizes = {task["key"]: os.path.getsize(task["path"]) for task in tasks}
-    count = min(len(tasks), max(cores, sum(sizes.values()) // _SHARD_BYTES, len(tasks) // _SHARD_FILES))
-    shards: list[list[dict[str, Any]]] = [[] for _ in range(count)]
-    order = sorted(tasks, key=lambda task: -sizes[task["key"]])
-    for task, number in zip(order, balance_loads((sizes[task["key"]] for task in order), count), strict=True):
-        shards[number].append(task)
-    return shards
-
-
-def _interrupt(process: psutil.Popen) -> None:
-    with suppress(psutil.NoSuchProcess):
-        for member in [process, *process.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                member.send_signal(signal.SIGINT)
-    process.wait()
+Announce = Callable[[Inputs], None]  # hears how the inputs were understood, before any work
 
 
-def run_batch(
-    batch: Mapping[str, Any], work: Path, *, cores: int, profile: str | None, on_progress: Callable[[int, int], None]
-) -> dict[str, Any]:
-    """Leave the outputs in ``work/staged``, and return the summary with the number of files ``reused``."""
-    tasks = [task for task in batch["tasks"] if not task["problem"]]
-    cache = work / "cache"
-    for folder in ("shards", "staged", ".snakemake"):
-        shutil.rmtree(work / folder, ignore_errors=True)
-    cache.mkdir(parents=True, exist_ok=True)
+@dataclass(frozen=True)
+class TrackRequest:
+    """Everything that ``biopitch track`` is given."""
 
-    def remaining(among: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        present = set(os.listdir(cache))
-        return [task for task in among if f"{task['key']}.json" not in present]
+    paths: Sequence[Path]
+    settings: TrackSettings
+    selections: Sequence[Path] = ()
+    like: Sequence[Path] = ()
+    table_options: TableOptions = NO_OPTIONS
+    metadata: Path | None = None
+    contours: Sequence[Path] = ()
+    exports: tuple[Export, ...] = ()
+    review_page: bool = True
 
-    todo = remaining(tasks)
-    shards = _deal(todo, cores)
-    for number, shard in enumerate(shards):
-        write_json(work / "shards" / f"{number}.json", {"tasks": shard, "settings": batch["settings"]})
-    write_json(work / "batch.json", batch)
-    write_json(work / "config.json", {"batch": {"shards": list(range(len(shards)))}})
-    options = ["--directory", str(work), "--configfile", str(work / "config.json")]
-    options += ["--profile", profile] if profile else []
-    with (work / "snakemake.log").open("w") as log:
-        process = psutil.Popen(snakemake_command(*options, "--cores", str(cores)), stdout=log, stderr=subprocess.STDOUT)
-        try:
-            while process.poll() is None:
-                on_progress(len(todo) - len(remaining(todo)), len(todo))
-                time.sleep(0.1)
-        except KeyboardInterrupt:
-            _interrupt(process)
-            raise
-    if process.returncode:
-        causes = {line for line in (work / "snakemake.log").read_text().splitlines() if line.startswith("Error in ")}
-        raise InputError("\n".join([f"the run stopped; see {work / 'snakemake.log'}", *sorted(causes)]))
-    current = {task["key"] for task in tasks}
-    for path in cache.iterdir():
-        if path.stem not in current:
-            path.unlink()
-    summary = work / "staged" / "summary.json"
-    found = read_json(summary)
-    summary.unlink()
-    return {**found, "reused": len(tasks) - len(todo)}
+
+@dataclass
+class Outcome:
+    """What a command has to say when it ends."""
+
+    rows: pd.DataFrame  # of calls.csv or features.csv
+    n_reused: int
+    notices: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)  # files left alone, because they were edited or are not ours
+
+
+def box_source(*, has_selections: bool, has_like: bool, clips: bool) -> BoxSource:
+    """Where the boxes come from. The three options exclude each other."""
+    options = {"--selections": has_selections, "--like": has_like, "--clips": clips}
+    given = [option for option, is_given in options.items() if is_given]
+    if len(given) > 1:
+        raise InputError(f"{given[0]} and {given[1]} each say where the calls are; give only one")
+    return "table" if has_selections else "clips" if clips else "found"
+
+
+def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Announce) -> Outcome:
+    settings = _with_checked_tracker(request.settings)
+    if absent := [path for path in request.contours if not path.exists()]:
+        raise InputError(f"--contours: no such file or folder: {absent[0]}")
+    inputs = gather(request.paths, request.selections, settings.time_expansion, request.table_options)
+    folder = _checked_folder(out, inputs, OUTPUTS)
+    like, n_examples = _describe_like(request, inputs) if request.like else (None, 0)
+    metadata = None  # read_metadata
+    inputs.notices += metadata.notices if metadata else []
+    job = TrackJob(settings, like)
+
+    with locked(folder.work):
+        announce(inputs)
+        cache = Cache(folder.work / "track")
+        measured = measure_items(inputs.items, job, cache, workers)
+
+        collected = cache.work / "collected"
+        user = UserColumns.of(measured, metadata.columns if metadata else [])
+        write_tracked_tables(collected, measured, cache, user, metadata.rows if metadata else {})
+        paragraph = _methods(job, collected, measured, cache, n_examples)
+        write_text(collected / METHODS, paragraph + "\n")
+        recordings = tuple(recording_record(entry, cache, folder.path) for entry in measured)
+        record = RunRecord(FORMAT, __version__, settings, recordings, tuple(user.from_metadata.values()))
+
+        folder.require_free(OUTPUTS)  # again, since tracking may have taken hours
+        tracked = _keep_as_tracked(collected, folder.path, replace(record, exports=request.exports))
+        notices = [f"{recording.file}: {recording.warning}" for recording in recordings if recording.warning]
+        if request.contours:
+            raise InputError("--contours is not available")
+        published = publish(tracked, request.exports, page=request.review_page)
+    return Outcome(published.calls, _count_reused(measured), notices + published.notices, published.kept)
+
+
+def run_fm(
+    paths: Sequence[Path], job: FmJob, time_expansion: float | None, out: Path, workers: Workers, announce: Announce
+) -> Outcome:
+    check_positive("--time-expansion", time_expansion)
+    inputs = gather(paths, [], time_expansion)
+    folder = _checked_folder(out, inputs, [FEATURES])
+    with locked(folder.work):
+        announce(inputs)
+        cache = Cache(folder.work / "fm")
+        measured = measure_items(inputs.items, job, cache, workers)
+        features = feature_table(measured, cache, job.methods)
+        staged = cache.work / "staged"
+        write_csv(staged / FEATURES, features)
+        folder.require_free([FEATURES])
+        folder.publish(staged)
+    return Outcome(features, _count_reused(measured))
+
+
+def _count_reused(measured: Sequence[MeasuredItem]) -> int:
+    return sum(entry.reused for entry in measured)
+
+
+def _with_checked_tracker(settings: TrackSettings) -> TrackSettings:
+    registry.check(settings.tracker)
+    if settings.tracker in registry.TRACKERS:
+        return settings
+    model = os.path.abspath(settings.tracker)
+    load_tracker(model)  # a model that cannot be loaded is one error, not one for each recording
+    return replace(settings, tracker=model)
+
+
+def _checked_folder(out: Path, inputs: Inputs, outputs: Sequence[str]) -> OutputFolder:
+    if out.resolve() in {Path(item.path).parent.resolve() for item in inputs.items if item.path}:
+        raise InputError(f"{out} holds recordings; choose another folder for --out")
+    folder = OutputFolder(Path(os.path.abspath(out)))
+    folder.require_free(outputs)
+    return folder
+
+
+def _describe_like(request: TrackRequest, inputs: Inputs) -> tuple[Likeness, int]:
+    """Describe the examples of ``--like``, and count them. Every row depends on them, so none may be faulty."""
+    examples = gather(request.paths, request.like, request.settings.time_expansion, request.table_options)
+    if problems := list(examples.problems()):
+        raise InputError("\n  ".join(["--like: these examples cannot be used:", *problems]))
+    inputs.notices += [notice for notice in examples.notices if "not tracked" not in notice]
+
+    def boxed_sounds() -> Iterator[tuple[Sound, Box]]:
+        for item in examples.items:
+            recording = Recording(item.path, item.time_expansion, overrule=True)
+            for call in item.calls or ():
+                if fault := box_fault(call.box, recording.duration_s, recording.rate):
+                    raise InputError(f"--like: {item.file}, selection {call.selection}: {fault}")
+                yield recording.sound(recording.channel_for(call.box)), call.box
+
+    return describe_examples(boxed_sounds()), sum(len(item.calls or ()) for item in examples.items)
+
+
+def _methods(job: TrackJob, tables: Path, measured: Sequence[MeasuredItem], cache: Cache, n_examples: int) -> str:
+    columns = ["file", "status", "low_hz", "high_hz", "slowdown", "time_expansion"]
+    calls = pd.read_csv(tables / CALLS, usecols=columns, dtype={"file": str}, keep_default_na=False, na_values=[""])
+    chosen = any(cache.findings(entry.key).slowdown_chosen for entry in measured if not entry.problem)
+    return methods_paragraph(job, calls, n_examples=n_examples, slowdown_chosen=chosen)
+
+
+def _keep_as_tracked(collected: Path, out: Path, record: RunRecord) -> Results:
+    """Make the collected tables the folder's calls as tracked. Until they are published, readers are told to wait."""
+    for name in (CONTOURS, CONTOUR_INDEX, METHODS, CALLS):
+        (out / TRACKED / name).parent.mkdir(parents=True, exist_ok=True)
+        (collected / name).replace(out / TRACKED / name)
+    shutil.rmtree(collected)
+    write_run_record(out, replace(record, applied_bytes=-1))
+    return Results.open(out, as_tracked=True)

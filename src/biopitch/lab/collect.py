@@ -1,90 +1,138 @@
-"""Join the saved results of a batch into the files that the user gets."""
+"""Join the recordings' saved results into tables."""
 
+import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import pandas as pd
-from pyarrow.parquet import ParquetFile
 
-from biopitch.analysis.call import SPECTRAL
 from biopitch.analysis.fm.recordings import COLUMNS as FM_COLUMNS
-from biopitch.analysis.measures import contour as measures
-from biopitch.io.files import read_json, write_text
-from biopitch.io.output import write_csv
-from biopitch.lab import exports
-from biopitch.lab.methods import methods_paragraph
-from biopitch.lab.review_page import review_page
-from biopitch.lab.worker import CACHE
+from biopitch.analysis.row import COLUMNS, Cells, MeasuredCall
+from biopitch.io.calls import Call
+from biopitch.io.contour_table import CONTOURS, HEADER, ContourIndex, Span, copy_frames, write_index
+from biopitch.io.output import free_names, write_csv
+from biopitch.io.results import CALLS
+from biopitch.io.run_record import RecordingRecord
+from biopitch.lab.cache import Cache
+from biopitch.lab.dispatch import MeasuredItem
 
-COLUMNS = [
-    *("file", "selection", "status", "reason", "begin_s", "end_s", "low_hz", "high_hz", "channel", "reliability"),
-    *measures.COLUMNS,
-    *SPECTRAL,
-    "time_expansion",
-    "table",
-]
-CONTOUR_COLUMNS = ["file", "selection", "time_s", "f0_hz", "candidate_hz", "confidence"]
-_DIGITS = {"time_s": 8, "f0_hz": 3, "candidate_hz": 3, "confidence": 4}
+_ROWS_AT_ONCE = 5000
+
+MetadataRows = Mapping[str, Mapping[str, str]]  # by file, then by heading
 
 
-def _results(task: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
-    if task["problem"]:
-        return [{"status": "failed", "reason": task["problem"]}] * count
-    return list(read_json(CACHE / f"{task['key']}.json"))
+@dataclass(frozen=True)
+class UserColumns:
+    """The name in calls.csv of each of the user's headings. One that is taken gets the prefix ``user_``."""
+
+    from_tables: dict[str, str]
+    from_metadata: dict[str, str]
+
+    @classmethod
+    def of(cls, measured: Sequence[MeasuredItem], metadata_columns: Sequence[str]) -> "UserColumns":
+        calls = (call for entry in measured for call in entry.item.calls or ())
+        headings = list(dict.fromkeys(heading for call in calls for heading in call.columns))
+        names = free_names(headings, COLUMNS)
+        metadata_names = free_names(metadata_columns, [*COLUMNS, *names])
+        return cls(dict(zip(headings, names, strict=True)), dict(zip(metadata_columns, metadata_names, strict=True)))
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.from_tables.values(), *self.from_metadata.values()]
 
 
-def _calls(tasks: list[dict[str, Any]]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Our columns, with where each call's audio and frames are; and the user's own columns."""
-    rows, own = [], []
-    for task in tasks:
-        boxes = task["boxes"] or [{"name": ""}]
-        for number, (box, result) in enumerate(zip(boxes, _results(task, len(boxes)), strict=True)):
-            place = {"path": task["path"], "frames": str(CACHE / f"{task['key']}.parquet"), "call": number}
-            about = {"file": task["file"], "selection": box["name"], "time_expansion": task["time_expansion"]}
-            rows.append({**box, **about, **place, **result, "table": task["tables"][number] if task["boxes"] else ""})
-            own.append(task["columns"][number] if task["boxes"] else {})
-    calls = pd.DataFrame(rows, columns=[*COLUMNS, "path", "frames", "call"])
-    return calls, pd.DataFrame(own, index=calls.index)
-
-
-def _contours(calls: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    yield pd.DataFrame(columns=CONTOUR_COLUMNS)
-    for path, own in calls[calls["status"] != "failed"].groupby("frames", sort=False):
-        for batch in ParquetFile(path).iter_batches(200_000):
-            frames = batch.to_pandas().round(_DIGITS)
-            yield frames.join(own.set_index("call")[["file", "selection"]], on="call")[CONTOUR_COLUMNS]
-
-
-def collect(batch: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """Write the outputs to ``folder``, and return counts and failures for the command to print."""
+def write_tracked_tables(
+    folder: Path, measured: Sequence[MeasuredItem], cache: Cache, user: UserColumns, metadata: MetadataRows
+) -> None:
+    """Write calls.csv, and contours.csv with its index, a few thousand rows at a time."""
     shutil.rmtree(folder, ignore_errors=True)
-    settings, tasks = batch["settings"], batch["tasks"]
-    if settings["command"] == "fm":
-        methods = settings["methods"]
-        rows = [
-            {**row, "file": task["file"], "method": method}
-            for task in tasks
-            for method, row in zip(methods, _results(task, len(methods)), strict=True)
-        ]
-        table = pd.DataFrame(rows, columns=FM_COLUMNS)
-        write_csv(folder / "features.csv", table)
-    else:
-        table, own = _calls(tasks)
-        own = own.rename(columns=lambda name: f"user_{name}" if name in COLUMNS else name)
-        write_csv(folder / "calls.csv", table[COLUMNS].join(own))
-        write_csv(folder / "contours.csv", _contours(table))
-        paragraph = methods_paragraph(settings, has_selections=any(task["boxes"] for task in tasks))
-        write_text(folder / "methods.txt", paragraph + "\n")
-        write_text(folder / "review.html", review_page(table, paragraph))
-        if batch["raven"]:
-            exports.write_raven_tables(folder / "raven", table, own)
-        if batch["pitchtiers"]:
-            exports.write_pitchtiers(folder / "pitchtiers", table)
-    failed = table.reindex(columns=["file", "selection", "reason"])[table["status"] == "failed"].fillna("")
-    return {
-        "counts": table["status"].value_counts().to_dict(),
-        "doubtful": int(((table["status"] == "ok") & (table["reason"] != "")).sum()),
-        "failures": failed.drop_duplicates().to_numpy().tolist(),
-    }
+    folder.mkdir(parents=True)
+    index: ContourIndex = {}
+
+    def rows(contours: BinaryIO) -> Iterator[Cells]:
+        for entry in measured:
+            item = entry.item
+            about: Cells = {"file": item.file, "time_expansion": item.time_expansion}
+            about |= {user.from_metadata[heading]: cell for heading, cell in metadata.get(item.file, {}).items()}
+            for cells, call in _recording_rows(entry, cache, contours, index):
+                theirs = {user.from_tables[heading]: cell for heading, cell in call.columns.items()}
+                yield {**cells, **about, "table": call.table, **theirs}
+
+    def parts(all_rows: Iterator[Cells]) -> Iterator[pd.DataFrame]:
+        columns = [*COLUMNS, *user.names]
+        yield pd.DataFrame(columns=columns)
+        while some := list(islice(all_rows, _ROWS_AT_ONCE)):
+            yield pd.DataFrame(some, columns=columns)
+
+    with (folder / CONTOURS).open("wb") as contours:
+        contours.write(HEADER)
+        write_csv(folder / CALLS, parts(rows(contours)))
+    write_index(folder, index)
+
+
+def _recording_rows(
+    entry: MeasuredItem, cache: Cache, contours: BinaryIO, index: ContourIndex
+) -> Iterator[tuple[Cells, Call]]:
+    """A recording's rows, each with the table's call that it answers. Its frames go to ``contours`` meanwhile."""
+    calls = entry.item.calls
+    if entry.problem:
+        for call in calls or [Call()]:
+            yield MeasuredCall(call.box, "failed", entry.problem).cells(), call
+        return
+
+    with cache.frames_path(entry.key).open("rb") as frames:
+        offset = copy_frames(frames, Span(0, os.fstat(frames.fileno()).st_size), contours).start
+    warning = cache.findings(entry.key).warning
+
+    def saved_rows() -> Iterator[Cells]:
+        for cells, span in cache.rows(entry.key):
+            index[entry.item.file, str(cells["selection"])] = Span(offset + span.start, offset + span.stop)
+            yield cells | {"reason": "; ".join(filter(None, [str(cells["reason"]), warning]))}
+
+    saved = saved_rows()
+    if calls is None:
+        no_table = Call()
+        yield from ((cells, no_table) for cells in saved)
+    for call in calls or ():
+        yield MeasuredCall(call.box, "failed", call.problem).cells() if call.problem else next(saved), call
+
+
+def recording_record(entry: MeasuredItem, cache: Cache, out: Path) -> RecordingRecord:
+    item = entry.item
+    if entry.problem:
+        return RecordingRecord(item.file, problem=entry.problem)
+    findings = cache.findings(entry.key)
+    return RecordingRecord(
+        file=item.file,
+        path=item.path,
+        relative_path=path_from(out, item.path),
+        time_expansion=item.time_expansion,
+        fingerprint=findings.fingerprint,
+        duration_s=findings.duration_s,
+        rate=findings.rate,
+        warning=findings.warning,
+    )
+
+
+def path_from(folder: Path, path: str | Path) -> str:
+    """A relative path that any system can read; empty if there is none, as between two of Windows' drives."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:
+        return ""
+
+
+def feature_table(measured: Sequence[MeasuredItem], cache: Cache, methods: Sequence[str]) -> pd.DataFrame:
+    """features.csv: a row for each recording and FM method."""
+    rows: list[Cells] = []
+    for entry in measured:
+        if entry.problem:
+            failure: Cells = {"file": entry.item.file, "status": "failed", "reason": entry.problem}
+            rows += [failure | {"method": method} for method in methods]
+        else:
+            rows += [row.cells for row in cache.rows(entry.key)]
+    return pd.DataFrame(rows, columns=FM_COLUMNS)

@@ -1,65 +1,100 @@
 """Raven tables and Praat PitchTiers. Both are in the clock of the file as it plays, so that they overlay it."""
 
+import math
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from biopitch.analysis.call import SPECTRAL
-from biopitch.analysis.measures import contour as measures
+from biopitch.analysis.row import COLUMNS
 from biopitch.io.annotations import pitchtier
-from biopitch.io.audio import Recording
 from biopitch.io.files import write_text
-from biopitch.io.output import write_csv
+from biopitch.io.output import free_names, write_raven
+from biopitch.io.results import Results
+from biopitch.io.run_record import Export, RecordingRecord
 from biopitch.io.tables import key_of
 
-_RAVEN_OWNS = {"selection", "view", "channel", "begintimes", "endtimes", "lowfreqhz", "highfreqhz"}
+# Readers know our columns in a Raven table as those from ``status`` to the end.
+_OUR_COLUMNS = ["status", "reason", *COLUMNS[COLUMNS.index("reliability") : COLUMNS.index("reviewed_from")]]
+_DECIMALS = 9  # as many as Raven writes
 
 
-def _stems(calls: pd.DataFrame) -> dict[str, str]:
+def write_exports(kind: Export, folder: Path, results: Results) -> None:
+    """Write one kind of export to its subfolder of ``folder``."""
+    if kind == "raven":
+        _write_raven_tables(folder, results)
+    else:
+        _write_pitchtiers(folder, results)
+
+
+def _stems(files: Iterable[str]) -> dict[str, str]:
     """Each recording's name without its suffix, unless two would then be alike."""
-    files = pd.Series(calls["file"].unique(), dtype=object)
-    stems = files.map(lambda file: str(PurePosixPath(file).with_suffix("")))
-    return dict(zip(files, stems.where(~stems.duplicated(keep=False), files), strict=True))
+    stems = {file: str(PurePosixPath(file).with_suffix("")) for file in files}
+    uses = Counter(stem.casefold() for stem in stems.values())
+    return {file: stem if uses[stem.casefold()] == 1 else file for file, stem in stems.items()}
 
 
-def write_raven_tables(folder: Path, calls: pd.DataFrame, own: pd.DataFrame) -> None:
-    """One table per readable recording, with the user's numbers and columns and our measurements."""
-    calls = calls[(calls["status"] != "failed").groupby(calls["file"]).transform("any").astype(bool)]
-    stems = _stems(calls)
-    for file, rows in calls.dropna(subset=["begin_s", "end_s"]).groupby("file"):
-        factor, names = rows["time_expansion"].iloc[0], rows["selection"]
-        numbered = names.str.fullmatch(r"[1-9]\d*").all()
-        nyquist = Recording(rows["path"].iloc[0], factor).rate / 2
-        table = pd.DataFrame(
-            {
-                "Selection": names if numbered else np.arange(1, len(rows) + 1),
-                "View": "Spectrogram 1",
-                "Channel": rows["channel"].fillna(1),
-                "Begin Time (s)": rows["begin_s"] * factor,
-                "End Time (s)": rows["end_s"] * factor,
-                "Low Freq (Hz)": rows["low_hz"].fillna(0) / factor,
-                "High Freq (Hz)": rows["high_hz"].fillna(nyquist) / factor,
-            }
-        )
-        theirs = own.loc[rows.index].dropna(axis=1, how="all").replace(r"[\t\n]", " ", regex=True)
-        theirs = theirs.rename(columns=lambda name: f"user_{name}" if key_of(name) in _RAVEN_OWNS else name)
-        renamed = [] if numbered or not names.any() else [names.rename("Original Selection")]
-        ours = rows[["status", "reason", "reliability", *measures.COLUMNS, *SPECTRAL]]
-        write_csv(
-            folder / f"{stems[file]}.selections.txt", pd.concat([table, *renamed, theirs, ours], axis=1), sep="\t"
-        )
+def _readable(results: Results) -> dict[str, RecordingRecord]:
+    return {recording.file: recording for recording in results.record.recordings if not recording.problem}
 
 
-def write_pitchtiers(folder: Path, calls: pd.DataFrame) -> None:
-    """One PitchTier per voiced call, spanning its selection."""
-    stems = _stems(calls)
-    for path, rows in calls[calls["status"] == "ok"].groupby("frames"):
-        contours = pd.read_parquet(str(path)).dropna(subset="f0_hz").groupby("call")
-        for row in rows.to_dict("records"):
-            points, factor = contours.get_group(row["call"]), row["time_expansion"]
-            name = "".join(c if c.isalnum() or c in " ()-" else f"%{ord(c):02X}" for c in row["selection"])
-            text = pitchtier.render(
-                points["time_s"] * factor, points["f0_hz"] / factor, row["begin_s"] * factor, row["end_s"] * factor
-            )
-            write_text(folder / f"{stems[row['file']]}{name and '.sel-'}{name}.PitchTier", text)
+def _write_raven_tables(folder: Path, results: Results) -> None:
+    """One table per readable recording, with the user's numbers and columns and our measures."""
+    calls = results.calls
+    boxed = calls[calls["begin_s"].notna() & calls["end_s"].notna() & (calls["status"] != "rejected")]
+    rows_of = boxed.groupby("file").indices
+    recordings = _readable(results)
+    for file, stem in _stems(recordings).items():
+        table = _raven_table(boxed.iloc[rows_of.get(file, [])], results.user_columns, recordings[file])
+        write_raven(folder / "raven" / f"{stem}.selections.txt", table)
+
+
+def _raven_table(rows: pd.DataFrame, user_columns: list[str], recording: RecordingRecord) -> pd.DataFrame:
+    factor = recording.time_expansion
+    nyquist_hz = (recording.rate or math.nan) / 2
+    names = rows["selection"]
+    is_numbered = names.str.fullmatch(r"[1-9][0-9]*").all()
+    table = pd.DataFrame(
+        {
+            "Selection": names if is_numbered else np.arange(1, len(rows) + 1),
+            "View": "Spectrogram 1",
+            "Channel": rows["channel"].fillna(1),
+            "Begin Time (s)": rows["begin_s"] * factor,
+            "End Time (s)": rows["end_s"] * factor,
+            "Low Freq (Hz)": rows["low_hz"].fillna(0) / factor,
+            "High Freq (Hz)": rows["high_hz"].fillna(nyquist_hz) / factor,
+        }
+    ).round(_DECIMALS)
+    if not is_numbered and (names != "").any():
+        table["Original Selection"] = names
+
+    theirs = rows[[name for name in user_columns if (rows[name] != "").any()]]
+    ravens_keys = {key_of(name) for name in table.columns}
+    alike = [name for name in theirs.columns if key_of(name) in ravens_keys]
+    theirs = theirs.set_axis(free_names(list(theirs.columns), alike), axis="columns")
+    return pd.concat([table, theirs, rows[_OUR_COLUMNS]], axis="columns")
+
+
+def pitchtier_names(results: Results) -> dict[int, str]:
+    """For each row of a readable recording, the name within the output folder that its PitchTier has or would have."""
+    stems = _stems(_readable(results))
+    names = {}
+    for row, (file, selection) in enumerate(zip(results.calls["file"], results.calls["selection"], strict=True)):
+        if file in stems:
+            safe = "".join(sign if sign.isalnum() or sign in " ()-" else f"%{ord(sign):02X}" for sign in selection)
+            names[row] = f"pitchtiers/{stems[file]}{'.sel-' if safe else ''}{safe}.PitchTier"
+    return names
+
+
+def _write_pitchtiers(folder: Path, results: Results) -> None:
+    """One PitchTier per voiced call, spanning its box."""
+    is_voiced = (results.calls["status"] == "ok").to_numpy()
+    factors = results.calls["time_expansion"].to_numpy()
+    for row, name in pitchtier_names(results).items():
+        if is_voiced[row]:
+            box, contour, factor = results.box(row), results.contour(row), factors[row]
+            time_s, f0_hz = contour.time_s[contour.voiced], contour.f0_hz[contour.voiced]
+            text = pitchtier.render(time_s * factor, f0_hz / factor, box.begin_s * factor, box.end_s * factor)
+            write_text(folder / name, text)

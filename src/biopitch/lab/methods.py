@@ -1,44 +1,88 @@
-"""A paragraph for the methods section of a paper."""
+"""A paragraph for the methods section of a paper, true to what was run."""
 
-from collections.abc import Mapping
+import platform
 from pathlib import Path
-from typing import Any
 
-from biopitch.io.pages.page import versions
-from biopitch.trackers.pitchnet.contour import VOICING_THRESHOLD
+import pandas as pd
+
+# methods_text
+from biopitch.core.version import __version__
+from biopitch.io.run_record import TrackSettings
+from biopitch.lab.tasks import TrackJob, software
+from biopitch.trackers.pitchnet.tracker import VOICING_THRESHOLD
 from biopitch.trackers.registry import TRACKERS
 
-_PACKAGES = {"praat": "praat-parselmouth", "pyin": "librosa", "crepe-music": "torchcrepe", "pesto-music": "pesto-pitch"}
+_OUR_TRACKER = "the biopitch tracker"
 
 
-def methods_paragraph(settings: Mapping[str, Any], *, has_selections: bool) -> str:
-    name = settings["tracker"]
-    software = versions(
-        ["numpy", "scipy", "soundfile", "onnxruntime", _PACKAGES.get(name, name if name in TRACKERS else "torch")]
-    )
-    if name == "biopitch":
-        tracker = (
-            "the biopitch tracker, a convolutional network trained on synthetic calls that chooses its own time scale; "
-            f"frames with a confidence of {VOICING_THRESHOLD} or more were taken as voiced"
-        )
-    else:
-        tracker = f"{name} ({TRACKERS[name].citation})" if name in TRACKERS else f"the trained model {Path(name).name}"
-    options = {
-        "fmin": "F0 was at least {:g} Hz.",
-        "fmax": "F0 was at most {:g} Hz.",
-        "slowdown": "The slow-down factor was {:g}.",
-        "time_expansion": "Recordings were taken as time-expanded by {:g}.",
-    }
+def methods_paragraph(job: TrackJob, calls: pd.DataFrame, *, n_examples: int, slowdown_chosen: bool) -> str:
+    """``calls`` are the rows of calls.csv. ``slowdown_chosen`` says that our tracker chose another's slow-down."""
+    settings = job.settings
+    versions = {"Python": platform.python_version(), **software(job)}
+    measured = calls[calls["status"] != "failed"]
     sentences = [
-        f"Fundamental frequency (F0) was estimated in biopitch {software.pop('biopitch')} with {tracker}.",
-        "Each selection was tracked with the audio around it, and its frequency limits guided the search."
-        if has_selections
-        else "Each recording was tracked whole.",
-        *(text.format(settings[key]) for key, text in options.items() if settings[key]),
-        "Slopes were taken between neighbouring voiced frames, never across a gap.",
-        "Signal-to-noise ratio, salience, overtone-to-fundamental ratio and subharmonic ratio follow Best et al. "
-        "(2025, Bioacoustics, doi:10.1080/09524622.2025.2500380), with the estimated contour as the annotation.",
-        "Reliability is the share of a call's frames expected to lie within 50 cents of the true F0.",
-        f"Software: {', '.join(f'{package} {version}' for package, version in software.items())}.",
+        f"Fundamental frequency (F0) was estimated in biopitch {__version__} with {_tracker(settings.tracker)}.",
+        _boxes(settings, measured, n_examples),
+        f"F0 was at least {settings.fmin:g} Hz." if settings.fmin else "",
+        f"F0 was at most {settings.fmax:g} Hz." if settings.fmax else "",
+        _slowdown(measured["slowdown"], slowdown_chosen),
+        _time_expansion(measured),
+        # methods_text
+        _reliability(settings.tracker),
+        "" if settings.boxes == "clips" else f"A gap of more than {settings.bout_gap_s:g} s began a new bout.",
+        f"Software: {', '.join(f'{package} {number}' for package, number in versions.items())}.",
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
+
+
+def _tracker(name: str) -> str:
+    if name == "biopitch":
+        return (
+            f"{_OUR_TRACKER}, a convolutional network trained on synthetic calls that chooses its own time scale, "
+            f"at a voicing threshold of {VOICING_THRESHOLD:g}"
+        )
+    return f"{name} ({TRACKERS[name].citation})" if name in TRACKERS else f"the trained model {Path(name).name}"
+
+
+def _boxes(settings: TrackSettings, calls: pd.DataFrame, n_examples: int) -> str:
+    if settings.boxes == "clips":
+        return "Each recording was taken as one call."
+    if settings.boxes == "found":
+        how = f"by their likeness to {n_examples} boxed example(s)" if n_examples else "without examples"
+        return f"Calls were found automatically, {how}, and each was tracked within the limits found for it."
+    has_limits = (calls["low_hz"] > 0) | (calls["high_hz"] > 0)
+    if not has_limits.any():
+        return "Each selection was tracked with the audio around it, without frequency limits."
+    whose = "its frequency limits" if has_limits.all() else "its frequency limits, where given,"
+    return f"Each selection was tracked with the audio around it, and {whose} guided the search."
+
+
+def _listed(factors: "pd.Series[float]") -> str:
+    *most, last = (f"{factor:g}" for factor in sorted(factors.dropna().unique()))
+    return f"{', '.join(most)} or {last}" if most else last
+
+
+def _slowdown(factors: "pd.Series[float]", chosen: bool) -> str:
+    if factors.isna().all():
+        return ""
+    if chosen:
+        return (
+            f"For each call, the slow-down factor ({_listed(factors)}) was chosen from the F0 that "
+            f"{_OUR_TRACKER} estimated, to bring the call into range."
+        )
+    return f"The slow-down factor was {_listed(factors)}."
+
+
+def _time_expansion(calls: pd.DataFrame) -> str:
+    expanded = calls[calls["time_expansion"] != 1]
+    if expanded.empty:
+        return ""
+    share = f"{expanded['file'].nunique()} of {calls['file'].nunique()} recording(s)"
+    return f"Time expansion by a factor of {_listed(expanded['time_expansion'])} was undone in {share}."
+
+
+def _reliability(tracker: str) -> str:
+    meaning = "Reliability is the share of a call expected to be voiced and within 50 cents of the true F0"
+    if tracker == "biopitch":
+        return f"{meaning}."
+    return f"{meaning}: the estimate of {_OUR_TRACKER} for its own contour, times the share on which the two agreed."

@@ -1,74 +1,82 @@
-"""Measure a shard's recordings. Each result is saved at once, so an interrupted job loses only one file's work."""
+"""Do one task. This is what a process of the pool, a cluster's job and a notebook all run."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from functools import cache
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from functools import lru_cache
 
-import numpy as np
-import pandas as pd
-
-from biopitch.analysis.call import measure_call
-from biopitch.analysis.fm.recordings import measure
-from biopitch.analysis.fm.settings import Analysis
-from biopitch.core.errors import InputError, describe
-from biopitch.core.hints import Hints
-from biopitch.io.annotations.selection import Selection
+from biopitch.analysis.fm import recordings as fm
+from biopitch.core.errors import InputError, MachineError, describe
 from biopitch.io.audio import Recording
-from biopitch.io.files import write_json
-from biopitch.io.output import concat, frame_table, write_parquet
+from biopitch.io.fingerprint import fingerprint
+from biopitch.lab.cache import Cache, Findings, RowWriter
+from biopitch.lab.recording_calls import RecordingCalls
+from biopitch.lab.tasks import FmJob, Task, TrackJob, file_version
 from biopitch.trackers import registry
+from biopitch.trackers.base import Tracker
 
 log = logging.getLogger(__name__)
 
-CACHE = Path("cache")  # within the batch's working folder
-_tracker = cache(registry.load)
+Report = Callable[[float], None]  # hears what share of a task is done
 
 
-def _overlaps(box: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    apart = box["low_hz"] >= other["high_hz"] > 0 or other["low_hz"] >= box["high_hz"] > 0
-    return not apart and box["channel"] == other["channel"]
+def run_task(cache: Cache, task: Task, report: Report = lambda share: None) -> None:
+    """Leave in the cache either the task's result or a note of why there is none."""
+    if cache.has(task.key):
+        return
+    try:
+        with cache.writing(task.key) as rows:
+            if isinstance(task.job, FmJob):
+                findings = _measure_fm(task, task.job, rows)
+            else:
+                findings = _track(task, task.job, rows, report)
+            # A drive that drops out can also look like a short or damaged file.
+            if file_version(task.path) != task.version:
+                raise MachineError("it changed while it was being measured")
+        cache.complete(task.key, findings)
+    except InputError as error:
+        cache.note_failure(task.key, describe(error))
+    except Exception as error:
+        log.info("%s failed", task.file, exc_info=True)
+        cache.note_failure(task.key, f"{describe(error)}; the same command tries it again")
 
 
-def track_recording(task: Mapping[str, Any], settings: Mapping[str, Any]) -> tuple[list[dict[str, Any]], pd.DataFrame]:
-    """A row per box, or one for the file, and the frames with each row's number as ``call``."""
-    tracker, hints = _tracker(settings["tracker"]), Hints(settings["fmin"], settings["fmax"], settings["slowdown"])
-    boxes = task["boxes"] or [None]
-    spans = np.array([(b["begin_s"], b["end_s"]) if b and not b["problem"] else (np.nan, np.nan) for b in boxes])
-    recording, rows, frames = None, [], []
-    for number, box in enumerate(boxes):
-        try:
-            recording = recording or Recording(task["path"], task["time_expansion"])
-            if box and (fault := Selection(**box).fault(recording.duration_s, recording.rate)):
-                raise InputError(fault)
-            (begin, end), others = spans[number], np.arange(len(boxes)) != number
-            near = others & (spans[:, 0] < 3 * end - 2 * begin) & (spans[:, 1] > 3 * begin - 2 * end)
-            row, estimate = measure_call(tracker, recording, box, spans[near], hints)
-            during = np.flatnonzero(others & (spans[:, 0] < end) & (spans[:, 1] > begin))
-            if box and any(_overlaps(box, boxes[other]) for other in during):
-                row["reason"] = "; ".join(filter(None, (row["reason"], "overlapping another box")))
-            frames.append(frame_table(estimate).assign(call=number))
-        except MemoryError:
-            raise
-        except Exception as error:
-            log.exception("%s failed", task["file"])
-            row = {"status": "failed", "reason": describe(error)}
-        rows.append(row)
-    return rows, concat([pd.DataFrame(columns=["call"], dtype=int), *frames])
+def load_tracker(name: str, **options: str) -> Tracker:
+    """A tracker by name or path, loaded once in each process."""
+    version = "" if name in registry.TRACKERS else _model_version(name)
+    return _loaded(name, version, tuple(sorted(options.items())))
 
 
-def measure_all(tasks: Sequence[Mapping[str, Any]], settings: Mapping[str, Any]) -> None:
-    for task in tasks:
-        result = CACHE / f"{task['key']}.json"
-        if result.exists():
-            continue
-        if settings["command"] == "fm":
-            analysis = Analysis(**settings["analysis"])
-            rows = measure(
-                task["path"], task["file"], settings["methods"], analysis, time_expansion=task["time_expansion"]
-            )
-        else:
-            rows, frames = track_recording(task, settings)
-            write_parquet(result.with_suffix(".parquet"), frames)
-        write_json(result, rows)
+def _model_version(path: str) -> str:
+    registry.check(path)
+    try:
+        return file_version(path)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such model") from None
+
+
+@lru_cache(maxsize=2)
+def _loaded(name: str, _version: str, options: tuple[tuple[str, str], ...]) -> Tracker:
+    return registry.load(name, **dict(options))
+
+
+def _track(task: Task, job: TrackJob, rows: RowWriter, report: Report) -> Findings:
+    recording = Recording(task.path, task.time_expansion, overrule=True)
+    calls = RecordingCalls(recording, load_tracker(job.settings.tracker), job.settings, report)
+    match job.settings.boxes:
+        case "table":
+            measured = calls.in_boxes(task.calls)
+        case "clips":
+            measured = calls.as_clip()
+        case "found":
+            measured = calls.found(job.like)
+    for call in measured:
+        rows.add_call(task.file, call)
+    return Findings(
+        fingerprint(task.path), recording.duration_s, recording.rate, recording.warning, calls.slowdown_chosen
+    )
+
+
+def _measure_fm(task: Task, job: FmJob, rows: RowWriter) -> Findings:
+    for cells in fm.measure(task.path, task.file, job.methods, job.analysis, time_expansion=task.time_expansion):
+        rows.add_cells(cells)
+    return Findings()

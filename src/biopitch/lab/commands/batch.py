@@ -1,25 +1,24 @@
 """``biopitch track`` and ``biopitch fm``."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from pydantic import ValidationError
-from rich.progress import MofNCompleteColumn, Progress
 
 from biopitch.analysis.fm.settings import METHOD_NAMES, Analysis
 from biopitch.core.errors import InputError
-from biopitch.core.hints import Hints
-from biopitch.io.files import stamp
+from biopitch.io.annotations.options import TableOptions, parse_columns
 from biopitch.io.pipeline import find_profile
-from biopitch.io.running import hold_lock
+from biopitch.io.run_record import BOUT_GAP_S, Export, TrackSettings
 from biopitch.io.terminal import console, plain_errors
-from biopitch.lab.batch import make_tasks, run_batch
-from biopitch.lab.inputs import gather
-from biopitch.lab.outputs import OutputFolder
-from biopitch.trackers import registry
+from biopitch.lab.commands import table_options as tables
+from biopitch.lab.progress import showing_progress
+
+# The batch's code is imported when a command runs, so that --help and the other commands start quickly.
+if TYPE_CHECKING:
+    from biopitch.lab.batch import Outcome
+    from biopitch.lab.inputs import Inputs
 
 commands = typer.Typer()
 
@@ -29,100 +28,96 @@ Cores = Annotated[int | None, typer.Option(min=1, help="Cores to use.  [default:
 Profile = Annotated[str | None, typer.Option(help="A Snakemake profile's folder, or slurm for the built-in one.")]
 Expansion = Annotated[float | None, typer.Option(help="Time-expansion factor, where the files do not state it.")]
 
-_OUTPUTS = {"track": ("calls.csv", "contours.csv", "review.html", "methods.txt"), "fm": ("features.csv",)}
+Selections = Annotated[
+    list[Path] | None,
+    typer.Option(help="Measure the boxes of a table, or a folder of tables. Can be repeated.", metavar="TABLE"),
+]
+Clips = Annotated[bool, typer.Option("--clips", help="Take each file as one call: one row per file.")]
+Like = Annotated[
+    list[Path] | None, typer.Option(help="Find calls like the few that are boxed in this table.", metavar="TABLE")
+]
+MetadataTable = Annotated[
+    Path | None, typer.Option(help="A table with a file column, whose other columns join calls.csv.", metavar="TABLE")
+]
+Contours = Annotated[
+    list[Path] | None,
+    typer.Option(help="PitchTiers edited in Praat, to measure in place of the tracker's contours.", metavar="PATH"),
+]
+Resolution = Annotated[
+    float | None,
+    typer.Option(
+        "--resolution",
+        help="Time resolution of slopes, inflections and F0 extremes, the same for every call.  "
+        "[default: chosen from each call, and reported as resolution_s]",
+        metavar="SECONDS",
+    ),
+]
+BoutGap = Annotated[float, typer.Option("--bout-gap", help="A longer gap begins a new bout.", metavar="SECONDS")]
+
 _LISTED = 30
-
-
-def _list(title: str, lines: Sequence[str], rest: str) -> None:
-    if lines:
-        more = [f"and {len(lines) - _LISTED} more; {rest}"] if len(lines) > _LISTED else []
-        console.print("\n  ".join([title, *lines[:_LISTED], *more]))
-
-
-def _batch(
-    paths: list[Path],
-    tables: list[Path],
-    out: Path,
-    settings: dict[str, Any],
-    cores: int | None,
-    profile: str | None,
-    **exports: bool,
-) -> None:
-    command, folder = settings["command"], OutputFolder(out.absolute())
-    if settings["time_expansion"] is not None and not 0 < settings["time_expansion"] < 1e6:
-        raise InputError(f"--time-expansion must be above 0, not {settings['time_expansion']:g}")
-    inputs, table = gather(paths, tables, settings["time_expansion"]), _OUTPUTS[command][0]
-    if out.resolve() in {Path(item.path).parent.resolve() for item in inputs.items if item.path}:
-        raise InputError(f"{out} holds recordings; choose another folder for --out")
-    folder.require_free(_OUTPUTS[command])
-    hold_lock(folder.work)
-    problems = list(inputs.problems())
-    _list("Notes:", inputs.notices, "")
-    _list("These will be failed rows; the rest runs:", problems, f"{table} will list them all")
-
-    batch = {"settings": settings, "tasks": make_tasks(inputs.items, settings), **exports}
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Recordings", total=None)
-        summary = run_batch(
-            batch,
-            folder.work / command,
-            cores=cores or os.cpu_count() or 1,
-            profile=profile and find_profile(profile),
-            on_progress=lambda done, total: progress.update(bar, completed=done, total=total),
-        )
-    kept = folder.publish(folder.work / command / "staged", ("raven/", "pitchtiers/") if command == "track" else ())
-    told = "\n".join(problems)
-    failures = [
-        f"{file}{selection and ', selection '}{selection}: {why}"
-        for file, selection, why in summary["failures"]
-        if why not in told
-    ]
-    _list("Failed:", failures, f"see {table}")
-    _list("Left as they are, because they were edited or are not ours:", kept, "")
-    counts = [f"{count} {status}" for status, count in summary["counts"].items()]
-    console.print(
-        (", ".join(counts) or "Nothing to measure")
-        + (f"; {summary['doubtful']} of the ok ones in doubt" if summary["doubtful"] else "")
-        + (f". {summary['reused']} unchanged recording(s) reused" if summary["reused"] else "")
-        + f".\nWrote {', '.join(_OUTPUTS[command])} to {out}"
-    )
-    raise typer.Exit(1 if summary["failures"] else 0)
 
 
 @commands.command()
 def track(
     paths: Paths,
     out: Out,
-    selections: Annotated[
-        list[Path] | None, typer.Option(help="A table or folder of tables: Raven, Audacity, CSV. Can be repeated.")
-    ] = None,
-    tracker: Annotated[str, typer.Option(help="A tracker's name, or the path of a trained model.")] = "biopitch",
+    selections: Selections = None,
+    clips: Clips = False,
+    like: Like = None,
     fmin: Annotated[float | None, typer.Option(help="Lowest F0, in Hz.")] = None,
     fmax: Annotated[float | None, typer.Option(help="Highest F0, in Hz.")] = None,
-    slowdown: Annotated[float | None, typer.Option(help="Slow-down factor.  [default: automatic]")] = None,
     time_expansion: Expansion = None,
+    metadata: MetadataTable = None,
+    contours: Contours = None,
+    resolution_s: Resolution = None,
+    bout_gap_s: BoutGap = BOUT_GAP_S,
+    tracker: Annotated[str, typer.Option(help="A tracker's name, or the path of a trained model.")] = "biopitch",
+    slowdown: Annotated[
+        float | None, typer.Option(help="Slow-down factor for another --tracker.  [default: automatic]")
+    ] = None,
     raven: Annotated[bool, typer.Option("--raven", help="Also write Raven tables.")] = False,
     pitchtiers: Annotated[bool, typer.Option("--pitchtiers", help="Also write Praat PitchTiers.")] = False,
     cores: Cores = None,
     profile: Profile = None,
+    column: tables.Column = None,
+    decimal: tables.Decimal = None,
+    time_unit: tables.TimeUnit = None,
+    frequency_unit: tables.FrequencyUnit = None,
+    table_units: tables.TableUnits = None,
+    first_channel: tables.FirstChannel = None,
+    tier: tables.Tier = None,
 ) -> None:
-    """Write F0 contours, per-call measurements and a review page."""
+    """Find the calls in recordings, and write their F0 contours, their measures and a review page."""
     with plain_errors():
-        Hints(fmin, fmax, slowdown)
-        registry.check(tracker)
-        settings: dict[str, Any] = {"command": "track", "tracker": tracker, "time_expansion": time_expansion}
-        settings |= {"fmin": fmin, "fmax": fmax, "slowdown": slowdown}
-        if tracker in registry.TRACKERS:
-            settings["modules"] = [f"trackers.{registry.TRACKERS[tracker].module}"]
-        else:
-            registry.load(tracker)
-            settings |= {
-                "tracker": os.path.abspath(tracker),
-                "version": stamp(tracker),
-                "modules": ["trackers.crepe", "trackers.pesto"],
-            }
-        _batch(paths, selections or [], out, settings, cores, profile, raven=raven, pitchtiers=pitchtiers)
+        from biopitch.lab.batch import TrackRequest, box_source, run_track
+        from biopitch.lab.dispatch import Workers
+        from biopitch.lab.publish import OUTPUTS
+
+        boxes = box_source(has_selections=bool(selections), has_like=bool(like), clips=clips)
+        wanted: dict[Export, bool] = {"raven": raven, "pitchtiers": pitchtiers}
+        request = TrackRequest(
+            paths=paths,
+            settings=TrackSettings(tracker, boxes, fmin, fmax, slowdown, time_expansion, resolution_s, bout_gap_s),
+            selections=selections or (),
+            like=like or (),
+            table_options=TableOptions(
+                decimal=decimal,  # type: ignore[arg-type]  # TableOptions checks the choices
+                time_unit=time_unit,  # type: ignore[arg-type]
+                frequency_unit=frequency_unit,  # type: ignore[arg-type]
+                table_units=table_units,  # type: ignore[arg-type]
+                first_channel=first_channel,  # type: ignore[arg-type]
+                columns=parse_columns(column),
+                tier=tier,
+            ),
+            metadata=metadata,
+            contours=contours or (),
+            exports=tuple(kind for kind, is_wanted in wanted.items() if is_wanted),
+        )
+        narrator = _Narrator([*OUTPUTS, *(f"{kind}/" for kind in request.exports)], out)
+        with showing_progress() as show:
+            workers = Workers(cores, profile and find_profile(profile), show_progress=show)
+            outcome = run_track(request, out, workers, narrator.announce)
+        narrator.conclude(outcome)
 
 
 @commands.command()
@@ -138,12 +133,74 @@ def fm(
 ) -> None:
     """Write FM features: one row per recording and method."""
     with plain_errors():
-        methods = list(dict.fromkeys(name for given in method or METHOD_NAMES for name in given.split(",")))
-        if unknown := set(methods) - set(METHOD_NAMES):
-            raise InputError(f"no FM method is named {min(unknown)!r}; choose from {', '.join(METHOD_NAMES)}")
-        try:
-            analysis = Analysis(low_hz=low_hz, high_hz=high_hz).model_dump()
-        except ValidationError:
-            raise InputError("--low-hz and --high-hz must be 300 Hz or more apart, between 0 and 24000 Hz") from None
-        settings = {"command": "fm", "methods": methods, "analysis": analysis, "time_expansion": time_expansion}
-        _batch(paths, [], out, settings, cores, profile)
+        from biopitch.lab.batch import FEATURES, run_fm
+        from biopitch.lab.dispatch import Workers
+        from biopitch.lab.tasks import FmJob
+
+        job = FmJob(_fm_methods(method or METHOD_NAMES), _fm_analysis(low_hz, high_hz))
+        narrator = _Narrator([FEATURES], out)
+        with showing_progress() as show:
+            workers = Workers(cores, profile and find_profile(profile), show_progress=show)
+            outcome = run_fm(paths, job, time_expansion, out, workers, narrator.announce)
+        narrator.conclude(outcome)
+
+
+def _fm_methods(given: Sequence[str]) -> tuple[str, ...]:
+    methods = tuple(dict.fromkeys(name for names in given for name in names.split(",")))
+    if unknown := set(methods) - set(METHOD_NAMES):
+        raise InputError(f"no FM method is named {min(unknown)!r}; choose from {', '.join(METHOD_NAMES)}")
+    return methods
+
+
+def _fm_analysis(low_hz: float, high_hz: float) -> Analysis:
+    try:
+        return Analysis(low_hz=low_hz, high_hz=high_hz)
+    except ValueError:
+        raise InputError("--low-hz and --high-hz must be 300 Hz or more apart, between 0 and 24000 Hz") from None
+
+
+class _Narrator:
+    """What a command prints before and after its work. No problem is told twice."""
+
+    def __init__(self, outputs: Sequence[str], out: Path) -> None:
+        self._outputs = outputs
+        self._out = out
+        self._told: list[str] = []
+
+    def announce(self, inputs: "Inputs") -> None:
+        self._told = list(inputs.problems())
+        _print_list("Notes:", inputs.notices)
+        _print_list("These will be failed rows; the rest runs:", self._told, f"{self._outputs[0]} will list them all")
+
+    def conclude(self, outcome: "Outcome") -> None:
+        """Print the summary, and end with status 1 if any row failed."""
+        rows = outcome.rows.reindex(columns=["file", "selection", "status", "reason"]).fillna("")
+        failed = rows[rows["status"] == "failed"].drop_duplicates()
+        told = "\n".join(self._told)
+        untold = {reason for reason in set(failed["reason"]) if reason not in told}
+        failures = [
+            f"{file}, selection {selection}: {reason}" if selection else f"{file}: {reason}"
+            for file, selection, _, reason in failed.itertuples(index=False)
+            if reason in untold
+        ]
+        _print_list("Failed:", failures, f"see {self._outputs[0]}")
+        _print_list("Notes:", outcome.notices)
+        _print_list("Left as they are, because they were edited or are not ours:", outcome.kept)
+
+        counts = [f"{count} {status}" for status, count in rows["status"].value_counts().items()]
+        summary = ", ".join(counts) or "Nothing to measure"
+        if n_doubtful := ((rows["status"] == "ok") & (rows["reason"] != "")).sum():
+            summary += f"; {n_doubtful} of the ok ones in doubt"
+        if outcome.n_reused:
+            summary += f". {outcome.n_reused} unchanged recording(s) reused"
+        console.print(f"{summary}.\nWrote {', '.join(self._outputs)} to {self._out}")
+        raise typer.Exit(1 if len(failed) else 0)
+
+
+def _print_list(title: str, lines: Sequence[str], where_else: str = "") -> None:
+    if not lines:
+        return
+    shown = list(lines[:_LISTED])
+    if len(lines) > _LISTED:
+        shown.append("; ".join(filter(None, [f"and {len(lines) - _LISTED} more", where_else])))
+    console.print("\n  ".join([title, *shown]))

@@ -1,0 +1,68 @@
+"""Reasons to check a call by eye, as the ``reason`` column gives them."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from biopitch.analysis.measures.call import Measures
+from biopitch.core.box import Box
+from biopitch.core.contour import Contour
+from biopitch.core.hints import Hints
+from biopitch.core.sound import Sound
+from biopitch.core.voice import Voice
+from biopitch.trackers.pitchnet.tracker import LOWEST_HZ, search_limits
+
+_SURE_PRESENCE = 0.75  # clear calls score above 0.9
+_FAINT_SNR_DB = 3  # twice the background's power
+_FAINT_SALIENCE = 0.5  # the F0 paper counts a frame as salient from 0.6
+_OCTAVE_DOUBT = 0.1  # about one frame in ten
+_OCTAVE_TOLERANCE = 1 / 12  # a step within a semitone of an octave is a slip, not the animal's leap
+_EDGE_RATIO = 1.04  # a contour that is held back by a limit lies this close to it
+_HIGHEST_SHARE_OF_RATE = 0.48  # recorders' filters cut in just under the Nyquist frequency
+_BOX_SLACK = 1.1  # hand-drawn limits clip a call's extremes
+_LEAST_FILL = 1 / 3  # people leave margins, but seldom as long as the call on each side
+_CLEAR_RELIABILITY = 0.6
+
+
+def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hints: Hints) -> list[str]:
+    """What may be wrong with a voiced call's contour."""
+    limits = search_limits(hints, box, sound.rate)
+    lowest_hz = limits.fmin or LOWEST_HZ
+    highest_hz = min(limits.fmax or math.inf, _HIGHEST_SHARE_OF_RATE * sound.rate)
+    is_weak = measures.snr_db < _FAINT_SNR_DB and measures.salience < _FAINT_SALIENCE
+    is_below = measures.f0_median_hz < box.low_hz / _BOX_SLACK
+    on_floor = measures.f0_05pc_hz < _EDGE_RATIO * lowest_hz and not is_below
+    on_ceiling = measures.f0_95pc_hz > highest_hz / _EDGE_RATIO
+    is_clip = sound.span(box) == (0, sound.n_samples)
+
+    doubts = {
+        "faint": voice.presence < _SURE_PRESENCE or is_weak,
+        "octave in doubt": voice.octave_doubt > _OCTAVE_DOUBT or _jumps_an_octave(voice.contour),
+        "at the range's edge": on_floor or on_ceiling,
+        "F0 below the box": is_below,
+        "fills little of the box": measures.duration_s < _LEAST_FILL * box.duration_s and not is_clip,
+    }
+    named = [doubt for doubt, applies in doubts.items() if applies]
+    if not named and voice.reliability < _CLEAR_RELIABILITY:
+        return ["unclear contour"]
+    return named
+
+
+def box_doubts(box: Box, others: Sequence[Box]) -> list[str]:
+    """What may be wrong with any box, voiced or not."""
+    return ["overlapping another box"] if any(_overlap(box, other) for other in others) else []
+
+
+def _jumps_an_octave(contour: Contour) -> bool:
+    octaves = np.log2(np.where(contour.voiced, contour.f0_hz, np.nan))
+    steps = np.abs(np.diff(octaves))
+    return bool((np.abs(steps - 1) < _OCTAVE_TOLERANCE).any())
+
+
+def _overlap(box: Box, other: Box) -> bool:
+    """A limit or channel that is not known is taken to overlap."""
+    at_once = box.begin_s < other.end_s and other.begin_s < box.end_s
+    bands_apart = box.low_hz >= other.high_hz > 0 or other.low_hz >= box.high_hz > 0
+    channels_apart = None not in (box.channel, other.channel) and box.channel != other.channel
+    return at_once and not bands_apart and not channels_apart

@@ -1,0 +1,54 @@
+"""A row of calls.csv."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from biopitch.analysis.measures.call import COLUMNS as MEASURE_COLUMNS
+from biopitch.analysis.measures.call import Measures
+from biopitch.core.box import Box
+from biopitch.core.contour import Contour
+from biopitch.dsp.regrid import unvoiced_contour
+
+Status = Literal["ok", "unvoiced", "failed"]
+Cells = dict[str, str | float]
+
+# Readers know the user's own columns as those that follow ``table``.
+COLUMNS = (
+    *("file", "selection", "status", "reason", "begin_s", "end_s", "low_hz", "high_hz", "channel", "reliability"),
+    *MEASURE_COLUMNS,
+    *("above_background_db", "gap_before_s", "bout", "review", "reviewed_from", "slowdown", "time_expansion", "table"),
+)
+
+
+@dataclass(frozen=True)
+class MeasuredCall:
+    """A box, its contour and their measures. A number that is undefined is NaN."""
+
+    box: Box
+    status: Status
+    reason: str = ""  # why it failed or has no pitch, or why an ``ok`` call is in doubt
+    reliability: float = math.nan
+    measures: Measures = field(default_factory=Measures)
+    contour: Contour = field(default_factory=lambda: unvoiced_contour(np.empty(0)))
+    slowdown: float = math.nan  # at which a named tracker heard it
+    above_background_db: float = math.nan
+
+    def cells(self) -> Cells:
+        """The columns that depend on this call alone."""
+        return {
+            "selection": self.box.name,
+            "status": self.status,
+            "reason": self.reason,
+            "begin_s": self.box.begin_s,
+            "end_s": self.box.end_s,
+            "low_hz": self.box.low_hz,
+            "high_hz": self.box.high_hz,
+            "channel": self.box.channel or math.nan,
+            "reliability": self.reliability,
+            **vars(self.measures),
+            "above_background_db": self.above_background_db,
+            "slowdown": self.slowdown,
+        }

@@ -1,0 +1,79 @@
+"""Send a batch's tasks through Snakemake, for ``--profile``. See rules/batch.smk."""
+
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from biopitch.core.errors import InputError
+from biopitch.io.files import write_json
+from biopitch.io.pipeline import snakemake_command
+from biopitch.io.shards import assign
+from biopitch.lab.cache import Cache
+from biopitch.lab.tasks import Task
+from biopitch.lab.worker import run_task
+
+# A shard of this size takes about ten minutes, which is worth a place in a cluster's queue.
+_SHARD_BYTES = 2**30
+_SHARD_FILES = 500
+_LOOK_EVERY_S = 2
+
+
+def run_on_cluster(cache: Cache, tasks: Sequence[Task], profile: str, cores: int | None) -> Generator[Task, None, None]:
+    """Yield each task as it ends. Those that a dead job leaves undone get a note of failure."""
+    work = cache.work
+    log_path = work / "snakemake.log"
+    options = ["--directory", str(work), "--configfile", str(_write_shards(work, tasks)), "--profile", profile]
+    options += ["--cores", str(cores or os.cpu_count() or 1)]
+    pending = {task.key: task for task in tasks}
+    with log_path.open("w") as log:
+        # In a session of its own, Snakemake gets Ctrl-C from us alone. A second would stop it cancelling its jobs.
+        process = subprocess.Popen(
+            snakemake_command(*options), stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+        try:
+            while process.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_LOOK_EVERY_S)
+                yield from [pending.pop(key) for key in cache.finished() & set(pending)]
+        finally:
+            _interrupt(process)
+
+    if len(pending) == len(tasks):
+        lines = log_path.read_text(errors="replace").splitlines()
+        causes = sorted({line for line in lines if line.startswith("Error in ")}) or lines[-3:]
+        raise InputError("\n".join([f"no job finished; see {log_path}", *causes]))
+    for task in pending.values():
+        cache.note_failure(task.key, f"its job did not finish (see {log_path}); the same command tries it again")
+        yield task
+
+
+def run_shard(shard: Path) -> None:
+    """What one job does. It runs in the batch's working folder."""
+    for task in pickle.loads(shard.read_bytes()):
+        run_task(Cache(shard.absolute().parents[1]), task)
+
+
+def _write_shards(work: Path, tasks: Sequence[Task]) -> Path:
+    """Write each shard's tasks anew, and return the config that lists the shards."""
+    for folder in ("shards", ".snakemake"):
+        shutil.rmtree(work / folder, ignore_errors=True)
+    (work / "shards").mkdir()
+    by_file = {task.file: task for task in tasks}
+    shards = assign({task.file: task.size for task in tasks}, _SHARD_FILES, _SHARD_BYTES)
+    for shard, files in shards.items():
+        (work / "shards" / f"{shard}.pickle").write_bytes(pickle.dumps([by_file[file] for file in files]))
+    write_json(work / "config.json", {"batch": {"shards": list(shards)}})
+    return work / "config.json"
+
+
+def _interrupt(process: "subprocess.Popen[bytes]") -> None:
+    """Stop Snakemake and its local jobs, if they still run. On Windows the console has already told them."""
+    if process.poll() is None and os.name == "posix":
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGINT)
+    process.wait()

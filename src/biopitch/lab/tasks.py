@@ -1,0 +1,94 @@
+"""The work of a batch: one task per recording, each with a key that names its result in the cache."""
+
+import os
+import zlib
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from biopitch.analysis.finding.finder import Likeness
+from biopitch.analysis.fm.settings import Analysis
+from biopitch.io.calls import Call
+from biopitch.io.files import digest
+from biopitch.io.pages.page import versions
+from biopitch.io.pipeline import PACKAGE
+from biopitch.io.run_record import BOUT_GAP_S, TrackSettings
+from biopitch.lab.inputs import Item
+from biopitch.trackers import registry
+
+_SAMPLE_BYTES = 2**18
+_AUDIO_PACKAGES = ("numpy", "scipy", "soundfile", "av", "soxr")
+
+
+@dataclass(frozen=True)
+class TrackJob:
+    """What ``biopitch track`` does to each recording."""
+
+    settings: TrackSettings
+    like: Likeness | None = None
+
+
+@dataclass(frozen=True)
+class FmJob:
+    """What ``biopitch fm`` does to each recording."""
+
+    methods: tuple[str, ...]
+    analysis: Analysis
+
+
+Job = TrackJob | FmJob
+
+
+@dataclass(frozen=True)
+class Task:
+    """One recording to measure."""
+
+    job: Job
+    file: str
+    path: str
+    time_expansion: float
+    calls: tuple[Call, ...]  # those of a table that can be measured; none where calls are to be found
+    size: int  # in bytes
+    version: str  # of the file; see ``file_version``
+    key: str
+
+
+def file_version(path: str) -> str:
+    """Text that changes when a file does, even if a copy keeps its size and modification time.
+
+    A rerun asks this of every recording, so it reads only a few pieces. The change time, which no program can
+    set, covers the rest on all systems but Windows.
+    """
+    with open(path, "rb") as file:
+        status = os.fstat(file.fileno())
+        checksum = 0
+        for share in (0, 1 / 3, 2 / 3, 1):
+            file.seek(round(share * max(0, status.st_size - _SAMPLE_BYTES)))
+            checksum = zlib.crc32(file.read(_SAMPLE_BYTES), checksum)
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{checksum}"
+
+
+def software(job: Job) -> dict[str, str]:
+    """The versions of everything that a job's numbers depend on."""
+    tracker_packages = ("onnxruntime",) if isinstance(job, TrackJob) else ()
+    return versions([*_AUDIO_PACKAGES, *tracker_packages])
+
+
+def job_key(job: Job) -> str:
+    """Changes with a job's settings, our code and weights, and the versions of the libraries."""
+    sources = sorted(PACKAGE.rglob("*.py"))
+    code = [zlib.crc32(Path(source).read_bytes()) for source in sources]
+    if isinstance(job, FmJob):
+        return digest([job.methods, job.analysis.model_dump(), code, software(job)])
+    # Bouts are numbered after tracking, and each task has its own recording's time expansion.
+    settings = replace(job.settings, bout_gap_s=BOUT_GAP_S, time_expansion=None)
+    model = None if settings.tracker in registry.TRACKERS else file_version(settings.tracker)
+    return digest([asdict(settings), job.like and asdict(job.like), model, code, software(job)])
+
+
+def make_task(item: Item, job: Job, key_of_job: str) -> Task:
+    """The key leaves out the recording's path, so that a folder which has moved is not measured again."""
+    calls = tuple(Call(call.box, channels=call.channels) for call in item.calls or () if not call.problem)
+    boxes = [(vars(call.box), call.channels) for call in calls]
+    version = file_version(item.path)
+    key = digest([key_of_job, item.file, version, item.time_expansion, boxes])
+    return Task(job, item.file, item.path, item.time_expansion, calls, os.path.getsize(item.path), version, key)
