@@ -35,7 +35,7 @@ rule classify_species:
         mem_mb=growing(2000),
         runtime=growing(120),
     params:
-        settings={**PLAN.fm.classifier.model_dump(), "seed": STUDY.seed},
+        settings={"classifier": PLAN.fm.classifier.model_dump(), "seed": STUDY.seed},
     script:
         "../scripts/classify_species.py"
 

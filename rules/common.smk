@@ -5,7 +5,13 @@ from snakemake.settings.types import DeploymentMethod
 
 from biopitch.study.config.study import load_study
 from biopitch.core.errors import InputError
-from biopitch.study.figures.names import BEST, STOWELL, gallery_files
+from biopitch.study.figures.names import (
+    BEST,
+    BEST_WITHOUT_AUDIO,
+    FINDING,
+    STOWELL,
+    gallery_files,
+)
 from biopitch.io.files import digest, find_files, stamp
 from biopitch.io.pipeline import library
 from biopitch.study.workflow.plan import Plan

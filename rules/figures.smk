@@ -1,42 +1,66 @@
-rule draw_best2025:
-    """Draw the F0 paper's figures and tables."""
-    input:
-        **rules.summarise_f0.output,
-        call_scores=each_taxon(rules.score_calls.output.scores),
-        indexes=each_taxon(INDEX),
-        calls=lambda w: call_shards(PLAN.taxa),
-        frames=lambda w: frame_shards(PLAN.taxa),
-        histograms=lambda w: [
-            path
-            for taxon in PLAN.taxa
-            for path in PLAN.per_shard(
-                rules.characterise_calls.output.histograms, taxon
-            )
-        ],
-        models=[os.path.splitext(path)[0] + ".json" for path in PLAN.all_models],
-        published=rules.download_scores.output if PLAN.f0.published_scores else [],
-        code=library("draw_best2025"),
-    output:
-        files=gallery_files("results/{study}", BEST),
-        gallery="results/{study}/f0/work/gallery.json",
-    log:
-        "results/{study}/logs/draw_best2025.log",
-    conda:
-        "../envs/core.yaml"
-    resources:
-        mem_mb=growing(3000),
-        runtime=growing(30),
-    params:
-        settings=lambda w: {
-            "taxa": PLAN.scales(*PLAN.taxa),
-            "synthetic": any(
-                t.source == "synthetic" and not t.path for t in PLAN.taxa.values()
-            ),
-            "pooled": PLAN.f0.threshold == "pooled",
-            "seed": STUDY.seed,
-        },
-    script:
-        "../scripts/draw_best2025.py"
+F0_GALLERY = "results/{study}/f0/work/gallery.json"
+
+
+if PLAN.published_taxa:
+
+    rule draw_published_scores:
+        """Draw those of the F0 paper's figures and tables that its published scores allow."""
+        input:
+            scores=rules.download_scores.output.scores,
+            code=library("draw_published_scores"),
+        output:
+            files=gallery_files("results/{study}", BEST_WITHOUT_AUDIO),
+            gallery=F0_GALLERY,
+        log:
+            "results/{study}/logs/draw_published_scores.log",
+        conda:
+            "../envs/core.yaml"
+        resources:
+            mem_mb=growing(1000),
+            runtime=growing(10),
+        params:
+            settings=lambda w: {"f0": PLAN.f0.model_dump()},
+        script:
+            "../scripts/draw_published_scores.py"
+
+else:
+
+    rule draw_best2025:
+        """Draw the F0 paper's figures and tables."""
+        input:
+            **rules.summarise_f0.output,
+            call_scores=each_taxon(rules.score_calls.output.scores),
+            indexes=each_taxon(INDEX),
+            calls=lambda w: call_shards(PLAN.taxa),
+            frames=lambda w: frame_shards(PLAN.taxa),
+            histograms=lambda w: [
+                path
+                for taxon in PLAN.taxa
+                for path in PLAN.per_shard(
+                    rules.characterise_calls.output.histograms, taxon
+                )
+            ],
+            models=[os.path.splitext(path)[0] + ".json" for path in PLAN.all_models],
+            published=rules.download_scores.output if PLAN.f0.published_scores else [],
+            code=library("draw_best2025"),
+        output:
+            files=gallery_files("results/{study}", BEST),
+            gallery=F0_GALLERY,
+        log:
+            "results/{study}/logs/draw_best2025.log",
+        conda:
+            "../envs/core.yaml"
+        resources:
+            mem_mb=growing(3000),
+            runtime=growing(30),
+        params:
+            settings=lambda w: {
+                "f0": PLAN.f0.model_dump(),
+                "taxa": list(PLAN.taxa),
+                "seed": STUDY.seed,
+            },
+        script:
+            "../scripts/draw_best2025.py"
 
 
 rule draw_stowell2014:
@@ -70,28 +94,32 @@ rule draw_stowell2014:
                 name: data.time_expansion for name, data in PLAN.datasets.items()
             },
             "analysis": PLAN.fm.analysis.model_dump(),
-            "synthetic": any(
-                data.source and not data.path for data in PLAN.datasets.values()
-            ),
+            "grouped": PLAN.fm.classifier.group_by_recordist,
+            "synthetic": any(data.is_synthetic for data in PLAN.datasets.values()),
         },
     script:
         "../scripts/draw_stowell2014.py"
 
 
+CHAPTERS = [
+    (gallery, contents)
+    for gallery, contents, wanted in (
+        (F0_GALLERY, BEST, PLAN.taxa),
+        (F0_GALLERY, BEST_WITHOUT_AUDIO, PLAN.published_taxa),
+        (rules.draw_stowell2014.output.gallery, STOWELL, PLAN.datasets),
+    )
+    if wanted
+]
+
+
 rule write_report:
     """Put every figure and table in one self-contained page."""
     input:
-        galleries=[
-            gallery
-            for gallery, wanted in (
-                (rules.draw_best2025.output.gallery, PLAN.taxa),
-                (rules.draw_stowell2014.output.gallery, PLAN.datasets),
-            )
-            if wanted
-        ],
+        galleries=[gallery for gallery, _ in CHAPTERS],
         files=[
-            *(rules.draw_best2025.output.files if PLAN.taxa else []),
-            *(rules.draw_stowell2014.output.files if PLAN.datasets else []),
+            file
+            for _, contents in CHAPTERS
+            for file in gallery_files("results/{study}", contents)
         ],
         models=PLAN.all_models,
         code=library("write_report"),
@@ -108,7 +136,7 @@ rule write_report:
     params:
         settings=lambda w: {
             "study": STUDY.model_dump(
-                exclude_none=True, exclude={"services", "pitchnet"}
+                mode="json", exclude_none=True, exclude={"services", "pitchnet"}
             ),
             "notices": PLAN.notices,
         },

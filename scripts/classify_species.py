@@ -4,8 +4,10 @@ import pandas as pd
 from _job import settings, snakemake
 
 from biopitch.io.output import write_parquet
+from biopitch.study.config.fm import Classifier
 from biopitch.study.fm.classify import classify
 
 features = pd.read_parquet(snakemake.input.features).query("degradation == 'none'")
-for name, table in zip(("areas", "chance", "species"), classify(features, settings), strict=True):
+classified = classify(features, Classifier(**settings["classifier"]), settings["seed"])
+for name, table in classified._asdict().items():
     write_parquet(snakemake.output[name], table)

@@ -4,11 +4,15 @@ from pathlib import Path
 
 from _job import settings, snakemake
 
+from biopitch.analysis.fm.settings import Analysis
 from biopitch.study.figures.gallery import Gallery
-from biopitch.study.figures.stowell2014 import draw
+from biopitch.study.figures.names import STOWELL
+from biopitch.study.figures.stowell2014 import FmFiles, Songs, draw
 from biopitch.study.workflow.sources import locate
 
-gallery = Gallery(Path("results", snakemake.wildcards.study), synthetic=settings["synthetic"])
-folders = {name: locate(where)[0] for name, where in settings["where"].items()}
-draw(gallery, dict(snakemake.input.items()), folders, settings)
-gallery.save(snakemake.output.gallery, "Frequency modulation, after Stowell & Plumbley 2014")
+files = FmFiles(**{name: snakemake.input[name] for name in FmFiles._fields})
+songs = {name: Songs(locate(where)[0], settings["time_expansion"][name]) for name, where in settings["where"].items()}
+
+gallery = Gallery(Path("results", snakemake.wildcards.study), STOWELL, synthetic=settings["synthetic"])
+draw(gallery, files, songs, Analysis(**settings["analysis"]), grouped=settings["grouped"])
+gallery.save(snakemake.output.gallery)

@@ -1,7 +1,7 @@
 """Figures 1 to 4 of Best et al. 2025: what the calls are like."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,11 @@ from biopitch.io.calls import Call
 from biopitch.study.f0.distributions import LOGARITHMIC, quantiles
 from biopitch.study.figures import style
 from biopitch.study.figures.gallery import Drawing
+
+# Half heights, in rows.
+_VIOLIN_REACH = 0.42
+_QUARTILE_REACH = {"q1": 0.15, "median": 0.3, "q3": 0.15}
+_MARGIN_DECADES = 0.06  # room for a violin's tails
 
 
 class Example(NamedTuple):
@@ -48,50 +53,77 @@ def terms(example: Example) -> Drawing:
     axes.axvspan(start, start + example.window_s, color=style.BLUE, alpha=0.3, linewidth=0)
     axes.text(start, 0.04 * top, "one frame", bbox=box)
     axes.set(xlabel="Time (s)", ylabel="Frequency (kHz)", title=style.label(example.taxon))
-    return figure, frames.assign(taxon=example.taxon, file=example.call.file)
+    return Drawing(figure, frames.assign(taxon=example.taxon, file=example.call.file))
 
 
-def _violin(axes: Axes, counts: pd.DataFrame, row: int, colour: str, logarithmic: bool) -> list[float]:
-    quartiles = quantiles(counts, [0.25, 0.5, 0.75])
+def _violin(axes: Axes, counts: pd.DataFrame, row: int, colour: str, logarithmic: bool) -> None:
+    """The density of one histogram. A logarithmic one has no place for 0, which ``_mark_zeros`` adds."""
     counts = counts[counts["value"] > 0] if logarithmic else counts
-    if len(counts):
-        values = np.log10(counts["value"]) if logarithmic else counts["value"].clip(upper=1)
-        limits = (values.min() - 0.06, values.max() + 0.06) if logarithmic else (0, 1)
-        density, edges = np.histogram(values, 100, limits, weights=counts["count"])
-        density, centres = gaussian_filter1d(density * 1.0, 3), (edges[1:] + edges[:-1]) / 2
-        half = 0.42 * density / density.max()
-        place = 10**centres if logarithmic else centres
-        axes.fill_between(place, row - half, row + half, where=half > 0.002, color=colour, linewidth=0)
-        axes.vlines(
-            quartiles, row - np.array([0.15, 0.3, 0.15]), row + np.array([0.15, 0.3, 0.15]), "black", linewidth=0.7
-        )
-    return quartiles.tolist()
+    if counts.empty:
+        return
+    values = np.log10(counts["value"]) if logarithmic else counts["value"].clip(upper=1)
+    limits = (values.min() - _MARGIN_DECADES, values.max() + _MARGIN_DECADES) if logarithmic else (0, 1)
+    density, edges = np.histogram(values, 100, limits, weights=counts["count"])
+    density = gaussian_filter1d(density.astype(float), 3)
+    centres = (edges[1:] + edges[:-1]) / 2
+    reach = _VIOLIN_REACH * density / density.max()
+    place = 10**centres if logarithmic else centres
+    axes.fill_between(place, row - reach, row + reach, where=reach > 0.002, color=colour, linewidth=0)
+
+
+def _mark_zeros(axes: Axes, summary: pd.DataFrame) -> float:
+    """Give 0 a column at the left of a logarithmic axis, with each taxon's share. Returns where it lies."""
+    low, high = axes.get_xlim()
+    ticks = [tick for tick in axes.get_xticks() if low <= tick <= high]
+    labels = axes.xaxis.get_major_formatter().format_ticks(ticks)
+    room = (high / low) ** 0.11
+    zero_at = low / room**1.8
+    axes.set_xticks([zero_at, *ticks], ["0", *labels])
+    axes.set_xticks([], minor=True)
+    axes.set_xlim(zero_at / room**0.3, high)
+    axes.axvline(low, color=style.GREY, linestyle=":", linewidth=0.6)
+    for row, share in enumerate(summary["share_zero"]):
+        if share > 0:
+            text = f" {share:.0%}" if share >= 0.005 else " <1%"
+            axes.text(zero_at, row, text, va="center", fontsize=6.5)
+    return zero_at
 
 
 def distributions(histograms: pd.DataFrame, groups: Mapping[str, str], titles: Mapping[str, str]) -> Drawing:
     """Figures 2 and 3: a violin per taxon for each quantity in ``titles``."""
     figure, axes = style.panels(3, 3, 0.3 * len(groups), extra=1.1, sharey=True)
-    rows = []
+    summaries = []
     for panel, (quantity, title) in zip(axes, titles.items(), strict=True):
+        logarithmic = quantity in LOGARITHMIC
+        rows = []
         for row, (taxon, group) in enumerate(groups.items()):
             counts = histograms[(histograms["taxon"] == taxon) & (histograms["quantity"] == quantity)]
-            quartiles = _violin(panel, counts, row, style.GROUP_COLOURS[group], quantity in LOGARITHMIC)
-            rows.append((taxon, quantity, counts["count"].sum(), *quartiles))
+            _violin(panel, counts, row, style.GROUP_COLOURS[group], logarithmic)
+            n, n_zero = counts["count"].sum(), counts.loc[counts["value"] == 0, "count"].sum()
+            rows.append((taxon, quantity, n, *quantiles(counts, [0.25, 0.5, 0.75]), n_zero / n if n else np.nan))
+        summary = pd.DataFrame(rows, columns=["taxon", "quantity", "n", *_QUARTILE_REACH, "share_zero"])
+        summaries.append(summary)
+
         panel.set(xlabel=title, ylim=(len(groups) - 0.5, -0.5))
         panel.grid(axis="x")
-        if quantity in LOGARITHMIC:
+        zero_at = 0.0
+        if logarithmic:
             panel.set_xscale("log")
             style.decades(panel.xaxis)
+            zero_at = _mark_zeros(panel, summary) if summary["share_zero"].any() else zero_at
         else:
             panel.set_xlim(0, 1)
+        for quartile, reach in _QUARTILE_REACH.items():
+            places = summary[quartile].replace(0, zero_at)
+            panel.vlines(places, summary.index - reach, summary.index + reach, "black", linewidth=0.7)
         if limit := {"salience": SALIENT, "ofr": HARMONIC}.get(quantity):
             panel.axvline(limit, color=style.GREY, linestyle="--", linewidth=0.6)
     axes[0].set_yticks(range(len(groups)), list(map(style.label, groups)))
     style.legend(figure, {group: {"color": style.GROUP_COLOURS[group], "marker": "s"} for group in groups.values()}, 4)
-    return figure, pd.DataFrame(rows, columns=["taxon", "quantity", "n", "q1", "median", "q3"])
+    return Drawing(figure, pd.concat(summaries))
 
 
-def predictions(examples: list[Example], looks: Mapping[str, Mapping[str, Any]]) -> Drawing:
+def predictions(examples: list[Example], looks: style.Looks) -> Drawing:
     """Figure 4."""
     figure, axes = style.panels(len(examples), 2 if len(examples) < 5 else 3, 1.75, extra=0.8)
     for panel, example in zip(axes, examples, strict=True):
@@ -115,4 +147,4 @@ def predictions(examples: list[Example], looks: Mapping[str, Mapping[str, Any]])
         6 if len(looks) > 6 else 7,
     )
     columns = ["taxon", "file", "tracker", "time_s", "reference_hz", "candidate_hz"]
-    return figure, pd.concat([e.frames.assign(taxon=e.taxon, file=e.call.file)[columns] for e in examples])
+    return Drawing(figure, pd.concat([e.frames.assign(taxon=e.taxon, file=e.call.file)[columns] for e in examples]))

@@ -1,6 +1,6 @@
 """Figures 1 to 5 of Stowell & Plumbley 2014."""
 
-from collections.abc import Mapping
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from biopitch.analysis.fm.settings import FEATURES, Analysis
 from biopitch.core.arrays import Floats
 from biopitch.study.figures import style
 from biopitch.study.figures.gallery import Drawing
-from biopitch.study.fm.published import PAPER_GAIN
+from biopitch.study.fm.published import PAPER_GAIN, paper_dataset
 
 _EXCERPT_S = 1.2
 _DEGRADATIONS = {"noise": "White noise", "mp3": "MP3", "reverb": "Reverberation"}
@@ -42,7 +42,7 @@ def excerpt(samples: Floats, settings: Analysis, methods: list[str], title: str)
         tables.append(chirps.assign(method=method))
     panels[-1].set_xlabel("Time (s)")
     where = pd.DataFrame({"recording": [title], "begin_s": view["xlim"][0], "end_s": view["xlim"][1]})
-    return (first, where), (second, pd.concat(tables))
+    return Drawing(first, where), Drawing(second, pd.concat(tables))
 
 
 def robustness(table: pd.DataFrame) -> Drawing:
@@ -73,39 +73,40 @@ def robustness(table: pd.DataFrame) -> Drawing:
     axes[0].set_ylabel("Squared correlation")
     axes[3].set_ylabel("Bias (% of the clean mean)")
     style.legend(figure, looks, 7)
-    return figure, table
+    return Drawing(figure, table)
 
 
 def auc(table: pd.DataFrame) -> Drawing:
     """Figure 4."""
-    datasets, looks = table["dataset"].unique(), style.styles(table["method"].unique())
+    datasets = table["dataset"].unique()
+    looks = style.styles(table["method"].unique())
     sets = table["feature_set"].unique().tolist()
-    figure, axes = style.panels(2 * len(datasets), 2, 2.0, extra=0.5, sharey=True)
-    kinds = {"auc": "probabilities", "auc_hard_labels": "hard labels, as in the paper"}
-    for panel, (dataset, score) in zip(axes, ((d, s) for d in datasets for s in kinds), strict=True):
+    figure, axes = style.panels(2 * len(datasets), 2, 2.2, extra=0.5, sharey=True)
+    kinds = {"auc": "probabilities", "auc_paper_protocol": "the paper's protocol"}
+    lowest = 100 * table[[*kinds, *(f"{score}_ci_low" for score in kinds)]].min().min()
+    for panel, (dataset, score) in zip(axes, product(datasets, kinds), strict=True):
         for number, (method, look) in enumerate(looks.items()):
             own = table[(table["dataset"] == dataset) & (table["method"] == method)]
-            places = own["feature_set"].map(sets.index) + (number - (len(looks) - 1) / 2) * 0.13
+            places = own["feature_set"].map(sets.index) + (number - (len(looks) - 1) / 2) * 0.15
+            low, high = 100 * own[f"{score}_ci_low"], 100 * own[f"{score}_ci_high"]
+            panel.vlines(places, low, high, color=look["color"], linewidth=0.9)
             panel.plot(places, 100 * own[score], linestyle="", clip_on=False, **look)
         panel.axhline(50, color=style.GREY, linestyle="--", linewidth=0.7)
-        panel.set(
-            title=f"{style.label(dataset)}: {kinds[score]}",
-            ylim=(min(45, 100 * table[list(kinds)].min().min() - 3), 100),
-        )
+        panel.set(title=f"{style.label(dataset)}: {kinds[score]}", ylim=(min(45, lowest - 2), 100))
         panel.set_xticks(range(len(sets)), sets)
         panel.grid(axis="y")
     for panel in axes[::2]:
         panel.set_ylabel("Weighted AUC (%)")
     style.legend(figure, looks)
-    return figure, table
+    return Drawing(figure, table)
 
 
 def information_gain(ranking: pd.DataFrame, methods: list[str]) -> Drawing:
     """Figure 5, with the paper's values where a dataset bears the name of one of its own."""
-    looks: dict[str, Mapping[str, object]] = dict(style.styles(methods))
+    looks = style.styles(methods)
     figure, axes = style.panels(ranking["dataset"].nunique(), 1, 1.7, extra=0.6, sharex=True)
     for panel, (dataset, own) in zip(axes, ranking.groupby("dataset", sort=False), strict=True):
-        paper = PAPER_GAIN.get(str(dataset).partition("-")[0], {})
+        paper = PAPER_GAIN.get(paper_dataset(str(dataset)), {})
         for number, method in enumerate(methods):
             gains = own[own["method"] == method].set_index("feature")["information_gain"].reindex(FEATURES)
             places = np.arange(len(FEATURES)) + (number - (len(methods) - 1) / 2) * 0.19
@@ -117,4 +118,4 @@ def information_gain(ranking: pd.DataFrame, methods: list[str]) -> Drawing:
         panel.grid(axis="y")
     axes[-1].set_xticks(range(len(FEATURES)), FEATURES)
     style.legend(figure, {name: {**look, "marker": "s"} if name in methods else look for name, look in looks.items()})
-    return figure, ranking
+    return Drawing(figure, ranking)

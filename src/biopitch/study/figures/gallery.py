@@ -1,58 +1,100 @@
 """Save figures and tables, and list them with their captions for the report."""
 
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from biopitch.io.files import StrPath, atomic_write, write_json
+from biopitch.io.files import StrPath, atomic_write, write_text
 from biopitch.io.output import write_csv
+from biopitch.study.figures.names import OPTIONAL, Contents
 from biopitch.study.figures.style import blank
+from biopitch.study.report import Chapter, ShownFigure, ShownTable
 
-Drawing = tuple[Figure, pd.DataFrame]  # a figure and its numbers
-_SHOWN_ROWS = 700
+_SHOWN_ROWS = 700  # more would make the page slow to open
+_FOLDED_FROM_ROWS = 40
+_DOTS_PER_INCH = 220
 
 
-def _cell(value: Any) -> str:
-    if pd.isna(value):
+class Drawing(NamedTuple):
+    figure: Figure
+    numbers: pd.DataFrame
+
+
+def _cell(value: object) -> str:
+    if value is None or value is pd.NA or value != value:
         return ""
     if isinstance(value, float):
-        return f"{value:.0f}" if (value.is_integer() and abs(value) != 1) or abs(value) >= 1000 else f"{value:.3g}"
+        is_count = value.is_integer() and abs(value) != 1
+        return f"{value:.0f}" if is_count or abs(value) >= 1000 else f"{value:.3g}"
     return str(value)
 
 
+def _shown(title: str, caption: str, table: pd.DataFrame, folded: bool) -> ShownTable:
+    rows = [[_cell(value) for value in row] for row in table[:_SHOWN_ROWS].itertuples(index=False)]
+    return ShownTable(title=title, caption=caption, columns=list(table), rows=rows, n_rows=len(table), folded=folded)
+
+
 class Gallery:
-    def __init__(self, results: Path, *, synthetic: bool) -> None:
-        self._results, self._synthetic = results, synthetic
-        self._items: list[dict[str, Any]] = []
+    """One chapter of the report."""
+
+    def __init__(self, results: Path, contents: Contents, *, synthetic: bool = False) -> None:
+        self._results = results
+        self._prefix = contents.prefix
+        self._written: set[Path] = set()
+        self.chapter = Chapter(title=contents.title, synthetic=synthetic)
+
+    def _path(self, folder: str, name: str, suffix: str) -> Path:
+        path = self._results / folder / f"{self._prefix}_{name}.{suffix}"
+        self._written.add(path)
+        return path
+
+    def answer(self, sentences: list[str], caption: str, table: pd.DataFrame) -> None:
+        """What the report opens with."""
+        self.chapter.answer = sentences
+        self.chapter.summary = _shown("", caption, table, folded=False)
+        on_one_line = table.replace("\n", " ", regex=True)
+        write_csv(self._path("tables", "summary", "csv"), on_one_line)
 
     def note(self, text: str) -> None:
-        self._items.append({"kind": "note", "caption": text})
+        self.chapter.notes.append(text)
+
+    def leave_out(self, title: str, reason: str) -> None:
+        self.chapter.left_out[title] = reason
 
     def figure(self, name: str, title: str, caption: str, drawing: Drawing | str) -> None:
-        """``drawing`` is a reason instead when the study gives nothing to draw."""
-        figure, numbers = (
-            (blank(drawing), pd.DataFrame({"not_drawn": [drawing]})) if isinstance(drawing, str) else drawing
-        )
-        if self._synthetic:
-            figure.suptitle("Synthetic data", x=0.995, ha="right", fontsize=7, color="#b3261e")
-        path = self._results / "figures" / name
-        for suffix, options in ((".pdf", {"metadata": {"CreationDate": None}}), (".png", {})):
-            with atomic_write(path.with_suffix(suffix)) as partial:
-                figure.savefig(partial, dpi=220, **options)  # type: ignore[arg-type]
-        write_csv(path.with_suffix(".csv"), numbers)
-        self._items.append(
-            {"kind": "figure", "title": title, "caption": caption, "image": str(path.with_suffix(".png"))}
-        )
+        """``drawing`` is a reason instead when the study gives nothing to draw. Its files then say so."""
+        if isinstance(drawing, str):
+            self.leave_out(title, drawing)
+            drawing = Drawing(blank(drawing), pd.DataFrame({"not_drawn": [drawing]}))
+        else:
+            image = str(self._path("figures", name, "png"))
+            self.chapter.items.append(ShownFigure(title=title, caption=caption, image=image))
+        if self.chapter.synthetic:
+            drawing.figure.suptitle("Synthetic data", x=0.995, ha="right", fontsize=7, color="#b3261e")
+        for suffix, metadata in (("pdf", {"CreationDate": None}), ("png", None)):
+            with atomic_write(self._path("figures", name, suffix)) as partial:
+                drawing.figure.savefig(partial, dpi=_DOTS_PER_INCH, metadata=metadata)
+            drawing.figure.set_layout_engine("none")  # the first format has settled the layout
+        write_csv(self._path("figures", name, "csv"), drawing.numbers)
 
-    def table(self, name: str | None, title: str, caption: str, table: pd.DataFrame, *, folded: bool = False) -> None:
-        """Show a table; with a ``name``, also write it to ``tables/``."""
+    def table(
+        self, name: str | None, title: str, caption: str, table: pd.DataFrame, *, folded: bool = False, lack: str = ""
+    ) -> None:
+        """Show a table; with a ``name``, also write it to ``tables/``. ``lack`` says why it would be empty."""
         if name:
-            write_csv(self._results / "tables" / f"{name}.csv", table)
-        rows = [[_cell(value) for value in row] for row in table[:_SHOWN_ROWS].itertuples(index=False)]
-        item = {"kind": "table", "title": title, "caption": caption, "folded": folded or len(table) > 90}
-        self._items.append({**item, "columns": list(table.columns), "rows": rows, "n_rows": len(table)})
+            write_csv(self._path("tables", name, "csv"), table)
+        if len(table):
+            self.chapter.items.append(_shown(title, caption, table, folded or len(table) >= _FOLDED_FROM_ROWS))
+        elif lack:
+            self.leave_out(title, lack)
 
-    def save(self, path: StrPath, title: str) -> None:
-        write_json(path, {"title": title, "synthetic": self._synthetic, "items": self._items})
+    def save(self, path: StrPath) -> None:
+        """Write the chapter, and remove the figures and tables that only an earlier run had."""
+        write_text(path, self.chapter.model_dump_json(indent=1))
+        for folder, suffix in (("figures", "pdf"), ("figures", "png"), ("figures", "csv"), ("tables", "csv")):
+            for name in OPTIONAL:
+                earlier = self._results / folder / f"{self._prefix}_{name}.{suffix}"
+                if earlier not in self._written:
+                    earlier.unlink(missing_ok=True)

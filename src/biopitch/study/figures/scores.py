@@ -1,7 +1,6 @@
 """Figures 5 to 8 of Best et al. 2025 and the thresholds: how the trackers do."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,17 +8,15 @@ from matplotlib.figure import Figure
 
 from biopitch.study.figures import style
 from biopitch.study.figures.gallery import Drawing
+from biopitch.study.figures.style import Look, Looks
 
-Looks = Mapping[str, Mapping[str, Any]]
 _FEWEST_CALLS_PER_BIN = 3
 
 
 def _taxon_legend(figure: Figure, taxa: Looks) -> None:
     """Shapes tell the taxa apart, and colours their groups of Table 2."""
     used = {look["color"] for look in taxa.values()}
-    lines = {
-        name: {"color": c, "linestyle": "-", "linewidth": 3} for name, c in style.GROUP_COLOURS.items() if c in used
-    }
+    lines = {name: Look(color=c, linestyle="-", linewidth=3) for name, c in style.GROUP_COLOURS.items() if c in used}
     style.legend(figure, {**taxa, **lines}, 4)
 
 
@@ -48,7 +45,7 @@ def by_tracker(scores: pd.DataFrame, taxa: Looks, titles: Mapping[str, str]) -> 
         panel.grid(axis="y")
     axes[-1].set_xticks(range(len(trackers)), trackers, rotation=25, ha="right", rotation_mode="anchor")
     _taxon_legend(figure, taxa)
-    return figure, scores[["taxon", "tracker", *titles]]
+    return Drawing(figure, scores[["taxon", "tracker", *titles]])
 
 
 def against(scores: pd.DataFrame, reference: str, taxa: Looks) -> Drawing:
@@ -69,7 +66,7 @@ def against(scores: pd.DataFrame, reference: str, taxa: Looks) -> Drawing:
         panel.tick_params(labelbottom=True)
     figure.supylabel(f"Pitch accuracy of {reference}", fontsize=8)
     _taxon_legend(figure, taxa)
-    return figure, wide.reset_index()
+    return Drawing(figure, wide.reset_index())
 
 
 def salience_sums(call_scores: pd.DataFrame, characteristics: pd.DataFrame) -> pd.DataFrame:
@@ -99,14 +96,38 @@ def by_salience(sums: pd.DataFrame, looks: Looks) -> Drawing:
         panel.grid()
     axes[0].set_ylabel("Pitch accuracy")
     style.legend(figure, looks, 6)
-    return figure, table
+    return Drawing(figure, table)
 
 
-def losses(models: list[dict[str, Any]], taxa: Looks) -> Drawing:
+def by_slowdown(runs: pd.DataFrame, looks: Looks) -> Drawing:
+    """A panel for each taxon that lists several slow-downs, from ``slowdowns.csv``."""
+    runs = runs[runs.groupby("taxon")["slowdown"].transform("nunique") > 1]
+    figure, axes = style.panels(runs["taxon"].nunique(), 4, 1.7, extra=0.6, sharey=True)
+    for panel, (taxon, own) in zip(axes, runs.groupby("taxon", sort=False), strict=True):
+        for tracker, look in looks.items():
+            floors = own[own["tracker"] == tracker].groupby("floor_hz", dropna=False, sort=False)
+            for number, (_, line) in enumerate(floors):
+                line = line.sort_values("slowdown")
+                if line["slowdown"].isna().all():
+                    panel.axhline(line["pitch_accuracy"].iloc[0], color=look["color"])
+                else:
+                    dashes = "--" if number else "-"
+                    panel.plot(line["slowdown"], line["pitch_accuracy"], dashes, markersize=3, clip_on=False, **look)
+        factors = sorted(own["slowdown"].dropna().unique())
+        panel.set(title=style.label(str(taxon)), xlabel="Slow-down", xscale="log", ylim=(0, 1.02))
+        panel.set_xticks(factors, [f"{factor:g}" for factor in factors])
+        panel.minorticks_off()
+        panel.grid(axis="y")
+    figure.supylabel("Pitch accuracy", fontsize=8)
+    style.legend(figure, looks, 7)
+    return Drawing(figure, runs)
+
+
+def losses(models: pd.DataFrame, taxa: Looks) -> Drawing:
     """Loss curves: for CREPE, solid on training calls and dashed on held-out ones; for PESTO, each of its three."""
     rows = [
         {**{key: model[key] for key in ("tracker", "taxon", "fold")}, **point}
-        for model in models
+        for _, model in models.iterrows()
         for point in model["history"]
     ]
     table = pd.DataFrame(rows).melt(["tracker", "taxon", "fold", "step"], var_name="loss").dropna(subset="value")
@@ -120,4 +141,4 @@ def losses(models: list[dict[str, Any]], taxa: Looks) -> Drawing:
             )
         panel.set(title=title, xlabel="Step", ylabel="Loss")
     style.legend(figure, {taxon: {"color": look["color"], "linestyle": "-"} for taxon, look in taxa.items()}, 4)
-    return figure, table
+    return Drawing(figure, table)

@@ -1,8 +1,9 @@
 """A common look: print-sized type, and colours that stay with a tracker from figure to figure."""
 
+import math
 from collections.abc import Iterable, Mapping
 from itertools import cycle
-from typing import Any
+from typing import Any, TypedDict
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -14,16 +15,29 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from biopitch.core.arrays import Floats
 from biopitch.dsp.spectrogram import spectrogram
 
+
+class Look(TypedDict, total=False):
+    """How one tracker, taxon or method is drawn."""
+
+    color: str
+    marker: str
+    linestyle: str
+    linewidth: float
+
+
+Looks = Mapping[str, Look]
+
 WIDTH = 7.2  # inches: two columns
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#e69f00", "#009e73", "#666666"
 PALETTE = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", "#d55e00", "#7b3294", "#8c6d31", GREY, "#a6b800")
 MARKERS = "osD^vP<>Xh*pdH"
+NO_GROUP = "not characterised"
 GROUP_COLOURS = {
     "salient harmonic": BLUE,
     "salient non-harmonic": "#56b4e9",
     "non-salient harmonic": "#d55e00",
     "non-salient non-harmonic": ORANGE,
-    "not characterised": GREY,
+    NO_GROUP: GREY,
 }
 _TRACKER_COLOURS = {
     "biopitch": "#d7191c",
@@ -60,7 +74,7 @@ mpl.rcParams.update(
 def panels(count: int, columns: int, height: float, *, extra: float = 0.4, **shared: Any) -> tuple[Figure, list[Axes]]:
     """``count`` axes in rows of ``columns``, each row ``height`` inches tall."""
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure(figsize=(WIDTH, rows * height + extra), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for position in range(count, len(axes)):
@@ -79,7 +93,7 @@ def label(name: str) -> str:
     return name.replace("_", " ")
 
 
-def tracker_styles(trackers: Iterable[str]) -> dict[str, dict[str, Any]]:
+def tracker_styles(trackers: Iterable[str]) -> dict[str, Look]:
     spare = cycle(("black", "#00bfc4", "#f781bf", "#4d9221", "#543005"))
     return {
         name: {"color": _TRACKER_COLOURS.get(name) or next(spare), "marker": marker}
@@ -87,19 +101,19 @@ def tracker_styles(trackers: Iterable[str]) -> dict[str, dict[str, Any]]:
     }
 
 
-def styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+def styles(names: Iterable[str]) -> dict[str, Look]:
     return {name: {"color": c, "marker": m} for name, c, m in zip(names, cycle(PALETTE), cycle(MARKERS))}
 
 
-def legend(figure: Figure, entries: Mapping[str, Mapping[str, Any]], columns: int = 5) -> None:
-    handles = [Line2D([], [], **{"linestyle": "", **style}) for style in entries.values()]
+def legend(figure: Figure, entries: Looks, columns: int = 5) -> None:
+    handles = [Line2D([], [], **(Look(linestyle="") | look)) for look in entries.values()]
     figure.legend(handles, list(map(label, entries)), loc="outside lower center", ncols=columns)
 
 
 def decades(axis: Axis) -> None:
     """Label a logarithmic axis 0.1, 1, 10, 100, 1k."""
 
-    def text(value: float, _: Any) -> str:
+    def text(value: float, _position: int) -> str:
         return f"{value / 1e6:g}M" if value >= 1e6 else f"{value / 1e3:g}k" if value >= 1e3 else f"{value:g}"
 
     low, high = axis.get_view_interval()

@@ -1,8 +1,7 @@
 """Cross-validated species classification with an RBF support vector machine."""
 
 import warnings
-from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,100 +12,130 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
 from biopitch.core.arrays import Floats, Ints
+from biopitch.study.config.fm import Classifier
 from biopitch.study.fm.ranking import complete_recordings
 
-_FM, _FREQ = ["fm_med", "fm_75pc", "fm_95pc"], ["freq_05pc", "freq_med", "freq_95pc"]
+_FM = ["fm_med", "fm_75pc", "fm_95pc"]
+_FREQ = ["freq_05pc", "freq_med", "freq_95pc"]
 FEATURE_SETS = {"FM": _FM, "Freq": _FREQ, "Top-2": ["freq_med", "fm_75pc"], "FM+Freq": _FM + _FREQ}
-SPECIES_COLUMNS = ["method", "feature_set", "species", "n_recordings", "auc", "auc_hard_labels"]
+# From probabilities; from votes in the same folds; and from votes in folds that ignore recordists.
+SCORES = ["auc", "auc_hard_labels", "auc_paper_protocol"]
+SPECIES_COLUMNS = ["method", "feature_set", "species", "n_recordings", *SCORES]
 CHANCE_COLUMNS = ["method", "feature_set", "permutation_auc", "permutation_auc_95pc", "permutation_p"]
 
 
-def make_folds(species: Ints, groups: Ints, n_folds: int, seed: int) -> list[tuple[Ints, Ints]]:
-    """Training and test rows; species are spread evenly, and no group is split."""
+class Fold(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+class Classified(NamedTuple):
+    areas: pd.DataFrame  # of SPECIES_COLUMNS
+    chance: pd.DataFrame  # of CHANCE_COLUMNS
+    species: pd.DataFrame  # from count_species
+
+
+def make_folds(species: Ints, groups: Ints, n_folds: int, seed: int) -> list[Fold]:
+    """Species are spread evenly, and no group is split."""
     count = max(2, min(n_folds, len(set(groups)), np.bincount(species).max()))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # species rarer than the folds
         folds = StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(species, species, groups)
-        return [(train, test) for train, test in folds if len(test)]
+        return [Fold(train, test) for train, test in folds if len(test)]
 
 
-def held_out_scores(x: Floats, species: Ints, folds: list[tuple[Ints, Ints]], *, hard: bool, seed: int) -> Floats:
-    """Per recording and species: a probability or, if ``hard``, a vote as from Weka's LibSVM with ``-Z``."""
-    scores = np.zeros((len(x), species.max() + 1))
-    x = x if hard else np.log1p(np.abs(x))
+def held_out_probabilities(features: Floats, species: Ints, folds: list[Fold], seed: int) -> Floats:
+    """For each recording, the probability of each species, from log-transformed and standardised features."""
+    features = np.log1p(np.abs(features))
+    probabilities = np.zeros((len(features), species.max() + 1))
     for train, test in folds:
         seen = np.unique(species[train])
         if len(seen) < 2:
-            scores[np.ix_(test, seen)] = 1
-        elif hard:
-            model = make_pipeline(MinMaxScaler(), SVC(C=1, gamma="auto")).fit(x[train], species[train])
-            scores[test, model.predict(x[test])] = 1
-        else:
-            model = make_pipeline(StandardScaler(), SVC(C=1, gamma="auto", probability=True, random_state=seed))
-            with warnings.catch_warnings(action="ignore", category=FutureWarning):
-                scores[np.ix_(test, seen)] = model.fit(x[train], species[train]).predict_proba(x[test])
-    return scores
+            probabilities[np.ix_(test, seen)] = 1
+            continue
+        model = make_pipeline(StandardScaler(), SVC(C=1, gamma="auto", probability=True, random_state=seed))
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            probabilities[np.ix_(test, seen)] = model.fit(features[train], species[train]).predict_proba(features[test])
+    return probabilities
+
+
+def held_out_votes(features: Floats, species: Ints, folds: list[Fold]) -> Floats:
+    """For each recording, 1 under the species that Weka's LibSVM with ``-Z`` would name, and 0 under the others."""
+    votes = np.zeros((len(features), species.max() + 1))
+    for train, test in folds:
+        if len(set(species[train])) < 2:
+            votes[test, species[train[0]]] = 1
+            continue
+        model = make_pipeline(MinMaxScaler(), SVC(C=1, gamma="auto")).fit(features[train], species[train])
+        votes[test, model.predict(features[test])] = 1
+    return votes
 
 
 def species_auc(scores: Floats, species: Ints) -> Floats:
-    """Each species' area under its one-against-the-rest ROC curve, over the pooled folds."""
-    member = species[:, None] == np.arange(scores.shape[1])
-    n = member.sum(0)
-    return ((rankdata(scores, axis=0) * member).sum(0) - n * (n + 1) / 2) / (n * (len(species) - n))
+    """Each species' area under its one-against-the-rest ROC curve, over the pooled folds (Mann and Whitney's U)."""
+    is_member = species[:, None] == np.arange(scores.shape[1])
+    n_members = is_member.sum(0)
+    rank_sums = (rankdata(scores, axis=0) * is_member).sum(0)
+    return (rank_sums - n_members * (n_members + 1) / 2) / (n_members * (len(species) - n_members))
 
 
-def count_species(features: pd.DataFrame, settings: Mapping[str, Any]) -> pd.DataFrame:
+def count_species(features: pd.DataFrame, settings: Classifier) -> pd.DataFrame:
     """Every species, with whether it is classified and anything that a reader should know."""
     usable = complete_recordings(features).drop_duplicates("file").groupby("species")
     table = features.groupby("species")["file"].nunique().to_frame("n_recordings")
     table["n_usable"] = usable.size().reindex(table.index, fill_value=0)
     recordists = usable["recordist"].agg(lambda names: names[names != ""].nunique() + (names == "").sum())
     table["n_recordists"] = recordists.reindex(table.index, fill_value=0)
-    table["classified"] = table["n_usable"] >= settings["min_recordings"]
-    table["note"] = np.select(
-        [table.index == "", ~table["classified"], (table["n_recordists"] == 1) & settings["group_by_recordist"]],
-        [
-            "no species: use one subfolder per species, or a manifest",
-            f"fewer than {settings['min_recordings']} usable recordings",
-            "one recordist, so never in training when tested",
-        ],
-        "",
-    )
-    return table.reset_index()
+    table["classified"] = table["n_usable"] >= settings.min_recordings
+    notes = {
+        "no species: use one subfolder per species, or a manifest": table.index == "",
+        f"fewer than {settings.min_recordings} usable recordings": ~table["classified"],
+        "one recordist, so never in training when tested": (table["n_recordists"] == 1) & settings.group_by_recordist,
+    }
+    return table.assign(note=np.select(list(notes.values()), list(notes), "")).reset_index()
 
 
-def classify(features: pd.DataFrame, settings: Mapping[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """For one dataset: each species' AUCs, the permutation baseline, and ``count_species``."""
-    counts, seed = count_species(features, settings), settings["seed"]
+def _groups(recordings: pd.DataFrame, by_recordist: bool) -> Ints:
+    """A number for each recordist. A recording without one is a group of its own."""
+    recordist = recordings["recordist"].str.casefold()
+    return pd.factorize(recordist.where((recordist != "") & by_recordist, "\0" + recordings["file"]))[0]
+
+
+def _weighted_auc(features: Floats, species: Ints, folds: list[Fold], seed: int) -> float:
+    areas = species_auc(held_out_probabilities(features, species, folds, seed), species)
+    return float(np.average(areas, weights=np.bincount(species)))
+
+
+def classify(features: pd.DataFrame, settings: Classifier, seed: int) -> Classified:
+    """For one dataset: each species' AUCs, and what FM+Freq scores with the species shuffled."""
+    counts = count_species(features, settings)
     kept = complete_recordings(features)
     kept = kept[kept["species"].isin(counts.loc[counts["classified"], "species"])].sort_values("file", kind="stable")
     recordings = kept.drop_duplicates("file")
     species, names = pd.factorize(recordings["species"], sort=True)
-    recordist = recordings["recordist"].str.casefold()
-    groups = pd.factorize(
-        recordist.where((recordist != "") & settings["group_by_recordist"], "\0" + recordings["file"])
-    )[0]
+    groups = _groups(recordings, settings.group_by_recordist)
     if len(names) < 2 or len(set(groups)) < 2 or np.bincount(species).max() < 2:
         reason = "classification needs two species and two recordists, or group_by_recordist: false"
         counts = counts.assign(note=counts["note"].where(~counts["classified"], reason), classified=False)
-        return pd.DataFrame(columns=SPECIES_COLUMNS), pd.DataFrame(columns=CHANCE_COLUMNS), counts
+        return Classified(pd.DataFrame(columns=SPECIES_COLUMNS), pd.DataFrame(columns=CHANCE_COLUMNS), counts)
 
-    def areas(x: Floats, labels: Ints, folds: list[tuple[Ints, Ints]], hard: bool = False) -> Floats:
-        return species_auc(held_out_scores(x, labels, folds, hard=hard, seed=seed), labels)
+    sizes = np.bincount(species)
+    folds = make_folds(species, groups, settings.folds, seed)
+    is_grouped = len(set(groups)) < len(groups)
+    ungrouped_folds = make_folds(species, _groups(recordings, False), settings.folds, seed) if is_grouped else folds
+    rng = np.random.default_rng(seed)
+    shuffles = [rng.permutation(species) for _ in range(settings.permutations)]
+    shuffled = [(labels, make_folds(labels, groups, settings.folds, seed)) for labels in shuffles]
 
-    rng, sizes = np.random.default_rng(seed), np.bincount(species)
-    folds = make_folds(species, groups, settings["folds"], seed)
-    shuffles = [rng.permutation(species) for _ in range(settings["permutations"])]
-    shuffled_folds = [make_folds(labels, groups, settings["folds"], seed) for labels in shuffles]
     rows, chance = [], []
     for method in features["method"].unique():
-        for name, columns in FEATURE_SETS.items():
-            x = kept.loc[kept["method"] == method, columns].to_numpy(float)
-            soft, hard = areas(x, species, folds), areas(x, species, folds, hard=True)
-            rows += [(method, name, *row) for row in zip(names, sizes, soft, hard, strict=True)]
-            if name == "FM+Freq" and shuffles:
-                null = (
-                    np.array([areas(x, *pair) for pair in zip(shuffles, shuffled_folds, strict=True)]) @ sizes / len(x)
-                )
-                p_value = (1 + np.sum(null >= soft @ sizes / len(x))) / (1 + len(null))
-                chance.append((method, name, null.mean(), np.quantile(null, 0.95), p_value))
-    return pd.DataFrame(rows, columns=SPECIES_COLUMNS), pd.DataFrame(chance, columns=CHANCE_COLUMNS), counts
+        for feature_set, columns in FEATURE_SETS.items():
+            values = kept.loc[kept["method"] == method, columns].to_numpy(float)
+            soft = species_auc(held_out_probabilities(values, species, folds, seed), species)
+            hard = species_auc(held_out_votes(values, species, folds), species)
+            as_paper = species_auc(held_out_votes(values, species, ungrouped_folds), species) if is_grouped else hard
+            rows += [(method, feature_set, *row) for row in zip(names, sizes, soft, hard, as_paper, strict=True)]
+            if feature_set == "FM+Freq" and shuffled:
+                null = np.array([_weighted_auc(values, labels, own_folds, seed) for labels, own_folds in shuffled])
+                p_value = (1 + np.sum(null >= np.average(soft, weights=sizes))) / (1 + len(null))
+                chance.append((method, feature_set, null.mean(), np.quantile(null, 0.95), p_value))
+    return Classified(pd.DataFrame(rows, columns=SPECIES_COLUMNS), pd.DataFrame(chance, columns=CHANCE_COLUMNS), counts)

@@ -48,3 +48,9 @@ PAPER_GAIN = {
         "dd": (0.286, 0.752, 0.467, 0.0, 0.336, 0.558, 0.449),
     },
 }
+
+
+def paper_dataset(name: str) -> str:
+    """Which of the paper's datasets one of a study stands for, as ``PhyllXC-published`` does; empty for none."""
+    stem = name.partition("-")[0]
+    return stem if stem in PAPER_COUNTS else ""

@@ -8,7 +8,9 @@ from statsmodels.stats.anova import AnovaRM
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.weightstats import DescrStatsW
 
-SCORES = ["auc", "auc_hard_labels"]
+from biopitch.study.f0.intervals import ratio_interval
+from biopitch.study.fm.classify import SCORES
+
 _FACTORS = ["method", "feature_set"]
 TABLES = {  # the leading columns of each
     "ranking": ["feature", "method", "information_gain", "rank"],
@@ -22,10 +24,18 @@ TABLES = {  # the leading columns of each
 
 
 def weighted_auc(by_species: pd.DataFrame) -> pd.DataFrame:
-    """Per method and feature set, the mean over species weighted by their recordings."""
-    weighted = by_species[_FACTORS].join(by_species[SCORES].mul(by_species["n_recordings"], axis=0))
-    sums = weighted.assign(n_recordings=by_species["n_recordings"], n_species=1).groupby(_FACTORS, sort=False).sum()
-    return sums.assign(**{score: sums[score] / sums["n_recordings"] for score in SCORES}).reset_index()
+    """Per method and feature set, the mean over species weighted by their recordings, with a 95% interval."""
+    rows = []
+    for (method, feature_set), species in by_species.groupby(_FACTORS, sort=False):
+        weights = species["n_recordings"]
+        row = {"method": method, "feature_set": feature_set, "n_recordings": weights.sum(), "n_species": len(species)}
+        for score in SCORES:
+            interval = ratio_interval(species[score] * weights, weights)
+            low, high = interval.as_share()
+            row |= {score: interval.mean, f"{score}_ci_low": low, f"{score}_ci_high": high}
+        rows.append(row)
+    limits = [f"{score}_ci_{side}" for score in SCORES for side in ("low", "high")]
+    return pd.DataFrame(rows, columns=[*_FACTORS, *SCORES, "n_recordings", "n_species", *limits])
 
 
 def anova(by_species: pd.DataFrame) -> pd.DataFrame:

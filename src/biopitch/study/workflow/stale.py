@@ -8,8 +8,9 @@ from biopitch.io.shards import remove_outdated
 
 
 def _keep_only(folder: Path, names: Collection[str]) -> None:
-    for path in folder.glob("*/"):
-        if path.is_dir() and path.name not in names:
+    wanted = {name.casefold() for name in names}  # on Windows and macOS, a folder keeps the case that it was made with
+    for path in folder.glob("*"):
+        if path.is_dir() and path.name.casefold() not in wanted:
             shutil.rmtree(path)
 
 
@@ -24,5 +25,5 @@ def remove_stale_taxa(results: Path, taxa: Collection[str]) -> None:
     """The frames and scores of dropped taxa. Their trained models stay."""
     _keep_only(results / "f0" / "frames", taxa)
     for path in (results / "f0" / "call_scores").glob("*.parquet"):
-        if path.stem not in taxa:
+        if path.stem.casefold() not in map(str.casefold, taxa):
             path.unlink()

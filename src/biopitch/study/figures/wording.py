@@ -1,0 +1,31 @@
+"""Numbers and names as the report's sentences and summaries give them."""
+
+import math
+from collections.abc import Iterable
+
+
+def score(value: float) -> str:
+    """Two decimals and a true minus sign. A value that rounds to 0 keeps its sign, which may settle a comparison."""
+    return "" if math.isnan(value) else f"{value:.2f}".replace("-", "−")
+
+
+def limits(low: float, high: float) -> str:
+    """An interval; nothing if there is none."""
+    if not low < high:
+        return ""
+    return f"{score(low)} to {score(high)}" if low < 0 else f"{score(low)}–{score(high)}"
+
+
+def in_sentence(value: float, low: float, high: float) -> str:
+    return f"{score(value)} (95% interval {score(low)} to {score(high)})" if low < high else score(value)
+
+
+def in_cell(value: float, low: float, high: float, remark: str = "") -> str:
+    """A value and any remark, with the interval on a second line."""
+    first_line = f"{score(value)} {remark}".strip()
+    return f"{first_line}\n({limits(low, high)})" if low < high else first_line
+
+
+def listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last

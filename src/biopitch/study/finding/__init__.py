@@ -1,0 +1,1 @@
+"""How well the call finder agrees with boxes that people drew."""

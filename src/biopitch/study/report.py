@@ -1,0 +1,53 @@
+"""A study's report: one page that opens with the answers, and holds every figure and table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import yaml
+from pydantic import BaseModel
+
+from biopitch.io.pages.page import render, versions
+
+_PACKAGES = (
+    *("snakemake", "numpy", "scipy", "pandas", "av", "soundfile", "soxr", "onnxruntime", "praat-parselmouth"),
+    *("mir_eval", "scikit-learn", "statsmodels", "matplotlib"),
+    *("torch", "torchcrepe", "pesto-pitch", "swift-f0", "basic-pitch", "python-weka-wrapper3"),
+)
+
+
+class ShownFigure(BaseModel):
+    kind: Literal["figure"] = "figure"
+    title: str
+    caption: str
+    image: str  # the path of a PNG
+
+
+class ShownTable(BaseModel):
+    kind: Literal["table"] = "table"
+    title: str
+    caption: str
+    columns: list[str]
+    rows: list[list[str]]
+    n_rows: int  # of the whole table, which may have more than are shown
+    folded: bool
+
+
+class Chapter(BaseModel):
+    title: str
+    synthetic: bool
+    answer: list[str] = []  # paragraphs
+    summary: ShownTable | None = None
+    notes: list[str] = []
+    left_out: dict[str, str] = {}  # for each figure or table that could not be made, why
+    items: list[ShownFigure | ShownTable] = []
+
+
+def study_report(config: Mapping[str, object], notices: Sequence[str], chapters: Sequence[Chapter]) -> str:
+    return render(
+        "report.html",
+        title=f"biopitch study: {config['name']}",
+        notices=notices,
+        chapters=chapters,
+        versions=versions(_PACKAGES),
+        settings=yaml.safe_dump(dict(config), sort_keys=False, default_flow_style=None, width=110, allow_unicode=True),
+    )
