@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from helpers import noise
 
-from biopitch.analysis.characterise import frame_measures, snr_db, spectral_ratios, taxon_group, whiten
+from biopitch.analysis.characterise import frame_measures, snr_db, taxon_group
+from biopitch.analysis.measures.salience import spectral_ratios, whiten
 from biopitch.study.f0.distributions import modulation_rates
 
 RATE = 16_000

@@ -1,15 +1,16 @@
-"""SNR, salience, overtone-to-fundamental ratio and subharmonic ratio: equations 1 to 4 of Best et al. 2025."""
+"""Labelled calls as Best et al. 2025 describe them, for the F0 study. calls.csv has an SNR of its own."""
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, signal
 
+from biopitch.analysis.measures.salience import SALIENT, spectral_ratios, whiten
 from biopitch.core.arrays import Bools, Floats
 
-SALIENT = 0.6
-HARMONIC = 0.3
-_HARMONICS = 5
+__all__ = ["HARMONIC", "SALIENT", "frame_measures", "snr_db", "taxon_group"]
+
+HARMONIC = 0.3  # the OFR above which the paper calls a taxon harmonic
 _MAX_SPECTRUM_VALUES = 2**24  # longer calls are measured on evenly spread frames
 
 
@@ -27,36 +28,6 @@ def snr_db(samples: Floats, rate: float, voiced: Bools, lowest_hz: float, backgr
         outside = outside[np.argpartition(distance, len(inside))[: len(inside)]]
     call, noise = (np.sqrt(np.mean(filtered[part] ** 2)) for part in (inside, outside))
     return float(10 * np.log10((call - noise) / noise)) if call > noise > 0 else np.nan
-
-
-def whiten(spectra: Floats, background: Bools) -> Floats:
-    """Per bin, subtract the background's median and divide by its standard deviation."""
-    reference = spectra[background] if background.sum() > 1 else spectra
-    spread = np.maximum(reference.std(0), 1e-6 * spectra.max() + 1e-30)
-    return np.clip((spectra - np.median(reference, axis=0)) / spread, 1e-12, 1e3)
-
-
-def spectral_ratios(spectra: Floats, f0_bins: Floats) -> tuple[Floats, Floats, Floats]:
-    """Equations 2 to 4 per frame, from whitened spectra and F0 in units of FFT bins."""
-    last = spectra.shape[1] - 1
-    rows = np.arange(len(spectra))
-    running = np.pad(spectra.astype("f8").cumsum(1), ((0, 0), (1, 0)))
-
-    def band(semitones: float) -> Floats:
-        low, high = (np.minimum(f0_bins * 2 ** (side * semitones / 12), last).astype(int) for side in (-1, 1))
-        return np.maximum(running[rows, high + 1] - running[rows, low], 1e-12 * (high + 1 - low))
-
-    ceiling = min(_HARMONICS * f0_bins.max(), last) * (1 + 1e-9)
-    orders = np.arange(1, min(200, max(1, int(ceiling / f0_bins.min()))) + 1)
-    counted = (orders * f0_bins[:, None] <= ceiling) | (orders == 1)
-
-    def partials(multiples: Floats) -> Floats:
-        bins = np.minimum(np.rint(multiples * f0_bins[:, None]), last).astype(int)
-        return spectra[rows[:, None], bins] * counted
-
-    harmonics, between = partials(orders * 1.0), partials(orders - 0.5)
-    total = harmonics.sum(1)
-    return band(1) / band(6), harmonics[:, 1:].sum(1) / total, between.sum(1) / total
 
 
 def frame_measures(

@@ -1,0 +1,79 @@
+"""A call's F0 at the call's own resolution, whatever the tracker's hop."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from biopitch.analysis.measures.contour import Stroke, median_of_strokes_hz
+from biopitch.analysis.measures.fundamental import Fundamental, best_estimate, follow_strokes
+from biopitch.analysis.measures.resolution import choose_resolution
+from biopitch.core.arrays import Floats
+from biopitch.core.sound import Sound
+from biopitch.dsp.smoothing import running_mean, smoothing_spline
+
+_POINTS_PER_STEP = 12  # more than this many points to one step of the resolution add nothing
+_FEWEST_POINTS = 32
+
+
+class Piece(NamedTuple):
+    """One stroke, smoothed, at evenly spaced times."""
+
+    stroke: Stroke  # with its ends as heard
+    time_s: Floats
+    octaves: Floats  # log2 of F0
+
+    @property
+    def point_s(self) -> Floats:
+        """The time that each point stands for."""
+        return np.full(len(self.time_s), self.stroke.duration_s / len(self.time_s))
+
+
+@dataclass(frozen=True)
+class Curve:
+    pieces: list[Piece]  # in order of time; at least one
+    resolution_s: float
+    median_hz: float  # of the contour's own frames
+
+    @cached_property
+    def time_s(self) -> Floats:
+        return np.concatenate([piece.time_s for piece in self.pieces])
+
+    @cached_property
+    def octaves(self) -> Floats:
+        return np.concatenate([piece.octaves for piece in self.pieces])
+
+    @cached_property
+    def point_s(self) -> Floats:
+        return np.concatenate([piece.point_s for piece in self.pieces])
+
+    @property
+    def voiced_s(self) -> float:
+        return sum(piece.stroke.duration_s for piece in self.pieces)
+
+
+def trace_curve(sound: Sound, strokes: list[Stroke], resolution_s: float | None) -> Curve:
+    """Refine a contour's strokes by the audio, and smooth them to a given resolution or the call's own."""
+    fundamentals = follow_strokes(sound, strokes)
+    if resolution_s is None:
+        resolution_s = choose_resolution(fundamentals)
+    pieces = [_smooth(fundamental, resolution_s) for fundamental in fundamentals]
+    return Curve(pieces, resolution_s, median_of_strokes_hz(strokes))
+
+
+def _smooth(fundamental: Fundamental, resolution_s: float) -> Piece:
+    time_s, step_s = fundamental.time_s, fundamental.step_s
+    if len(time_s) < 3:
+        return Piece(fundamental.stroke, time_s, fundamental.contour_oct)
+    cutoff_hz = 1 / (2 * resolution_s)
+    octaves = best_estimate(fundamental, cutoff_hz)
+
+    span_s = time_s[-1] - time_s[0]
+    n_points = max(_FEWEST_POINTS, math.ceil(_POINTS_PER_STEP * span_s / resolution_s))
+    if n_points < len(time_s) / 2:
+        fewer_s = np.linspace(time_s[0], time_s[-1], n_points)
+        octaves = np.interp(fewer_s, time_s, running_mean(octaves, len(time_s) / n_points))
+        time_s, step_s = fewer_s, span_s / (n_points - 1)
+    return Piece(fundamental.stroke, time_s, smoothing_spline(octaves, cutoff_hz * step_s))

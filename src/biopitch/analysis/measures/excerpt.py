@@ -1,0 +1,213 @@
+"""The audio around a call, and which parts of it are call and background."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from biopitch.analysis.measures.contour import Stroke
+from biopitch.core.arrays import Bools, Floats
+from biopitch.core.box import Box
+from biopitch.core.sound import Sound
+
+_MOST_SAMPLES = 2**21  # of a box; bounds memory
+_REACH = 1.5  # box lengths of background on each side
+_REACH_SAMPLES = (2**12, 2**19)
+_BELOW_F0 = 0.5  # where a box has no lower limit, rumble below this share of the lowest F0 is left out
+
+_FRAMES_PER_CALL = 24
+_BINS_IN_BAND = (12, 512)  # fewer give a restless level; more are slow to show a short sound
+_FEWEST_PERIODS = 4  # in a frame
+_FEWEST_SAMPLES = 16
+
+_QUIET_PERCENTILE = 25  # a level that the background has even between the notes of a dense song
+_ABOVE_QUIET = 4.0  # a frame with this many times that power holds a sound
+_CALL_RANGE = 10 ** (-15 / 10)  # weaker sound in the box is echo, or further away
+_FEWEST_BACKGROUND_FRAMES = 3
+
+
+@dataclass(frozen=True)
+class Samples:
+    """A stretch of a sound, held in memory."""
+
+    values: Floats
+    start: int  # in the whole sound
+    rate: float
+
+    def between(self, begin_s: float, end_s: float) -> "Samples":
+        first = max(0, round(begin_s * self.rate) - self.start)
+        return Samples(self.values[first : round(end_s * self.rate) - self.start], self.start + first, self.rate)
+
+    def windowed(self, centres_s: Floats, size: int) -> Floats:
+        """Frames of ``size`` samples under a Hann window, by (frame, sample). None juts out of the stretch."""
+        values = self.values if size <= len(self.values) else np.pad(self.values, (0, size - len(self.values)))
+        starts = np.rint(centres_s * self.rate - self.start - size / 2).astype(int).clip(0, len(values) - size)
+        frames = np.lib.stride_tricks.sliding_window_view(values, size)[starts]
+        frames -= frames.mean(axis=1, keepdims=True)
+        frames *= hann(size)
+        return frames
+
+    def cache_for(self, sound: Sound) -> Sound:
+        """The same sound, read from memory where it can be."""
+
+        def read(start: int, stop: int) -> Floats:
+            if self.start <= start and stop <= self.start + len(self.values):
+                return self.values[start - self.start : stop - self.start]
+            return sound.read(start, stop)
+
+        return Sound(read, sound.n_samples, sound.rate)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Half-overlapping frames. Powers are mean squares of the samples, within the band."""
+
+    samples: Samples
+    low_hz: float
+    high_hz: float
+    hop_s: float
+    time_s: Floats
+    power: Floats
+    voiced_share: Floats  # of each frame's hop
+    is_call: Bools  # voiced, or loud and within the box; at least one frame
+    is_background: Bools  # perhaps none
+    frequency_hz: Floats
+    call_density: Floats  # mean power per hertz at each frequency, background included
+    background_density: Floats  # zero without background
+
+    @property
+    def call_power(self) -> float:
+        return float(self.power[self.is_call].mean())
+
+    @property
+    def background_power(self) -> float:
+        return float(self.power[self.is_background].mean()) if self.is_background.any() else math.nan
+
+    def spread_over(self, chosen: Bools, spacing_s: float, most: int) -> Floats:
+        """Evenly spread times within the chosen frames, ``spacing_s`` apart unless that gives too many."""
+        centres_s = self.time_s[chosen]
+        n_times = min(most, math.ceil(len(centres_s) * self.hop_s / spacing_s))
+        place = (np.arange(n_times) + 0.5) * len(centres_s) / max(1, n_times)
+        return centres_s[place.astype(int)] + (place % 1 - 0.5) * self.hop_s
+
+
+def hann(size: int) -> Floats:
+    return np.sin(np.arange(size, dtype="f4") * np.float32(np.pi / size)) ** 2
+
+
+def read_around(sound: Sound, box: Box, strokes: list[Stroke]) -> Samples:
+    """The box and some background. Of a very long box, the part around the middle of its voiced frames."""
+    start, stop = sound.span(box)
+    if stop - start > _MOST_SAMPLES:
+        middle = (start + stop) // 2
+        if strokes:
+            voiced_s = np.concatenate([stroke.time_s for stroke in strokes])
+            middle = round(voiced_s[len(voiced_s) // 2] * sound.rate)
+        start = min(max(start, middle - _MOST_SAMPLES // 2), stop - _MOST_SAMPLES)
+        stop = start + _MOST_SAMPLES
+    reach = int(np.clip(_REACH * (stop - start), *_REACH_SAMPLES))
+    start, stop = max(0, start - reach), min(sound.n_samples, stop + reach)
+    values = sound.read(start, stop) if start < stop else np.zeros(0)
+    return Samples(np.asarray(values, "f4"), start, sound.rate)
+
+
+def find_call(samples: Samples, box: Box, strokes: list[Stroke], others: Sequence[Box]) -> Excerpt | None:
+    """Tell the call from its background. None if the box holds no samples, no band or only digital silence."""
+    rate = samples.rate
+    lowest_f0_hz = 2 ** min(stroke.octaves.min() for stroke in strokes) if strokes else math.nan
+    low_hz = box.low_hz if box.low_hz > 0 else float(np.nan_to_num(_BELOW_F0 * lowest_f0_hz))
+    high_hz = min(box.high_hz if box.high_hz > 0 else math.inf, rate / 2)
+    if low_hz >= high_hz or min(len(samples.values), box.duration_s * rate) < _FEWEST_SAMPLES:
+        return None
+
+    size = _frame_size(box, strokes, high_hz - low_hz, lowest_f0_hz, samples)
+    hop_s = size / 2 / rate
+    # Frames are counted from the start of the sound, so that they stay in place when a box is redrawn.
+    first_s, last_s = samples.start / rate, (samples.start + len(samples.values)) / rate
+    time_s = hop_s * np.arange(math.ceil(first_s / hop_s) + 1, math.floor(last_s / hop_s))
+    spectra = fft.rfft(samples.windowed(time_s, size))
+    bin_hz = rate / size
+    density = (spectra.real**2 + spectra.imag**2) * np.float32(2 / (rate * 0.375 * size))  # Hann's mean square
+    frequency_hz = bin_hz * np.arange(density.shape[1])
+    in_band_hz = np.minimum(frequency_hz + bin_hz / 2, high_hz) - np.maximum(frequency_hz - bin_hz / 2, low_hz)
+    power = (density @ in_band_hz.clip(min=0).astype("f4")).astype(float)
+
+    def overlap(span: Box) -> Bools:
+        return (time_s > span.begin_s - hop_s / 2) & (time_s < span.end_s + hop_s / 2)
+
+    in_box = overlap(box) & (power > 0)
+    if not in_box.any():
+        return None
+    is_taken, is_shared = np.zeros((2, len(time_s)), bool)
+    for other in others:
+        if other.end_s > first_s and other.begin_s < last_s and other != box:
+            is_taken |= overlap(other)
+            if not (other.low_hz >= high_hz or other.high_hz <= low_hz):
+                is_shared |= overlap(other)
+
+    voiced_share = _voiced_share(time_s, hop_s, strokes)
+    is_voiced = voiced_share >= 0.5
+    is_unpitched = in_box & (voiced_share == 0)
+    loudest = np.max(power[is_voiced if is_voiced.any() else in_box])
+    is_background = _find_background(
+        power,
+        outside=(voiced_share == 0) & ~overlap(box),
+        inside=is_unpitched & (power < _CALL_RANGE * loudest),
+        is_taken=is_taken,
+        is_shared=is_shared,
+    )
+    background_power = power[is_background].mean() if is_background.any() else 0.0
+    is_loud = power > max(_CALL_RANGE * loudest, _ABOVE_QUIET * background_power)
+    is_call = is_voiced | (in_box & is_loud & ~(is_shared & is_voiced.any()))
+    if not is_call.any():
+        is_call = in_box
+
+    call_density = density[is_call].mean(axis=0)
+    background_density = density[is_background].mean(axis=0) if is_background.any() else np.zeros_like(call_density)
+    return Excerpt(
+        samples=samples,
+        low_hz=low_hz,
+        high_hz=high_hz,
+        hop_s=hop_s,
+        time_s=time_s,
+        power=power,
+        voiced_share=voiced_share,
+        is_call=is_call,
+        is_background=is_background,
+        frequency_hz=frequency_hz,
+        call_density=call_density,
+        background_density=background_density,
+    )
+
+
+def _frame_size(box: Box, strokes: list[Stroke], band_hz: float, lowest_f0_hz: float, samples: Samples) -> int:
+    """An even number of samples that is quick to transform."""
+    call_s = sum(stroke.duration_s for stroke in strokes) if strokes else box.duration_s
+    fewest_bins, most_bins = _BINS_IN_BAND
+    frame_s = max(min(call_s / _FRAMES_PER_CALL, most_bins / band_hz), fewest_bins / band_hz)
+    if strokes:
+        frame_s = max(frame_s, _FEWEST_PERIODS / lowest_f0_hz)
+    longest = min(box.duration_s * samples.rate, len(samples.values)) / 4
+    size = max(min(frame_s * samples.rate, longest), _FEWEST_SAMPLES / 2)
+    return 2 * fft.prev_fast_len(int(size / 2), real=True)
+
+
+def _voiced_share(time_s: Floats, hop_s: float, strokes: list[Stroke]) -> Floats:
+    if not strokes:
+        return np.zeros(len(time_s))
+    edges_s = np.array([(stroke.begin_s, stroke.end_s) for stroke in strokes])
+    so_far_s = np.cumsum(np.diff(edges_s) * [0, 1])  # the voiced time before each edge
+    frame_edges_s = np.append(time_s - hop_s / 2, time_s[-1] + hop_s / 2)
+    return np.diff(np.interp(frame_edges_s, edges_s.ravel(), so_far_s)) / hop_s
+
+
+def _find_background(power: Floats, *, outside: Bools, inside: Bools, is_taken: Bools, is_shared: Bools) -> Bools:
+    """The quiet frames of the first kind of which there are enough. Digital silence is no background."""
+    for candidates in (outside & ~is_taken, (outside | inside) & ~is_shared):
+        usable = candidates & (power > 0)
+        levels = np.sort(power[usable])
+        if len(levels) >= _FEWEST_BACKGROUND_FRAMES:
+            return usable & (power <= _ABOVE_QUIET * levels[len(levels) * _QUIET_PERCENTILE // 100])
+    return np.zeros(len(power), bool)

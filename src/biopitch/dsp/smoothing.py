@@ -1,0 +1,32 @@
+"""Smooth evenly spaced values."""
+
+import numpy as np
+from scipy.linalg import solveh_banded
+from scipy.ndimage import uniform_filter1d
+
+from biopitch.core.arrays import Floats
+
+_STIFFEST = 1e11  # beyond this, rounding errors would show
+
+
+def running_mean(values: Floats, width: float) -> Floats:
+    """Average along the last axis, under a triangle that is ``width`` values wide at half its height."""
+    size = 2 * int(width / 2) + 1
+    return uniform_filter1d(uniform_filter1d(values, size), size)
+
+
+def smoothing_spline(values: Floats, cutoff: float) -> Floats:
+    """A discrete cubic smoothing spline (Whittaker 1923), which leaves a straight line as it is, up to its ends.
+
+    A sinusoid of ``f`` cycles per value keeps about ``1 / (1 + (f / cutoff) ** 4)`` of its amplitude.
+    """
+    if len(values) < 3 or cutoff >= 0.5:
+        return values
+    stiffness = min((2 * np.sin(np.pi * cutoff)) ** -4, _STIFFEST)
+    # The three diagonals of D'D, where D takes second differences.
+    each_difference = np.full(len(values) - 2, stiffness)
+    diagonals = np.zeros((3, len(values)))
+    diagonals[0] = 1 + np.convolve(each_difference, [1, 4, 1])
+    diagonals[1, :-1] = np.convolve(each_difference, [-2, -2])
+    diagonals[2, :-2] = each_difference
+    return values[0] + solveh_banded(diagonals, values - values[0], lower=True, check_finite=False)
