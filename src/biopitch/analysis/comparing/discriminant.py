@@ -24,7 +24,7 @@ class Sums(NamedTuple):
     def of(cls, features: Floats, groups: Ints, weights: Floats, n_groups: int) -> "Sums":
         membership = csc_array((weights, groups, np.arange(len(groups) + 1)), shape=(n_groups, len(groups)))
         products = (features.T * weights) @ features
-        return cls(np.bincount(groups, weights, n_groups), membership @ features, products)
+        return cls(np.bincount(groups, weights, n_groups).astype(float), membership @ features, products)
 
     @classmethod
     def pooled(cls, parts: Sequence["Sums"]) -> "Sums":

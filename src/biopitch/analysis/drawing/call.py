@@ -64,7 +64,7 @@ def draw_call(
 
 
 def _draw_spectrogram(ax: Axes, sound: Sound, view: View, shift_s: float) -> None:
-    columns, rows_shown = np.maximum(ax.bbox.size / ax.figure.dpi * _PIXELS_PER_INCH, 100)
+    columns, rows_shown = np.maximum(np.array(ax.bbox.size) / ax.figure.dpi * _PIXELS_PER_INCH, 100)
     rows = min(_MOST_ROWS, rows_shown * view.high_hz / (view.high_hz - view.low_hz))
     picture = spectrogram_between(
         sound,

@@ -58,10 +58,10 @@ def compare(
             n_permutations=permutations,
             seed=seed,
         )
-        from biopitch.io.results import Results
         from biopitch.lab.compare.run import PAGE, write_comparison
+        from biopitch.lab.publish import open_up_to_date
 
-        words, notices = write_comparison(Results.open(folder, recordings), question, out)
+        words, notices = write_comparison(open_up_to_date(folder, recordings), question, out)
         console.print(f"{words.answer} {words.evidence}")
         for caution in words.cautions:
             console.print(f"Warning: {caution}")
@@ -89,9 +89,9 @@ def plot(
 ) -> None:
     """Draw one call, or a contact sheet of many, for print."""
     with plain_errors():
-        from biopitch.io.results import Results
         from biopitch.lab.plot import Choices, write_figure
+        from biopitch.lab.publish import open_up_to_date
 
         choices = Choices(low_hz=low_hz, high_hz=high_hz, window_ms=window_ms, label=label, show_contour=contour)
-        for line in write_figure(Results.open(folder, recordings), file or [], selection or [], choices, out):
+        for line in write_figure(open_up_to_date(folder, recordings), file or [], selection or [], choices, out):
             console.print(line)

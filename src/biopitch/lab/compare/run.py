@@ -10,7 +10,7 @@ from biopitch.core.errors import InputError
 from biopitch.io.files import AUDIO_SUFFIXES, suffix_of, write_text
 from biopitch.io.output import write_csv
 from biopitch.io.results import CALLS, Results
-from biopitch.io.running import hold_lock
+from biopitch.io.running import locked
 from biopitch.lab.compare import tables
 from biopitch.lab.compare.page import comparison_page, draw_figures
 from biopitch.lab.compare.wording import Words, put_in_words
@@ -32,8 +32,7 @@ def write_comparison(results: Results, question: Question, out: Path) -> tuple[W
     comparison = compare_calls(results.calls, results.contour, question)
     words = put_in_words(comparison, results.user_columns)
 
-    hold_lock(folder.work)
-    with tempfile.TemporaryDirectory(dir=folder.work) as scratch, journal_style():
+    with locked(folder.work), tempfile.TemporaryDirectory(dir=folder.work) as scratch, journal_style():
         staged = Path(scratch)
         _write_tables(staged, comparison, words)
         figures, notices = draw_figures(comparison, results)
