@@ -11,9 +11,9 @@ from pydantic import ValidationError
 
 from biopitch.core.errors import InputError
 from biopitch.io.files import WORK_FOLDER
+from biopitch.io.run_record import CORRECTIONS
 from biopitch.lab.corrections.records import FORMAT_NAME, FORMAT_VERSION, Correction, Edit, Header, Sample
 
-FILE_NAME = "corrections.jsonl"
 _CUT_SHORT = b" (cut short)\n"  # closes a line that a kill or a full disk left unfinished
 _LOCK_WAIT_S = 10
 
@@ -22,10 +22,10 @@ class CorrectionLog:
     """The state that the edits in an output folder add up to."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
+        self.path = folder / CORRECTIONS
         self.corrections: dict[str, Correction] = {}  # by call, oldest call first
         self.sample: Sample | None = None
-        self.imported: set[str] = set()
+        self.imported: dict[str, str] = {}
         self.n_bytes = 0  # the file's size when it was last read
         self._lock = FileLock(folder / WORK_FOLDER / "corrections.lock", timeout=_LOCK_WAIT_S)
         self._n_bytes_taken = 0  # the same, less an unfinished last line
@@ -34,13 +34,13 @@ class CorrectionLog:
         self._unfinished_line_needs = b""
         self.catch_up()
 
-    def catch_up(self) -> bool:
-        """Read what was added since last time, here or by another process. Returns whether there was any."""
+    def catch_up(self) -> None:
+        """Read what was added since last time, here or by another process."""
         size = self.path.stat().st_size if self.path.exists() else 0
         if size < self.n_bytes:
             raise InputError(f"{self.path} was removed or shortened while in use; start biopitch again")
         if size == self.n_bytes:
-            return False
+            return
         with self.path.open("rb") as file:
             file.seek(self._n_bytes_taken)
             for line in file:
@@ -48,7 +48,6 @@ class CorrectionLog:
                     self._n_bytes_taken += len(line)
                     self._n_lines += line.count(b"\n")
             self.n_bytes = file.tell()
-        return True
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -1,8 +1,7 @@
 """Know reviewed calls again among one recording's calls, whose boxes and numbers a rerun may have changed."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -81,86 +80,78 @@ class _Finder:
     def during(self, box: Box) -> list[int]:
         return np.flatnonzero((self._begins_s < box.end_s) & (self._ends_s > box.begin_s)).tolist()
 
-    def alike(self, outline: Outline) -> list[tuple[float, int]]:
-        scored = ((likeness(outline, self.calls[position]), position) for position in self.during(outline.box))
-        return [(score, position) for score, position in scored if score > 0]
 
+class _Claim:
+    """A correction in search of its call, in today's time expansion."""
 
-def _is_fragment(call: Outline, correction: Correction, speed_up: float) -> bool:
-    box = correction.box.load(speed_up)
-    if not call.was_found or shared_time_s(call.box, box) < _FRAGMENT_TIME * call.box.duration_s:
-        return False
-    if correction.review == "rejected" or math.isnan(call.f0_median_hz):
-        return True
-    # At another pitch it is a second animal, which the earlier tracker missed.
-    contour = correction.contour.load(speed_up)
-    during = contour.voiced & (contour.time_s >= call.box.begin_s) & (contour.time_s <= call.box.end_s)
-    return bool((np.abs(np.log2(contour.f0_hz[during] / call.f0_median_hz)) < _FRAGMENT_OCTAVES).any())
+    def __init__(self, correction: Correction, time_expansion: float) -> None:
+        self.correction = correction
+        self._speed_up = time_expansion / correction.recording.time_expansion
+        self.box = correction.box.load(self._speed_up)
+        self._beside = [Outline.of(call, self._speed_up) for call in correction.beside]
+        # A new tracker may repeat the old one's mistake, or come to what the reviewer made of it.
+        self._outlines = [Outline(self.box, or_nan(correction.f0_median_hz) * self._speed_up, was_found=False)]
+        if correction.original:
+            self._outlines.append(Outline.of(correction.original, self._speed_up))
+
+    def _likeness_beside(self, call: Outline) -> float:
+        return max((likeness(neighbour, call) for neighbour in self._beside), default=0.0)
+
+    def offers(self, finder: _Finder) -> Iterator[tuple[float, int]]:
+        """The likeness and position of each call that could be this one."""
+        for outline in self._outlines:
+            for position in finder.during(outline.box):
+                score = likeness(outline, finder.calls[position])
+                if score > self._likeness_beside(finder.calls[position]):
+                    yield score, position
+
+    def _is_new_in_band(self, call: Outline) -> bool:
+        is_in_band = _shared_band(call.box, self.box) >= _SAME_CALL_BAND
+        return call.was_found and is_in_band and self._likeness_beside(call) == 0
+
+    def has_fragment(self, call: Outline) -> bool:
+        if not self._is_new_in_band(call) or shared_time_s(call.box, self.box) < _FRAGMENT_TIME * call.box.duration_s:
+            return False
+        if self.correction.review == "rejected" or math.isnan(call.f0_median_hz):
+            return True
+        # At another pitch it is a second animal, which the earlier tracker missed.
+        contour = self.correction.contour.load(self._speed_up)
+        during = contour.voiced & (contour.time_s >= call.box.begin_s) & (contour.time_s <= call.box.end_s)
+        return bool((np.abs(np.log2(contour.f0_hz[during] / call.f0_median_hz)) < _FRAGMENT_OCTAVES).any())
+
+    def is_swallowed_by(self, call: Outline) -> bool:
+        return self._is_new_in_band(call) and shared_time_s(call.box, self.box) > _SAME_CALL_TIME * self.box.duration_s
 
 
 def match(calls: Sequence[TrackedCall], corrections: Sequence[Correction], time_expansion: float) -> Matches:
     """Give each correction at most one of a recording's tracked calls, and each call at most one correction.
 
-    Calls that have not changed are paired first, and then the most alike. Calls that lay beside a
-    reviewed one compete too, so that one voice's verdict does not pass to another in the same box.
+    Calls that have not changed are paired first, and then the most alike. A correction never takes a call
+    that is more like one that lay beside it, so that one voice's verdict cannot pass to another in the same box.
     """
     matches = Matches()
-    free = {call: position for position, call in enumerate(calls)}
-    unmatched = []
+    unchanged = {call: position for position, call in enumerate(calls)}
+    claims = []
     for correction in corrections:
-        if correction.original in free:
-            matches.position_of[correction.call] = free.pop(correction.original)
+        if correction.original is not None and correction.original in unchanged:
+            matches.position_of[correction.call] = unchanged.pop(correction.original)
         else:
-            unmatched.append(correction)
-    if unmatched:
-        _match_changed(calls, set(free.values()), unmatched, corrections, time_expansion, matches)
-    return matches
+            claims.append(_Claim(correction, time_expansion))
+    if not claims:
+        return matches
 
-
-def _match_changed(
-    calls: Sequence[TrackedCall],
-    free: set[int],
-    unmatched: Sequence[Correction],
-    corrections: Sequence[Correction],
-    time_expansion: float,
-    matches: Matches,
-) -> None:
     finder = _Finder([Outline.of(call) for call in calls])
-    reviewed = {correction.original for correction in corrections}
-    claims: dict[str | TrackedCall, list[Outline]] = defaultdict(list)  # a correction's call, or a call beside one
-    speed_ups = {correction.call: time_expansion / correction.recording.time_expansion for correction in unmatched}
-    for correction in unmatched:
-        speed_up = speed_ups[correction.call]
-        as_reviewed = Outline(correction.box.load(speed_up), or_nan(correction.f0_median_hz) * speed_up, False)
-        claims[correction.call].append(as_reviewed)
-        if correction.original:
-            claims[correction.call].append(Outline.of(correction.original, speed_up))
-        for neighbour in correction.beside:
-            if neighbour not in reviewed:
-                claims[neighbour] = [Outline.of(neighbour, speed_up)]
-
-    offers = [
-        (score, claimant, position)
-        for claimant, outlines in claims.items()
-        for outline in outlines
-        for score, position in finder.alike(outline)
-    ]
-    served = set()
-    for _, claimant, position in sorted(offers, key=lambda offer: -offer[0]):
-        if position in free and claimant not in served:
+    free = set(unchanged.values())
+    offers = [(score, claim.correction.call, position) for claim in claims for score, position in claim.offers(finder)]
+    for _, call, position in sorted(offers, key=lambda offer: -offer[0]):
+        if position in free and call not in matches.position_of:
             free.remove(position)
-            served.add(claimant)
-            if isinstance(claimant, str):
-                matches.position_of[claimant] = position
+            matches.position_of[call] = position
 
-    for correction in unmatched:
-        speed_up = speed_ups[correction.call]
-        box = correction.box.load(speed_up)
-        for position in free.intersection(finder.during(box)):
-            call = finder.calls[position]
-            if not call.was_found or _shared_band(call.box, box) < _SAME_CALL_BAND:
-                continue
-            if _is_fragment(call, correction, speed_up):
+    for claim in claims:
+        for position in free.intersection(finder.during(claim.box)):
+            if claim.has_fragment(finder.calls[position]):
                 matches.fragments.add(position)
-            elif shared_time_s(call.box, box) > _SAME_CALL_TIME * box.duration_s:
+            elif claim.is_swallowed_by(finder.calls[position]):
                 matches.overlapped.add(position)
+    return matches

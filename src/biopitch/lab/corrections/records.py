@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from biopitch.core.arrays import Floats
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
+from biopitch.lab.corrections.contours import heard_hz
 
 FORMAT_NAME = "biopitch corrections"
 FORMAT_VERSION = 1
@@ -97,7 +98,7 @@ class StoredContour(Record):
     def of(cls, contour: Contour) -> Self:
         return cls(
             time_s=_as_text(contour.time_s, 8),
-            f0_hz=_as_text(np.where(contour.voiced, contour.f0_hz, np.nan), 3),
+            f0_hz=_as_text(heard_hz(contour), 3),
             confidence=_as_text(contour.confidence, 4),
         )
 
@@ -115,6 +116,11 @@ class TrackedCall(Record):
     reliability: float | None
     was_found: bool  # by the call finder, rather than given in a table or as a clip
 
+    def sped_up(self, speed_up: float) -> Self:
+        """The same call under a time expansion ``speed_up`` times the stored one."""
+        median_hz = or_none(or_nan(self.f0_median_hz) * speed_up)
+        return self.model_copy(update={"box": StoredBox.of(self.box.load(speed_up)), "f0_median_hz": median_hz})
+
 
 class Correction(Record):
     """The whole state of one reviewed call. It replaces any earlier one with the same ``call``."""
@@ -124,6 +130,7 @@ class Correction(Record):
     recording: RecordingId
     review: Verdict
     reason: str = ""  # for rejecting it
+    is_edited: bool  # whether a person changed the box or contour, which counts if a rejection is taken back
     box: StoredBox
     contour: StoredContour
     f0_median_hz: float | None
@@ -157,4 +164,4 @@ class Edit(Record):
     corrections: tuple[Correction, ...] = ()
     withdrawn: tuple[str, ...] = ()  # calls that are no longer reviewed
     sample: Sample | None = None
-    imported: tuple[str, ...] = ()  # digests of PitchTiers, so that none is taken twice
+    imported: dict[str, str] = {}  # a digest of each PitchTier by name, so that none is taken twice

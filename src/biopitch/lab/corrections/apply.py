@@ -1,0 +1,138 @@
+"""Bring corrections into a batch's table of calls. The collecting step calls ``apply_corrections``."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from biopitch.analysis.call import measure_given_contour
+from biopitch.analysis.neighbours import Neighbours
+from biopitch.analysis.row import Cells, MeasuredCall
+from biopitch.core.contour import Contour
+from biopitch.core.errors import InputError, describe
+from biopitch.io.results import Results
+from biopitch.lab.corrections.contours import NO_FRAMES
+from biopitch.lab.corrections.estimate import estimate_errors
+from biopitch.lab.corrections.log import CorrectionLog
+from biopitch.lab.corrections.methods import counts_text, estimate_text
+from biopitch.lab.corrections.placing import OVERLAPPED, Batch, Call, Placed, unapplied_notices
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """A batch after review. A row whose ``review`` is empty has its tracked row's frames."""
+
+    calls: pd.DataFrame
+    contour: Callable[[int], Contour]  # of a row of ``calls``
+    source_row: Sequence[int]  # for each row, its own tracked row, or another of the same recording
+    applied_bytes: int  # the size of the corrections file that all this rests on
+    methods: str = ""  # sentences for methods.txt
+    notices: list[str] = field(default_factory=list)  # of edits that are kept but not applied
+
+
+@dataclass(frozen=True)
+class _Row:
+    source: int  # the tracked row that it copies
+    cells: Cells = field(default_factory=dict)  # those that differ
+    call: Call | None = None  # None if its frames are the source's
+
+
+def apply_corrections(tracked: Results, folder: Path) -> Reviewed:
+    """Lay the edits in ``folder`` over the tracker's own results, and measure edited calls again."""
+    log = CorrectionLog(folder)
+    if not log.corrections:
+        return Reviewed(tracked.calls, tracked.contour, range(len(tracked.calls)), log.n_bytes)
+
+    batch = Batch(tracked)
+    by_file, unapplied = batch.by_recording(log.corrections.values())
+    rows: list[_Row] = []
+    calls: list[Call] = []
+    for file, sources in tracked.calls.groupby("file", sort=False).indices.items():
+        own_rows = [_Row(source) for source in sources.tolist()]
+        if file in by_file:
+            try:
+                tracked.recording(file)  # which refuses one that is gone or has changed
+                placed = batch.place(file, by_file[file])
+                own_rows = _recording_rows(batch, placed, sources.tolist())
+                calls += placed.calls
+                unapplied[file] += placed.unapplied
+            except InputError as error:
+                unapplied[file] += [describe(error)] * len(by_file[file])
+        rows += own_rows
+
+    def contour(row: int) -> Contour:
+        call = rows[row].call
+        if call is None or call.correction is None:
+            return tracked.contour(rows[row].source)
+        return NO_FRAMES if call.correction.review == "rejected" else batch.contour(call)
+
+    table = _table(tracked, rows)
+    n_calls = int(((table["status"] != "failed") & table["begin_s"].notna()).sum())
+    sentences = [counts_text([call.correction for call in calls if call.correction], n_calls)]
+    if log.sample:
+        sentences.append(estimate_text(estimate_errors(batch, log.sample, calls)))
+    notices = unapplied_notices(unapplied)
+    if n_overlapped := sum(call.is_overlapped for call in calls):
+        notices.append(f"{n_overlapped} new call(s) may count a reviewed one twice; their reason is '{OVERLAPPED}'")
+    return Reviewed(table, contour, [row.source for row in rows], log.n_bytes, " ".join(sentences).strip(), notices)
+
+
+def _recording_rows(batch: Batch, placed: Placed, sources: list[int]) -> list[_Row]:
+    """The rows of a recording that has corrections. ``sources`` are its tracked rows."""
+    tracked = batch.tracked
+    neighbours = Neighbours(call.box for call in placed.calls)  # a rejected sound is no background either
+    rows = {source: _Row(source) for source in sources if source not in placed.fragments}
+    added = []
+    for call in placed.calls:
+        cells = _reviewed_cells(batch, call, neighbours) if call.correction else {}
+        if call.row is None:
+            added.append(_added_row(tracked, call, cells, sources[0]))
+            continue
+        if call.is_overlapped:
+            cells["reason"] = "; ".join(filter(None, [tracked.calls["reason"].iat[call.row], OVERLAPPED]))
+        rows[call.row] = _Row(call.row, cells, call)
+
+    if tracked.settings.boxes != "found":
+        return [*rows.values(), *added]
+    # Found calls are in order of time, and the row that stood for a recording without calls gives way.
+    boxed = [row for row in [*rows.values(), *added] if row.call]
+    return sorted(boxed, key=lambda row: row.call.box.begin_s if row.call else 0) or list(rows.values())
+
+
+def _added_row(tracked: Results, call: Call, cells: Cells, first_row: int) -> _Row:
+    if call.columns_row is not None:
+        return _Row(call.columns_row, cells, call)
+    of_one_call = [name for name in tracked.user_columns if name not in tracked.record.metadata_columns]
+    return _Row(first_row, cells | dict.fromkeys([*of_one_call, "table"], ""), call)
+
+
+def _reviewed_cells(batch: Batch, call: Call, neighbours: Neighbours) -> Cells:
+    """The columns that a verdict changes."""
+    correction, tracked = call.correction, batch.tracked
+    assert correction
+    verdict: Cells = {"review": correction.review, "reviewed_from": correction.began_from}
+    if correction.review == "rejected":
+        return (
+            MeasuredCall(call.box, "unvoiced").cells() | verdict | {"status": "rejected", "reason": correction.reason}
+        )
+
+    contour = batch.contour(call)
+    is_measured = call.row is not None and tracked.calls["status"].iat[call.row] != "failed"
+    if call.row is not None and is_measured and batch.is_as_tracked(call.row, call.box, contour):
+        return verdict
+    sound = tracked.recording(call.file).sound(call.box.channel or 1)
+    measured = measure_given_contour(
+        sound, call.box, contour, others=neighbours.of(call.box), resolution_s=tracked.settings.resolution_s
+    )
+    cells = measured.cells() | verdict
+    if correction.review == "accepted" and correction.original and correction.original.reliability is not None:
+        cells["reliability"] = correction.original.reliability  # the contour is still the one that it judged
+    return cells
+
+
+def _table(tracked: Results, rows: Sequence[_Row]) -> pd.DataFrame:
+    table = tracked.calls.iloc[[row.source for row in rows]].reset_index(drop=True)
+    for name in dict.fromkeys(name for row in rows for name in row.cells):
+        table[name] = [row.cells.get(name, cell) for row, cell in zip(rows, table[name].tolist(), strict=True)]
+    return table

@@ -1,0 +1,235 @@
+"""Lay corrections over the tracker's calls. The editor and the result tables both see a batch through this."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import PurePath
+
+import numpy as np
+
+from biopitch.analysis.measures.contour import median_f0_hz
+from biopitch.core.box import Box
+from biopitch.core.contour import Contour
+from biopitch.core.errors import InputError, describe
+from biopitch.io.fingerprint import fingerprint
+from biopitch.io.results import Results
+from biopitch.io.run_record import CORRECTIONS
+from biopitch.lab.corrections.contours import is_same
+from biopitch.lab.corrections.matching import match, shared_time_s
+from biopitch.lab.corrections.records import (
+    DRAWN,
+    Correction,
+    RecordingId,
+    StoredBox,
+    StoredContour,
+    TrackedCall,
+    new_id,
+    or_none,
+)
+
+OVERLAPPED = "overlapping a reviewed call"  # the doubt on a call that ``is_overlapped``
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call, reviewed or not."""
+
+    file: str
+    box: Box  # its name is the ``selection``
+    row: int | None  # the tracked row whose place it takes
+    columns_row: int | None  # the tracked row whose user's columns it has: its own, or the one it was split from
+    correction: Correction | None = None
+    is_overlapped: bool = False  # it is new since the review, and holds a call that was reviewed
+
+
+@dataclass
+class Placed:
+    """One recording's calls."""
+
+    calls: list[Call] = field(default_factory=list)
+    fragments: set[int] = field(default_factory=set)  # tracked rows that are pieces of reviewed calls
+    unapplied: list[str] = field(default_factory=list)  # for each correction that has no place, why
+
+
+class Batch:
+    """The tracker's own results, and where corrections fall among them."""
+
+    def __init__(self, tracked: Results) -> None:
+        self.tracked = tracked
+        self._was_found = tracked.settings.boxes == "found"
+        self._rows: dict[str, list[int]] = {}
+        self._time_expansions: dict[str, float] = {}
+        table = tracked.calls
+        has_box = (table["end_s"] > table["begin_s"]).to_numpy()
+        for row, (file, factor) in enumerate(
+            zip(table["file"].tolist(), table["time_expansion"].tolist(), strict=True)
+        ):
+            self._time_expansions.setdefault(file, 1.0 if math.isnan(factor) else factor)
+            self._rows.setdefault(file, []).extend([row] if has_box[row] else [])
+        self.reviewable_rows = np.flatnonzero(has_box & (table["status"] != "failed")).tolist()
+        self._boxes = [tracked.box(row) for row in range(len(table))]
+        self._medians_hz = table["f0_median_hz"].tolist()
+        self._reliabilities = table["reliability"].tolist()
+        self.tracked_call = cache(self._tracked_call)
+        self.recording_id = cache(self._recording_id)
+
+    @property
+    def files(self) -> list[str]:
+        return list(self._rows)
+
+    @property
+    def tracker(self) -> str:
+        """The tracker and release, as the ``reviewed_from`` column names them."""
+        name, release = PurePath(self.tracked.settings.tracker).name, f"biopitch {self.tracked.version}"
+        return release if name == "biopitch" else f"{name} ({release})"
+
+    def rows(self, file: str) -> list[int]:
+        """A recording's tracked rows that have a box."""
+        return self._rows[file]
+
+    def _tracked_call(self, row: int) -> TrackedCall:
+        box = self._boxes[row]
+        return TrackedCall(
+            box=StoredBox.of(box),
+            selection=box.name,
+            f0_median_hz=or_none(self._medians_hz[row]),
+            reliability=or_none(self._reliabilities[row]),
+            was_found=self._was_found,
+        )
+
+    def _recording_id(self, file: str) -> RecordingId:
+        """Release 0.1 kept no fingerprints, so its recordings are taken as they are now."""
+        content = self.tracked.fingerprint(file) or fingerprint(self.tracked.recording(file).path)
+        return RecordingId(file=file, fingerprint=content, time_expansion=self._time_expansions[file])
+
+    def time_expansion(self, file: str) -> float:
+        return self._time_expansions[file]
+
+    def speed_up(self, file: str, correction: Correction) -> float:
+        return self._time_expansions[file] / correction.recording.time_expansion
+
+    def find_recording(self, recording: RecordingId) -> str:
+        """The batch's name for a recording: the one of that name and content, or else the only one of that content."""
+        is_listed = recording.file in self._rows
+        if is_listed and self.recording_id(recording.file).fingerprint == recording.fingerprint:
+            return recording.file
+        alike = [file for file in self._rows if self.tracked.fingerprint(file) == recording.fingerprint]
+        if len(alike) == 1:
+            return alike[0]
+        if alike:
+            raise InputError("several recordings have its content, and none its name")
+        raise InputError("the recording has changed" if is_listed else "the recording is not in this batch")
+
+    def by_recording(
+        self, corrections: Iterable[Correction]
+    ) -> tuple[dict[str, list[Correction]], dict[str, list[str]]]:
+        """Corrections by the batch's name for their recording; and for the others, by their own, why each has none."""
+        grouped: dict[tuple[str, str], list[Correction]] = defaultdict(list)
+        for correction in corrections:
+            grouped[correction.recording.file, correction.recording.fingerprint].append(correction)
+        found: dict[str, list[Correction]] = defaultdict(list)
+        lost: dict[str, list[str]] = defaultdict(list)
+        for group in grouped.values():
+            try:
+                found[self.find_recording(group[0].recording)] += group
+            except InputError as error:
+                lost[group[0].recording.file] += [describe(error)] * len(group)
+        return found, lost
+
+    def place(self, file: str, corrections: Sequence[Correction]) -> Placed:
+        """A recording's calls: the tracked ones in their order, and then those that review added."""
+        rows = self._rows[file]
+        calls = {row: Call(file, self._boxes[row], row, row) for row in rows}
+        if not corrections:
+            return Placed(list(calls.values()))
+        matches = match([self.tracked_call(row) for row in rows], corrections, self._time_expansions[file])
+        row_of = {call: rows[position] for call, position in matches.position_of.items()}
+        row_of_original = {each.original: row_of[each.call] for each in corrections if each.call in row_of}
+        placed = Placed(fragments={rows[position] for position in matches.fragments})
+        for position in matches.overlapped:
+            calls[rows[position]] = replace(calls[rows[position]], is_overlapped=True)
+
+        names = (call.box.name for call in calls.values())
+        last_number = max((int(name) for name in names if name.isdecimal()), default=0)
+        added = []
+        for correction in corrections:
+            box = correction.box.load(self.speed_up(file, correction))
+            original = correction.original
+            split_from = row_of_original.get(original) if original else None
+            if correction.call in row_of:
+                row = row_of[correction.call]
+                calls[row] = Call(file, replace(box, name=calls[row].box.name), row, row, correction)
+            elif original is None or split_from is not None or (original.was_found and self._was_found):
+                # A person vouched for it, or marked it as false, whether or not the finder still sees it.
+                last_number += 1
+                added.append(Call(file, replace(box, name=str(last_number)), None, split_from, correction))
+            else:
+                placed.unapplied.append("no selection lies there any longer")
+        placed.calls = [call for row, call in calls.items() if row not in placed.fragments] + added
+        return placed
+
+    def contour(self, call: Call) -> Contour:
+        if call.correction:
+            return call.correction.contour.load(self.speed_up(call.file, call.correction))
+        assert call.row is not None
+        return self.tracked.contour(call.row)
+
+    def is_as_tracked(self, row: int, box: Box, contour: Contour) -> bool:
+        return StoredBox.of(box) == self.tracked_call(row).box and is_same(contour, self.tracked.contour(row))
+
+    def accept(self, call: Call, among: Placed) -> Correction:
+        is_edited = bool(call.correction and call.correction.is_edited)
+        return self._record(call, among, call.box, self.contour(call), is_edited=is_edited)
+
+    def reject(self, call: Call, among: Placed, reason: str) -> Correction:
+        return self.accept(call, among).model_copy(update={"review": "rejected", "reason": reason})
+
+    def correct(self, call: Call, among: Placed, box: Box, contour: Contour) -> Correction:
+        """A call with a new box or contour. One that has come back to the tracker's own is merely accepted.
+
+        ``call`` may have neither row nor correction: it is then a new one, which the tracker missed.
+        """
+        is_edited = True
+        if call.row is not None and self.is_as_tracked(call.row, box, contour):
+            earlier = call.correction
+            # A later tracker may agree with the reviewer; the one that the review began from still did not.
+            is_edited = bool(earlier and earlier.is_edited and earlier.original != self.tracked_call(call.row))
+        return self._record(call, among, box, contour, is_edited=is_edited)
+
+    def _record(self, call: Call, among: Placed, box: Box, contour: Contour, *, is_edited: bool) -> Correction:
+        earlier = call.correction
+        original, began_from = None, DRAWN
+        if earlier:
+            original = earlier.original and earlier.original.sped_up(self.speed_up(call.file, earlier))
+            began_from = earlier.began_from
+        elif call.row is not None:
+            original, began_from = self.tracked_call(call.row), self.tracker
+        if began_from == DRAWN and (contour.confidence[contour.voiced] > 0).any():
+            began_from = self.tracker
+
+        reach = [box, original.box.load()] if original else [box]
+        others = (row for row in self._rows[call.file] if row != call.row and row not in among.fragments)
+        beside = [row for row in others if any(shared_time_s(self._boxes[row], own) > 0 for own in reach)]
+        return Correction(
+            call=earlier.call if earlier else new_id(),
+            recording=self.recording_id(call.file),
+            review="corrected" if is_edited else "accepted",
+            is_edited=is_edited,
+            box=StoredBox.of(box),
+            contour=StoredContour.of(contour),
+            f0_median_hz=or_none(median_f0_hz(contour)),
+            began_from=began_from,
+            original=original,
+            beside=tuple(map(self.tracked_call, beside)),
+        )
+
+
+def unapplied_notices(reasons_by_file: Mapping[str, Sequence[str]]) -> list[str]:
+    """What to tell the user of corrections that have no place."""
+    return [
+        f"{file}: {count} reviewed call(s) kept in {CORRECTIONS} but not applied: {reason}"
+        for file, reasons in reasons_by_file.items()
+        for reason, count in Counter(reasons).items()
+    ]
