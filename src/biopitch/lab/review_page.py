@@ -1,125 +1,162 @@
-"""The review page: the least reliable calls and a random sample, to look at and listen to."""
+"""review.html, the page to send to a colleague: flagged calls, the least reliable, and a random sample."""
 
-import io
-from collections.abc import Mapping
-from typing import Any
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import soundfile as sf
-from PIL import Image
 
 from biopitch.analysis.measures.contour import strokes
 from biopitch.core.arrays import Floats
+from biopitch.core.box import Box
+from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError, describe
-from biopitch.dsp.resample import resample
-from biopitch.dsp.spectrogram import spectrogram
-from biopitch.io.audio import Recording
+from biopitch.core.sound import Sound
+from biopitch.dsp.spectrogram import pale_noise_range_db, spectrogram_between
 from biopitch.io.pages.page import data_uri, render
+from biopitch.lab.review.media import View, as_audio, as_jpeg, first_view
 
-LEAST_RELIABLE, RANDOM_SAMPLE, LISTED_ROWS = 60, 40, 500
+# These bound the page to a few megabytes, and its making to a few seconds, whatever the size of the batch.
+FLAGGED, LEAST_RELIABLE, RANDOM_SAMPLE, LISTED_ROWS = 60, 20, 20, 500
 _WIDTH, _HEIGHT = 500, 220
-_SHOWN_SAMPLES, _SHOWN_FRAMES = 2**21, 2500
-_PLAYBACK_RATE, _PLAYBACK_S = 22_050, 8
+_SHOWN_SAMPLES, _SHOWN_FRAMES = 2**20, 1500
+_PLAYBACK_RATE, _PLAYBACK_S = 22_050, 4
 
 
-def playback_speed(f0_hz: float) -> float:
-    """1 for a call that is easy to hear; else the power of two that brings it near 1 kHz, or 200 Hz from below."""
-    return 1.0 if 100 <= f0_hz <= 6000 else float(2 ** np.round(np.log2((1000 if f0_hz > 6000 else 200) / f0_hz)))
+@dataclass(frozen=True)
+class _Drawing:
+    view: View
+    picture: str
+    contour: str  # this and ``box`` are SVG paths
+    box: str
+    sound: str
 
 
-def _sound(samples: Floats, rate: float, speed: float) -> str:
-    heard = resample(samples[: round(_PLAYBACK_S * rate * speed)], rate * speed, _PLAYBACK_RATE)
-    file = io.BytesIO()
-    sf.write(file, 0.8 * heard / np.abs(heard).max(initial=1e-9), _PLAYBACK_RATE, format="MP3")
-    return data_uri(file.getvalue(), "audio/mpeg")
+@dataclass(frozen=True)
+class _Card:
+    call: "pd.Series[object]"
+    drawing: _Drawing | None
+    problem: str = ""
 
 
-def _picture(darkness: Floats) -> str:
-    image = Image.fromarray((255 * (1 - darkness[::-1])).astype(np.uint8))
-    file = io.BytesIO()
-    image.resize((_WIDTH, _HEIGHT), Image.Resampling.BILINEAR).save(file, "JPEG", quality=80)
-    return data_uri(file.getvalue(), "image/jpeg")
+class _Listing(NamedTuple):
+    columns: list[str]
+    rows: list[list[object]]
+    n_rows: int
 
 
-def _view(call: Mapping[Any, Any]) -> dict[str, Any]:
-    """The picture, contour and sound of a call; of a long one, the part around its middle voiced frame."""
-    recording = Recording(call["path"], call["time_expansion"])
-    frames = pd.read_parquet(call["frames"], columns=["time_s", "f0_hz"], filters=[("call", "==", call["call"])])
-    rate, heard = recording.rate, frames.dropna()["time_s"]
-    margin = 0.1 * (call["end_s"] - call["begin_s"])
-    begin, end = max(0, call["begin_s"] - margin), call["end_s"] + margin
-    longest = min(_SHOWN_SAMPLES / rate, np.nan_to_num(call["window_ms"], nan=np.inf))  # a thousand windows
-    if end - begin > longest:
-        begin = max(begin, (heard.iloc[len(heard) // 2] if len(heard) else begin) - longest / 2)
-        end = min(end, begin + longest)
-    samples, _ = recording.read(round(begin * rate), round(end * rate), int(call["channel"]))
-    end = begin + len(samples) / rate
-    top_hz = min(rate / 2, np.nan_to_num(np.fmax(3.3 * call["f0_95pc_hz"], 1.1 * call["high_hz"]), nan=np.inf))
-    top_hz = float(np.fmin(top_hz, 12 * call["f0_95pc_hz"]))
-    darkness, top_hz = spectrogram(
-        samples, rate, np.nan_to_num(call["window_ms"] / 1000, nan=256 / top_hz / 2), top_hz, _WIDTH
+class Chosen(NamedTuple):
+    """Rows of the calls that the page draws."""
+
+    flagged: list[int]
+    least_reliable: list[int]
+    sample: list[int]
+
+
+def _drawing(sound: Sound, box: Box, contour: Contour) -> _Drawing:
+    view = first_view(sound, box, contour, _SHOWN_SAMPLES)
+    picture = spectrogram_between(
+        sound, view.begin_s, view.end_s, window_s=view.window_s, top_hz=view.top_hz, columns=_WIDTH // 2, rows=_HEIGHT
     )
 
-    def place(time_s: Any, hz: Any) -> tuple[Any, Any]:
-        return np.round((time_s - begin) / (end - begin) * _WIDTH, 1), np.round((1 - hz / top_hz) * _HEIGHT, 1)
+    def place(time_s: Floats, hz: Floats) -> list[str]:
+        x = (time_s - view.begin_s) / (view.end_s - view.begin_s) * _WIDTH
+        y = (1 - hz / view.top_hz) * _HEIGHT
+        return [f"{across:.1f},{down:.1f}" for across, down in zip(x.tolist(), y.tolist(), strict=True)]
 
-    time_s, f0_hz = frames[frames["time_s"].between(begin, end)].to_numpy().T
-    x, y, every = *place(time_s, f0_hz), 1 + len(time_s) // _SHOWN_FRAMES
-    lines = (zip(x[part][::every], y[part][::every], strict=True) for part in strokes(f0_hz, np.isfinite(f0_hz)))
-    left, upper = place(call["begin_s"], np.fmin(call["high_hz"], top_hz))
-    right, lower = place(call["end_s"], np.nan_to_num(call["low_hz"]))
-    speed = playback_speed(np.nan_to_num(call["f0_median_hz"], nan=top_hz / 4))
-    return {
-        "picture": _picture(darkness),
-        "contour": "".join("M" + " ".join(f"{a:g},{b:g}" for a, b in line) + "h0" for line in lines),
-        "box": f"M{left},{upper}H{right}V{lower}H{left}Z" if call["selection"] else "",
-        "from_s": begin,
-        "to_s": end,
-        "top_hz": top_hz,
-        "speed": speed,
-        "sound": _sound(samples, rate, speed),
-    }
+    in_view = (contour.time_s >= view.begin_s) & (contour.time_s <= view.end_s)
+    every = 1 + in_view.sum() // _SHOWN_FRAMES
+    parts = strokes(contour.f0_hz, contour.voiced & in_view)
+    lines = [place(contour.time_s[part][::every], contour.f0_hz[part][::every]) for part in parts]
+    low_hz, high_hz = np.fmax(box.low_hz, 0), np.fmin(box.high_hz, view.top_hz)
+    corners = place(np.repeat([box.begin_s, box.end_s], 2), np.array([low_hz, high_hz, high_hz, low_hz]))
+    shown = Box(view.begin_s, view.end_s)
+    audio = as_audio(sound, shown, speed=view.speed, rate=_PLAYBACK_RATE, longest_s=_PLAYBACK_S, file_format="MP3")
+    return _Drawing(
+        view=view,
+        picture=data_uri(as_jpeg(-picture.level_db / pale_noise_range_db(picture.level_db), quality=75), "image/jpeg"),
+        contour="".join(f"M{' '.join(line)}h0" for line in lines),
+        box=f"M{' '.join(corners)}Z",
+        sound=data_uri(audio, "audio/mpeg"),
+    )
 
 
-def _cards(calls: pd.DataFrame) -> list[dict[str, Any]]:
-    cards = []
-    for call in calls.to_dict("records"):
-        try:
-            cards.append({**call, "view": _view(call)})
-        except InputError as error:  # moved or changed since it was tracked
-            cards.append({**call, "view": None, "reason": describe(error)})
-    return cards
+def is_flagged(calls: pd.DataFrame) -> "pd.Series[bool]":
+    """Calls that carry numbers and a doubt which no review has settled."""
+    return (calls["status"] == "ok") & (calls["reason"] != "") & (calls["review"] == "")
+
+
+def choose_calls(calls: pd.DataFrame) -> Chosen:
+    """Flagged calls come first, whatever their reliability, and each kind of doubt gets its turn."""
+    drawable = calls[calls["status"].isin(["ok", "unvoiced"]) & (calls["end_s"] > calls["begin_s"])]
+    drawable = drawable.sort_values("reliability", kind="stable")
+    flagged = drawable[is_flagged(drawable)]
+    turn = flagged.groupby("reason").cumcount().sort_values(kind="stable")
+    # Room that the other parts leave unused goes to flagged calls.
+    n_shown = max(FLAGGED, FLAGGED + LEAST_RELIABLE + RANDOM_SAMPLE - (len(drawable) - len(flagged)))
+    shown = flagged[flagged.index.isin(turn.index[:n_shown])]
+
+    others = drawable.drop(flagged.index)
+    unreviewed = others[others["review"] == ""]
+    # Calls without a contour all score near 0, and would crowd out the doubtful ones that carry numbers.
+    is_crowding = (unreviewed["status"] == "unvoiced") & (
+        unreviewed.groupby("status").cumcount() >= LEAST_RELIABLE // 2
+    )
+    worst = unreviewed[~is_crowding][:LEAST_RELIABLE]
+    rest = others.drop(worst.index)
+    room = FLAGGED + LEAST_RELIABLE + RANDOM_SAMPLE - len(shown) - len(worst)
+    sample = rest.sample(min(room, len(rest)), random_state=0)
+    return Chosen(shown.index.tolist(), worst.index.tolist(), sample.index.tolist())
 
 
 def _by_recording(calls: pd.DataFrame) -> pd.DataFrame:
-    flags = {status: calls["status"] == status for status in ("ok", "unvoiced", "failed")}
-    groups = calls.assign(**flags, doubtful=flags["ok"] & (calls["reason"] != "")).groupby("file")
-    table = groups[["ok", "doubtful", "unvoiced", "failed"]].sum()
+    statuses = ["ok", "unvoiced", "failed", *(["rejected"] if (calls["status"] == "rejected").any() else [])]
+    counted = {status: calls["status"] == status for status in statuses} | {"flagged": is_flagged(calls)}
+    table = pd.DataFrame(counted).groupby(calls["file"]).sum()
+    groups = calls.groupby("file")
     table["mean reliability"] = groups["reliability"].mean().astype(float).round(2)
     table["median F0 (Hz)"] = groups["f0_median_hz"].median().astype(float).round(1)
     return table.sort_values("mean reliability", na_position="first", kind="stable").reset_index()
 
 
-def _listed(table: pd.DataFrame) -> tuple[list[str], list[Any], int]:
-    return list(table.columns), table[:LISTED_ROWS].astype(object).fillna("").to_numpy().tolist(), len(table)
+def _listed(table: pd.DataFrame) -> _Listing:
+    return _Listing(list(table.columns), table[:LISTED_ROWS].astype(object).fillna("").to_numpy().tolist(), len(table))
 
 
-def review_page(calls: pd.DataFrame, methods: str) -> str:
-    tracked = calls[calls["status"] != "failed"].sort_values("reliability", kind="stable")
-    # Calls without a contour all score near 0, and would crowd out the doubtful ones that carry numbers.
-    crowding = (tracked["status"] == "unvoiced") & (tracked.groupby("status").cumcount() >= LEAST_RELIABLE // 4)
-    worst = tracked[~crowding][:LEAST_RELIABLE]
-    rest = tracked.drop(worst.index)
+def review_page(
+    calls: pd.DataFrame, methods: str, contour_of: Callable[[int], Contour], sound_of: Callable[[int], Sound]
+) -> str:
+    """The page for the table of calls.csv. ``contour_of`` and ``sound_of`` take a row's index."""
+
+    def card(row: int) -> _Card:
+        call = calls.loc[row]
+        box = Box(call["begin_s"], call["end_s"], call["low_hz"], call["high_hz"])
+        try:
+            return _Card(call, _drawing(sound_of(row), box, contour_of(row)))
+        except InputError as error:  # moved or changed since it was tracked
+            return _Card(call, None, describe(error))
+
+    chosen = choose_calls(calls)
+    # In the table's order, so that each recording is opened once.
+    cards = {row: card(row) for row in sorted(row for part in chosen for row in part)}
+    left_out = calls[calls["status"].isin(["ok", "unvoiced"]) & calls["begin_s"].notna()].drop(list(cards))
+    flagged_left_out = left_out[is_flagged(left_out)].sort_values("reliability", kind="stable")
     return render(
         "review.html",
         title="biopitch review",
         counts=calls["status"].value_counts().to_dict(),
-        worst=_cards(worst),
-        sample=_cards(rest.sample(min(RANDOM_SAMPLE, len(rest)), random_state=0)),
+        n_drawn=len(cards),
+        n_left_out=len(left_out),
+        flagged=[cards[row] for row in chosen.flagged],
+        worst=[cards[row] for row in chosen.least_reliable],
+        sample=[cards[row] for row in chosen.sample],
+        flagged_left_out=_listed(flagged_left_out[["file", "selection", "reliability", "reason"]]),
         failures=_listed(calls.loc[calls["status"] == "failed", ["file", "selection", "reason"]]),
         recordings=_listed(_by_recording(calls)),
         methods=methods,
+        is_number=math.isfinite,
         width=_WIDTH,
         height=_HEIGHT,
     )
