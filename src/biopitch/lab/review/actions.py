@@ -1,0 +1,266 @@
+"""What the page may ask to be done to calls. Each request knows how to make its corrections."""
+
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat, TypeAdapter, model_validator
+
+from biopitch.core.box import Box
+from biopitch.core.contour import Contour
+from biopitch.core.errors import InputError
+from biopitch.core.sound import Sound
+from biopitch.dsp.regrid import on_grid
+from biopitch.lab.corrections import contours
+from biopitch.lab.corrections.contours import Span
+from biopitch.lab.corrections.placing import Call
+from biopitch.lab.corrections.records import MERGED, Correction, Record, StoredBox, new_id
+from biopitch.lab.review.desk import Desk
+from biopitch.lab.review.following import Listener
+from biopitch.lab.review.snapping import snap_to_ridge
+
+_FEWEST_SAMPLES = 16  # in a box
+_LONGEST_REASON = 500
+
+
+@dataclass(frozen=True)
+class Change:
+    corrections: list[Correction] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)
+
+
+class Seen(Record):
+    """A call, in the state in which the page showed it."""
+
+    id: str
+    revision: str
+
+    def find(self, desk: Desk) -> Call:
+        call = desk.find(self.id, self.revision)
+        desk.batch.tracked.recording(call.file)  # no verdict on a recording that is gone or has changed
+        return call
+
+
+def _checked(box: Box, sound: Sound) -> Box:
+    """A box that a hand drew, cut to the recording."""
+    nyquist_hz = sound.rate / 2
+    low_hz, high_hz = np.clip([box.low_hz, box.high_hz], 0, nyquist_hz).tolist()
+    box = replace(
+        box, begin_s=max(0.0, box.begin_s), end_s=min(sound.duration_s, box.end_s), low_hz=low_hz, high_hz=high_hz
+    )
+    if box.duration_s * sound.rate < _FEWEST_SAMPLES or low_hz >= high_hz:
+        raise InputError("That box is too small.")
+    return box
+
+
+class Accept(Record):
+    action: Literal["accept"]
+    calls: list[Seen]
+
+    def change(self, desk: Desk) -> Change:
+        calls = [seen.find(desk) for seen in self.calls]
+        return Change([desk.batch.accept(call, desk.placed[call.file]) for call in calls])
+
+
+class Reject(Record):
+    action: Literal["reject"]
+    call: Seen
+    reason: Annotated[str, Field(min_length=1, max_length=_LONGEST_REASON)]
+
+    def change(self, desk: Desk) -> Change:
+        call = self.call.find(desk)
+        return Change([desk.batch.reject(call, desk.placed[call.file], " ".join(self.reason.split()))])
+
+
+class Revert(Record):
+    """Back to the tracker's call, without a verdict. A call that was added goes, and a split one is whole again."""
+
+    action: Literal["revert"]
+    call: Seen
+
+    def change(self, desk: Desk) -> Change:
+        call = self.call.find(desk)
+        if call.correction is None:
+            raise InputError("This call is as the tracker left it.")
+        if call.row is None:
+            return Change(withdrawn=[call.correction.call])
+        parts = [other for other in desk.placed[call.file].calls if other.columns_row == call.row]
+        return Change(withdrawn=[part.correction.call for part in parts if part.correction])
+
+
+class _Reshape(Record):
+    """Gives one call a new contour, or a new box."""
+
+    call: Seen
+
+    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+        raise NotImplementedError
+
+    def change(self, desk: Desk) -> Change:
+        call = self.call.find(desk)
+        sound, before = desk.sound(call.file, call.box.channel), desk.batch.contour(call)
+        box, contour = self.reshape(sound, call.box, before, desk.listener)
+        if (contours.heard_hz(contour) > sound.rate / 2).any():
+            raise InputError(f"That would put F0 above {sound.rate / 2:g} Hz, the highest that this recording holds.")
+        if StoredBox.of(box) == StoredBox.of(call.box) and contours.is_same(contour, before):
+            raise InputError("That changes nothing.")
+        return Change([desk.batch.correct(call, desk.placed[call.file], box, contour)])
+
+
+class _OverSpan(_Reshape):
+    span: Span | None = None  # None for the whole call
+
+    @property
+    def stretch(self) -> Span:
+        return self.span or Span(-np.inf, np.inf)
+
+
+class Transpose(_OverSpan):
+    action: Literal["octave"]
+    octaves: Literal[-1, 1]
+
+    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+        return box, contours.transpose(contour, self.stretch, self.octaves)
+
+
+class Unvoice(_OverSpan):
+    action: Literal["unvoice"]
+
+    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+        return box, contours.unvoice(contour, self.stretch.holds(contour.time_s))
+
+
+class TakeCandidate(_OverSpan):
+    action: Literal["candidate"]
+    number: Annotated[int, Field(ge=1)]
+
+    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+        candidates = listener.candidates(sound, box, contour)
+        if self.number > len(candidates):
+            raise InputError(f"There is no candidate {self.number}.")
+        voice = candidates[self.number - 1]
+        if self.span is None:
+            return box, voice
+        part = contours.take(voice, self.span.holds(voice.time_s))
+        return box, contours.splice(contour, part, contours.frame_step_s(voice, box))
+
+
+class Follow(_OverSpan):
+    action: Literal["follow"]
+    time_s: float
+    hz: PositiveFloat
+    reach_s: PositiveFloat  # how far a click may miss, which follows the zoom
+    reach_hz: PositiveFloat
+
+    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+        if not box.begin_s <= self.time_s <= box.end_s:
+            raise InputError("That lies outside the call. Drag the edge of its box over it.")
+        factor = float(np.clip(1 + self.reach_hz / self.hz, 1.03, 1.25))
+        click = Box(self.time_s - self.reach_s, self.time_s + self.reach_s, self.hz / factor, self.hz * factor)
+        return box, listener.follow(sound, box, contour, click, self.span)
+
+
+class Draw(_Reshape):
+    action: Literal["draw"]
+    time_s: Annotated[list[float], Field(min_length=2)]
+    hz: list[PositiveFloat]
+    window_s: PositiveFloat  # of the spectrogram that it was drawn on
+    snap_hz: Annotated[float, Field(ge=0)]  # how far the line may move onto a ridge
+
+    @model_validator(mode="after")
+    def _has_whole_points(self) -> Self:
+        if len(self.time_s) != len(self.hz):
+            raise ValueError("time_s and hz differ in length")
+        return self
+
+    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+        step_s = contours.drawing_step_s(contour, box)
+        line = contours.line_through(np.clip(self.time_s, 0, sound.duration_s), np.array(self.hz), step_s)
+        if self.snap_hz:
+            line = snap_to_ridge(sound, line, step_s=step_s, window_s=self.window_s, reach_hz=self.snap_hz)
+        box = contours.box_around(box, line)
+        return box, contours.splice(contours.fit_to(contour, box), line, step_s)
+
+
+class MoveBox(_Reshape):
+    """Frames within the new box stay. The tracker fills the time that it gained, and frames that it shuts out."""
+
+    action: Literal["box"]
+    box: StoredBox
+
+    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+        moved = _checked(replace(self.box.load(name=box.name), channel=box.channel), sound)
+        contour = contours.fit_to(contour, moved)
+        is_open = ~Span(box.begin_s, box.end_s).holds(contour.time_s)
+        if (self.box.low_hz, self.box.high_hz) != (StoredBox.of(box).low_hz, StoredBox.of(box).high_hz):
+            heard_hz = contours.heard_hz(contour)
+            is_open |= (heard_hz < moved.low_hz) | (heard_hz > moved.high_hz) | ~contour.voiced.any()
+        if not is_open.any():
+            return moved, contour
+        heard = listener.voices(sound, moved)[0]
+        if not (contour.voiced & ~is_open).any():
+            return moved, heard
+        filled = zip(on_grid(heard, contour.time_s), contour, strict=True)
+        return moved, Contour._make(np.where(is_open, new, old) for new, old in filled)
+
+
+class Split(Record):
+    """Into the parts before and after a span, which may be an instant."""
+
+    action: Literal["split"]
+    call: Seen
+    span: Span
+
+    def change(self, desk: Desk) -> Change:
+        call = self.call.find(desk)
+        if not call.box.begin_s < self.span.begin_s <= self.span.end_s < call.box.end_s:
+            raise InputError("Point inside the call, where it should be split.")
+        sound, contour = desk.sound(call.file, call.box.channel), desk.batch.contour(call)
+        boxes = [replace(call.box, end_s=self.span.begin_s), replace(call.box, begin_s=self.span.end_s)]
+        first, second = (
+            desk.batch.correct(call, desk.placed[call.file], _checked(box, sound), contours.fit_to(contour, box))
+            for box in boxes
+        )
+        return Change([first, second.model_copy(update={"call": new_id()})])
+
+
+class Merge(Record):
+    """With the next call on its channel. That one's row stays, rejected, so that no selection loses its row."""
+
+    action: Literal["merge"]
+    call: Seen
+    other: Seen
+
+    def change(self, desk: Desk) -> Change:
+        batch, call, other = desk.batch, self.call.find(desk), self.other.find(desk)
+        if call is other or (call.file, call.box.channel) != (other.file, other.box.channel):
+            raise InputError("Only two calls on one channel of one recording can be merged.")
+        box = replace(
+            call.box,
+            begin_s=min(call.box.begin_s, other.box.begin_s),
+            end_s=max(call.box.end_s, other.box.end_s),
+            low_hz=float(np.minimum(call.box.low_hz, other.box.low_hz)),
+            high_hz=float(np.maximum(call.box.high_hz, other.box.high_hz)),
+        )
+        contour = contours.merge(batch.contour(call), batch.contour(other), box)
+        among = desk.placed[call.file]
+        merged = batch.correct(call, among, box, contour)
+        if other.row is None and other.correction:
+            return Change([merged], [other.correction.call])
+        return Change([merged, batch.reject(other, among, MERGED)])
+
+
+class Add(Record):
+    action: Literal["add"]
+    file: str
+    box: StoredBox
+
+    def change(self, desk: Desk) -> Change:
+        sound = desk.sound(self.file, self.box.channel)
+        call = Call(self.file, _checked(replace(self.box.load(), channel=self.box.channel or 1), sound), None, None)
+        contour = desk.listener.voices(sound, call.box)[0]
+        return Change([desk.batch.correct(call, desk.placed[self.file], call.box, contour)])
+
+
+Action = Accept | Reject | Revert | Transpose | Unvoice | TakeCandidate | Follow | Draw | MoveBox | Split | Merge | Add
+ACTION: TypeAdapter[Action] = TypeAdapter(Annotated[Action, Field(discriminator="action")])

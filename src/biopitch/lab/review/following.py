@@ -1,0 +1,109 @@
+"""Ask the tracker again: for a call's other voices, for a new box, or for the voice under a click."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from biopitch.analysis.measures.contour import strokes
+from biopitch.core.arrays import Bools, runs
+from biopitch.core.box import Box
+from biopitch.core.contour import Contour
+from biopitch.core.errors import InputError
+from biopitch.core.hints import Hints
+from biopitch.core.sound import Sound
+from biopitch.dsp.regrid import on_grid
+from biopitch.io.run_record import TrackSettings
+from biopitch.lab.corrections import contours
+from biopitch.lab.corrections.contours import Span
+
+# Factors either side of a click within which F0 is sought, in turn. The first shuts out both octaves and still
+# lets the voice sweep; the second shuts out a louder voice nearby.
+_BANDS = (1.7, 1.3, 1.12)
+_SAME_OCTAVES = 1 / 12  # two contours this close follow one voice
+_LONGEST_S_TIMES_HZ = 2e5  # periods tracked around a click in a very long box: a few seconds of work
+
+
+class Listener:
+    """The batch's tracker, which is loaded when it is first needed so that the editor opens without it."""
+
+    def __init__(self, settings: TrackSettings) -> None:
+        self._settings = settings
+
+    def voices(self, sound: Sound, box: Box, hints: Hints | None = None) -> list[Contour]:
+        """What the tracker hears in a box, its choice first."""
+        from biopitch.lab.worker import load_tracker
+        from biopitch.trackers.runner import track
+
+        tracked = track(load_tracker(self._settings.tracker), sound, box, hints or self._settings.hints)
+        return [voice.contour for voice in (tracked.voice, *tracked.others)]
+
+    def candidates(self, sound: Sound, box: Box, contour: Contour) -> list[Contour]:
+        """The voices in a box that ``contour`` does not already follow."""
+        return [voice for voice in self.voices(sound, box) if _is_another_voice(voice, contour)]
+
+    def follow(self, sound: Sound, box: Box, contour: Contour, click: Box, span: Span | None) -> Contour:
+        """Move the contour onto the voice that passes through ``click``, a small box around the pointer.
+
+        Only ``span`` changes; or without one, the stretch around the click over which the two differ.
+        """
+        click_s, click_hz = (click.begin_s + click.end_s) / 2, math.sqrt(click.low_hz * click.high_hz)
+        reach_s = _LONGEST_S_TIMES_HZ / click_hz / 2
+        near = replace(box, begin_s=max(box.begin_s, click_s - reach_s), end_s=min(box.end_s, click_s + reach_s))
+        if voice := _through(self.voices(sound, near), click):
+            return _adopt(contour, voice, box, click_s, span, is_whole_voice=True)
+        unlimited = replace(near, low_hz=math.nan, high_hz=math.nan)
+        for factor in _BANDS:
+            hints = replace(self._settings.hints, fmin=click_hz / factor, fmax=click_hz * factor)
+            if voice := _through(self.voices(sound, unlimited, hints), click):
+                return _adopt(contour, voice, box, click_s, span, is_whole_voice=False)
+        for octaves in (-1, 1):
+            for stroke in strokes(contour.f0_hz, contour.voiced):
+                stretch = span or Span(contour.time_s[stroke][0], contour.time_s[stroke][-1])
+                moved = contours.transpose(contour, stretch, octaves)
+                if stretch.begin_s <= click_s <= stretch.end_s and _through([moved], click):
+                    return moved
+        raise InputError("The tracker hears no voice there. Hold Shift and drag to draw it.")
+
+
+def _is_another_voice(voice: Contour, contour: Contour) -> bool:
+    theirs_hz = contours.heard_hz(on_grid(contour, voice.time_s))[voice.voiced]
+    agrees = np.abs(np.log2(voice.f0_hz[voice.voiced] / theirs_hz)) < _SAME_OCTAVES
+    return len(agrees) > 0 and agrees.mean() < 0.9
+
+
+def _through(voices: list[Contour], click: Box) -> Contour | None:
+    """The voice that comes nearest to the middle of the click, of those that pass through it."""
+    click_hz = math.sqrt(click.low_hz * click.high_hz)
+    nearest, nearest_octaves = None, math.log2(click.high_hz / click_hz)
+    for voice in voices:
+        heard_hz = contours.heard_hz(on_grid(voice, np.linspace(click.begin_s, click.end_s, 25)))
+        octaves = np.nan_to_num(np.abs(np.log2(heard_hz / click_hz)), nan=np.inf).min()
+        if octaves < nearest_octaves:
+            nearest, nearest_octaves = voice, octaves
+    return nearest
+
+
+def _adopt(
+    contour: Contour, voice: Contour, box: Box, click_s: float, span: Span | None, *, is_whole_voice: bool
+) -> Contour:
+    frames = span.holds(voice.time_s) if span else _differing_stretch(contour, voice, click_s, is_whole_voice)
+    return contours.splice(contour, contours.take(voice, frames), contours.frame_step_s(voice, box))
+
+
+def _differing_stretch(contour: Contour, voice: Contour, click_s: float, is_whole_voice: bool) -> Bools:
+    """The voice's frames around the click, out to where the contour already follows it.
+
+    A voice that was sought in a narrow band also ends where it leaves that band, and the contour goes on.
+    """
+    theirs_hz = contours.heard_hz(on_grid(contour, voice.time_s))
+    differs = ~(np.abs(np.log2(contours.heard_hz(voice) / theirs_hz)) < _SAME_OCTAVES)
+    if not is_whole_voice:
+        differs &= voice.voiced | np.isnan(theirs_hz)
+    stretches = [(start, stop) for start, stop in runs(differs) if voice.voiced[start:stop].any()]
+    if not stretches:
+        raise InputError("The contour already follows that voice.")
+    start, stop = min(stretches, key=lambda run: np.abs(voice.time_s[run[0] : run[1]] - click_s).min())
+    frames = np.zeros(len(differs), bool)
+    frames[start:stop] = True
+    return frames

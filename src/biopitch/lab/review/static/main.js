@@ -1,0 +1,27 @@
+// Start the editor.
+
+import { callView } from "./call-view.js";
+import { byId } from "./dom.js";
+import { estimateView, loadSample } from "./estimate-view.js";
+import { startFilters } from "./filters.js";
+import { banner } from "./messages.js";
+import { startNavigation } from "./navigation.js";
+import { startQueueList } from "./queue-list.js";
+import { recordingView } from "./recording-view.js";
+import { watchServer } from "./saving.js";
+import { sheetView } from "./sheet-view.js";
+import { loadBatch, store } from "./store.js";
+
+try {
+  await loadBatch();
+  byId("batch-name").textContent = store.name;
+  document.title = `${store.name} · biopitch review`;
+  for (const notice of store.notices) banner(notice);
+  startQueueList();
+  startFilters();
+  startNavigation([callView, sheetView, recordingView, estimateView]);
+  watchServer();
+  setTimeout(loadSample, 500); // after the first call
+} catch (error) {
+  banner(error.message, { isFailure: true });
+}

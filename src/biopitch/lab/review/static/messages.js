@@ -1,0 +1,36 @@
+// Tell the user something: a toast fades, and a banner stays until it is dealt with.
+
+import { afterPause, byId, element } from "./dom.js";
+
+const hideToastSoon = afterPause(4000, () => {
+  byId("toast").hidden = true;
+});
+
+export function toast(text) {
+  Object.assign(byId("toast"), { textContent: text, hidden: false });
+  hideToastSoon();
+}
+
+/** `buttons` maps labels to actions; each also closes the banner. */
+export function banner(text, { isFailure = false, buttons = { Dismiss: () => {} } } = {}) {
+  const shown = element("div", { className: isFailure ? "banner failure" : "banner" }, element("span", {}, text));
+  for (const [label, action] of Object.entries(buttons)) {
+    const onclick = () => {
+      shown.remove();
+      action();
+    };
+    shown.append(element("button", { type: "button", onclick }, label));
+  }
+  byId("banners").append(shown);
+  return shown;
+}
+
+const standing = new Map();
+
+/** A banner that lasts as long as its cause does. An empty text takes it down. */
+export function standingBanner(cause, text) {
+  if ((standing.get(cause)?.textContent ?? "") === text) return;
+  standing.get(cause)?.remove();
+  standing.delete(cause);
+  if (text) standing.set(cause, banner(text, { isFailure: true, buttons: {} }));
+}

@@ -1,0 +1,193 @@
+"""What the page is told of a batch, as records that become JSON. NaN becomes null."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from biopitch.core.contour import Contour
+from biopitch.lab.corrections.contours import heard_hz, is_same
+from biopitch.lab.corrections.estimate import Errors, estimate_errors, sampled_calls
+from biopitch.lab.corrections.methods import estimate_text
+from biopitch.lab.corrections.placing import OVERLAPPED, Call
+from biopitch.lab.corrections.records import or_nan
+from biopitch.lab.review.desk import Desk, call_id, revision
+from biopitch.lab.review.media import MOST_SAMPLES, View, first_view
+
+_MOST_FRAMES = 20_000  # sent of one contour; a clip of an hour has far more than a screen can show
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A call in the queue."""
+
+    id: str
+    revision: str
+    file: str
+    selection: str
+    channel: int
+    begin_s: float
+    end_s: float
+    low_hz: float
+    high_hz: float
+    f0_median_hz: float
+    reliability: float  # the tracker's, also after a correction, so that the queue keeps its order
+    doubts: list[str]
+    review: str
+    reason: str  # for rejecting it
+    is_added: bool
+    cells: list[str]  # of the user's columns
+
+
+@dataclass(frozen=True)
+class Changes:
+    """All that a page needs to catch up from an earlier ``sequence``."""
+
+    opening: str
+    sequence: int
+    calls: list[Summary]
+    gone: list[str]
+
+
+@dataclass(frozen=True)
+class Overview:
+    name: str
+    files: list[str]
+    columns: list[str]
+    n_failed: int
+    notices: list[str]
+    changes: Changes
+
+
+@dataclass(frozen=True)
+class Line:
+    time_s: list[float]
+    f0_hz: list[float]
+
+
+@dataclass(frozen=True)
+class RecordingView:
+    duration_s: float
+    nyquist_hz: float
+    channels: int
+    longest_view_s: float
+
+
+@dataclass(frozen=True)
+class CallView:
+    revision: str
+    contour: Line
+    tracked: Line | None  # the tracker's contour, where it differs
+    recording: RecordingView
+    view: View
+
+
+@dataclass(frozen=True)
+class SampleView:
+    ids: list[str | None]  # None for a call that a rerun has changed
+    seed: int
+    cut_off: float
+    is_of_this_batch: bool
+    overall: Errors
+    above_cut_off: Errors
+    text: str
+
+
+class _Cells(NamedTuple):
+    f0_median_hz: float
+    reliability: float
+    reason: str
+    own: list[str]
+
+
+def _summaries(desk: Desk, calls: list[Call]) -> list[Summary]:
+    tracked = desk.batch.tracked
+    rows = tracked.calls.iloc[[call.columns_row or 0 for call in calls]]
+    ours = (rows[name].tolist() for name in ("f0_median_hz", "reliability", "reason"))
+    cells = map(_Cells, *ours, rows[tracked.user_columns].to_numpy().tolist())
+    return [_summary(desk, call, row) for call, row in zip(calls, cells, strict=True)]
+
+
+def _summary(desk: Desk, call: Call, row: _Cells) -> Summary:
+    box, correction = call.box, call.correction
+    if call.columns_row is None:
+        row = _Cells(np.nan, np.nan, "", [""] * len(row.own))
+    f0_median_hz = row.f0_median_hz
+    if correction:
+        f0_median_hz = or_nan(correction.f0_median_hz) * desk.batch.speed_up(call.file, correction)
+    return Summary(
+        id=call_id(call),
+        revision=revision(call),
+        file=call.file,
+        selection=box.name,
+        channel=box.channel or 1,
+        begin_s=box.begin_s,
+        end_s=box.end_s,
+        low_hz=box.low_hz,
+        high_hz=box.high_hz,
+        f0_median_hz=f0_median_hz,
+        reliability=row.reliability,
+        doubts=[doubt for doubt in [*row.reason.split("; "), OVERLAPPED * call.is_overlapped] if doubt],
+        review=correction.review if correction else "",
+        reason=correction.reason if correction else "",
+        is_added=call.row is None,
+        cells=row.own,
+    )
+
+
+def changes(desk: Desk, since: int) -> Changes:
+    ids = dict.fromkeys(desk.changed[since:])
+    calls = [desk.calls[each] for each in ids if each in desk.calls]
+    return Changes(
+        desk.opening, len(desk.changed), _summaries(desk, calls), [each for each in ids if each not in desk.calls]
+    )
+
+
+def overview(desk: Desk) -> Overview:
+    tracked = desk.batch.tracked
+    return Overview(
+        name=desk.folder.name,
+        files=[entry.file for entry in tracked.record.recordings if not entry.problem and entry.file in desk.placed],
+        columns=tracked.user_columns,
+        n_failed=int((tracked.calls["status"] == "failed").sum()),
+        notices=desk.notices,
+        changes=Changes(desk.opening, len(desk.changed), _summaries(desk, list(desk.calls.values())), []),
+    )
+
+
+def line(contour: Contour) -> Line:
+    every = 1 + len(contour.time_s) // _MOST_FRAMES
+    return Line(contour.time_s[::every].round(8).tolist(), heard_hz(contour)[::every].astype(float).round(3).tolist())
+
+
+def recording_view(desk: Desk, file: str) -> RecordingView:
+    recording = desk.batch.tracked.recording(file)
+    return RecordingView(recording.duration_s, recording.rate / 2, recording.channels, MOST_SAMPLES / recording.rate)
+
+
+def call_view(desk: Desk, call: Call) -> CallView:
+    contour = desk.batch.contour(call)
+    tracked = desk.batch.tracked.contour(call.row) if call.correction and call.row is not None else contour
+    return CallView(
+        revision=revision(call),
+        contour=line(contour),
+        tracked=None if is_same(tracked, contour) else line(tracked),
+        recording=recording_view(desk, call.file),
+        view=first_view(desk.sound(call.file, call.box.channel), call.box, contour),
+    )
+
+
+def sample_view(desk: Desk) -> SampleView | None:
+    sample = desk.log.sample
+    if sample is None:
+        return None
+    estimate = estimate_errors(desk.batch, sample, desk.calls.values())
+    return SampleView(
+        ids=[call and call_id(call) for call in sampled_calls(desk.batch, sample, desk.calls.values())],
+        seed=sample.seed,
+        cut_off=sample.cut_off,
+        is_of_this_batch=estimate.is_of_this_batch,
+        overall=estimate.overall,
+        above_cut_off=estimate.above_cut_off,
+        text=estimate_text(estimate),
+    )
