@@ -1,22 +1,25 @@
 """From samples to FM frames, and from frames to the paper's seven features."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from biopitch.analysis.fm import dd, mp, rm, ss
 from biopitch.analysis.fm.frames import Chirps, Framed
-from biopitch.analysis.fm.settings import FEATURES, METHOD_NAMES, Analysis
+from biopitch.analysis.fm.settings import FEATURES, Analysis
 from biopitch.core.arrays import Floats
 from biopitch.core.errors import InputError
 from biopitch.core.sound import as_mono
 from biopitch.dsp.resample import resample
 
 METHODS: dict[str, Callable[[Framed], Chirps]] = {
-    name: import_module(f"biopitch.analysis.fm.{name}").analyse for name in METHOD_NAMES
+    "ss": ss.analyse,
+    "rm": rm.analyse,
+    "mp": mp.analyse,
+    "dd": dd.analyse,
 }
 
 

@@ -93,9 +93,8 @@ def _fastest_deep_modulation_hz(spectrum: _ModulationSpectrum) -> float:
     excess = spectrum.pitch - _NOISE_MARGIN * spectrum.noise - _SPIKE_MARGIN * spectrum.spikes
     # A cell counts only as far as the octave around it also exceeds the noise.
     surplus = np.maximum(excess, 0)
-    confirmed = np.maximum(_summed(excess, _CELLS_PER_OCTAVE + 1), 0) / (
-        _summed(surplus, _CELLS_PER_OCTAVE + 1) + 1e-30
-    )
+    octave = _CELLS_PER_OCTAVE + 1
+    confirmed = np.maximum(_summed(excess, octave), 0) / (_summed(surplus, octave) + 1e-30)
     faster_oct = np.sqrt(np.cumsum((surplus * confirmed)[::-1]))
     return float(np.interp(_NEGLIGIBLE_OCT, faster_oct, _RATES_HZ[::-1], right=0))
 
