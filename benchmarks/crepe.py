@@ -7,8 +7,8 @@ import torch
 import torchcrepe
 
 from biopitch.study import synthetic
-from biopitch.trackers.crepe import Crepe, cut_frames
-from biopitch.trackers.crepe_network import music_weights
+from biopitch.trackers.crepe import Crepe
+from biopitch.trackers.crepe_network import cut_frames, music_weights
 from biopitch.training.crepe import loss_of, targets, trainable
 
 

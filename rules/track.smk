@@ -1,3 +1,15 @@
+from biopitch.io.pipeline import installed_packages, versions
+from biopitch.trackers.registry import packages_of
+
+
+def tracking_software(wildcards):
+    """The versions that a tracker's frames depend on. A user's function could use any library."""
+    job = PLAN.tracking(wildcards.tracker, wildcards.taxon)
+    if job["function"]:
+        return versions(installed_packages())
+    return versions(packages_of(job["use"] or job["model"]))
+
+
 rule track_calls:
     """Run one tracker on one shard's calls."""
     input:
@@ -19,5 +31,6 @@ rule track_calls:
         gpu=lambda w: STUDY.gpus if STUDY.gpus and PLAN.needs_torch(w.tracker) else None,
     params:
         settings=lambda w: PLAN.tracking(w.tracker, w.taxon),
+        software=tracking_software,
     script:
         "../scripts/track_calls.py"

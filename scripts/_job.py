@@ -15,6 +15,13 @@ settings = snakemake.params.get("settings")
 # when installed, from the folder that Snakemake adds for its own sake.
 sys.path.append(str(Path(snakemake.scriptdir).parent / "src"))
 
+# A job uses a GPU only if it asked for one, and then insists on it; see biopitch.trackers.gpu. A user's own tracker
+# function never asks, so it is left to find one where the study has them.
+if snakemake.resources.get("gpu"):
+    os.environ["BIOPITCH_GPU"] = "required"
+elif not int(snakemake.config.get("gpus", 0)):
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+
 _terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w"))
 with open(snakemake.log[0], "w") as _log:
     os.dup2(_log.fileno(), 1)

@@ -6,14 +6,12 @@ from _job import settings, snakemake
 from biopitch.io.calls import readable_calls
 from biopitch.io.groups import labelled_folds
 from biopitch.io.output import write_parquet
-from biopitch.study.f0.entrants import predictor
+from biopitch.study.f0.entrants import entrants
 from biopitch.study.f0.predict import predict_calls
+from biopitch.study.f0.settings import Tracking
 
-spec, taxon = settings, settings | {"name": settings["taxon"]}
+job = Tracking(**settings)
 calls = dict(readable_calls(snakemake.input.calls))
-folds = None
-if snakemake.input.index:
-    folds = labelled_folds(pd.read_parquet(snakemake.input.index[0]), settings["folds"], settings["seed"])
-models = [spec["model"]] if spec["model"] else snakemake.input.models
-predict = predictor(spec, taxon, list(calls.values()), models, folds)
-write_parquet(snakemake.output.frames, predict_calls(calls.items(), predict, taxon["window_ms"], taxon["step"]))
+folds = labelled_folds(pd.read_parquet(snakemake.input.index[0]), job.folds, job.seed) if job.folds else None
+choose = entrants(job, list(calls.values()), snakemake.input.models, folds)
+write_parquet(snakemake.output.frames, predict_calls(calls.items(), choose, job))

@@ -5,8 +5,9 @@ from _job import settings, snakemake
 
 from biopitch.training.job import train_and_save
 from biopitch.training.pesto import self_supervise
+from biopitch.training.settings import PestoTraining
 
-index, taxon = pd.read_parquet(snakemake.input.index), snakemake.wildcards.taxon
+index = pd.read_parquet(snakemake.input.index)
 calls = index[index["status"] != "failed"].assign(role="audio")
-about = {"tracker": "pesto-bio", "taxon": taxon, "slowdown": settings["taxa"][taxon]["slowdown"]}
-train_and_save("pesto", self_supervise, calls, settings | about, snakemake.output.model, snakemake.input.code)
+training = PestoTraining(**settings, tracker="pesto-bio", taxon=snakemake.wildcards.taxon)
+train_and_save(self_supervise, calls, training, snakemake.output.model, snakemake.input.code)

@@ -20,7 +20,7 @@ def original(capacity):
 
 def frames(count):
     samples = tone(np.geomspace(100, 1500, 8000), 0.5, 16_000) + noise(0.5, 16_000, 0.05)
-    return crepe.cut_frames(samples, np.linspace(0, 8000, count).astype(int))
+    return crepe_network.cut_frames(samples, np.linspace(0, 8000, count).astype(int))
 
 
 @pytest.mark.parametrize("capacity", ["tiny", "full"])

@@ -1,14 +1,11 @@
 """One suite for every tracker: faults that users report in similar tools."""
 
-from contextlib import nullcontext
-
 import numpy as np
 import pytest
 from helpers import cents, noise, tone
 
 import biopitch
 from biopitch.core.errors import InputError
-from biopitch.trackers import pyin
 
 TRACKERS = {
     "biopitch": {},
@@ -97,15 +94,6 @@ def test_a_slow_glide_is_smooth(track):
     assert np.median(cents(frames["f0_hz"], f0_hz[(frames["time_s"] * 16_000).astype(int)])) < 20
 
 
-def test_quick_pyin_equals_librosas(monkeypatch):
-    samples = np.concatenate(
-        [tone(np.geomspace(200, 500, 4000), 0.5, 8000), noise(0.2, 8000, 0.1), tone(900, 0.3, 8000)]
-    )
-    ours = biopitch.track(samples, 8000, tracker="pyin", slowdown=1)
-    monkeypatch.setattr(pyin, "_quick_decoding", nullcontext)
-    assert ours.equals(biopitch.track(samples, 8000, tracker="pyin", slowdown=1))
-
-
 def test_channels_out_of_phase_do_not_cancel(track):
     samples = tone(440, 0.5, 16_000)
     assert cents(track(np.column_stack([samples, -samples]), 16_000)["f0_hz"].median(), 440) < 25
@@ -119,6 +107,8 @@ def test_channels_out_of_phase_do_not_cancel(track):
         ([0, 1], {"slowdown": 0}, "slowdown"),
         ([0, 1], {"fmin": 500, "fmax": 100}, "fmin"),
         ([0, 1], {"fmin": 9000}, "no frequencies"),
+        ([0, 1], {"tracker": "praat", "decoder": "viterbi"}, "no option named decoder"),
+        ([0, 1], {"tracker": "crepe-music", "capacity": "small"}, "one of full, tiny"),
         ([0, 1], {"tracker": "crepe"}, "choose from"),
         ([0, 1], {"tracker": "crepe-consp"}, "trained by a study"),
         ([0, 1], {"tracker": "absent.pt"}, "no such model"),

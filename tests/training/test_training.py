@@ -7,24 +7,33 @@ from helpers import HOWLS, TRILLS, cents
 
 import biopitch
 from biopitch.core.errors import InputError
+from biopitch.dsp.resample import resample
 from biopitch.io.calls import to_table
 from biopitch.io.groups import index_calls, labelled_folds
 from biopitch.io.shards import Folder
 from biopitch.study.config import f0 as sections
 from biopitch.study.f0.dataset import read_calls
-from biopitch.study.f0.entrants import predictor
-from biopitch.trackers import saved
+from biopitch.study.f0.entrants import entrants
+from biopitch.study.f0.settings import Tracking
+from biopitch.trackers import crepe_network, saved
 from biopitch.training import crepe, pesto_losses, splits, stream
 from biopitch.training import pesto as pesto_training
 from biopitch.training.job import train_and_save
 from biopitch.training.resume import Checkpoint
+from biopitch.training.settings import CrepeTraining, PestoTraining, Scale
 
 TAXA = {"howls": HOWLS, "trills": TRILLS}
-CREPE = sections.Crepe(capacity="tiny", max_steps=20, batch_size=16).model_dump() | {"seed": 0, "taxa": TAXA}
-PESTO = sections.Pesto(max_steps=20, batch_size=16, learning_rate=3e-3).model_dump() | {
-    "seed": 0,
-    "taxa": {"howls": HOWLS},
-}
+JOB = Tracking(taxon="renamed", **HOWLS)
+
+
+def crepe_settings(**changes):
+    section = sections.Crepe(capacity="tiny", max_steps=20, batch_size=16)
+    return CrepeTraining(**section.model_dump() | {"seed": 0, "taxa": TAXA} | changes)
+
+
+def pesto_settings(**changes):
+    section = sections.Pesto(max_steps=20, batch_size=16, learning_rate=3e-3)
+    return PestoTraining(**section.model_dump() | {"seed": 0, "taxon": "howls", "taxa": {"howls": HOWLS}} | changes)
 
 
 @pytest.fixture(scope="module")
@@ -73,21 +82,27 @@ def test_no_held_out_audio_is_opened_and_a_short_run_learns(indexes, tmp_path, m
     scale = TRILLS | {"slowdown": 3}
     index, opened, samples = indexes["trills"], set(), stream.Call.samples
     held_out, model = index[labelled_folds(index, 4, 0)["fold"] == 0], str(tmp_path / "fold0.pt")
-    settings = CREPE | {"max_steps": 100, "taxa": {"trills": scale}, "slowdown": 3}
+    settings = crepe_settings(max_steps=100, taxon="trills", taxa={"trills": scale})
     with monkeypatch.context() as patch:
         patch.setattr(stream.Call, "samples", lambda call: opened.add(call.file) or samples(call))
-        train_and_save("crepe", crepe.fine_tune, splits.conspecific(index, 0, 4, 0), settings, model, [])
-    assert opened == set(index["file"]) - set(held_out["file"]) == set(saved.load_model(model)["trained_on"]["file"])
+        train_and_save(crepe.fine_tune, splits.conspecific(index, 0, 4, 0), settings, model)
+    assert (
+        opened
+        == set(index["file"]) - set(held_out["file"])
+        == {call.file for call in saved.load_model(model).trained_on}
+    )
+    assert saved.load_model(model).slowdown == 3
     before = accuracy(held_out, scale, tracker="crepe-music", capacity="tiny", slowdown=3)
     assert accuracy(held_out, scale, tracker=model) > before + 0.1
 
-    spec, taxon = {"options": {}}, scale | {"name": "renamed"}
-    predictor(spec, taxon, calls_of(held_out), [model])
+    entrants(JOB, calls_of(held_out), [model])
     with pytest.raises(InputError, match="was trained on the labels of"):
-        predictor(spec, taxon, calls_of(index.assign(file="copy.wav")), [model])
+        entrants(JOB, calls_of(index.assign(file="copy.wav")), [model])
 
 
-@pytest.mark.parametrize(("trainer", "settings"), [(crepe.fine_tune, CREPE), (pesto_training.self_supervise, PESTO)])
+@pytest.mark.parametrize(
+    ("trainer", "settings"), [(crepe.fine_tune, crepe_settings()), (pesto_training.self_supervise, pesto_settings())]
+)
 def test_a_killed_run_resumes_to_the_same_weights(indexes, tmp_path, trainer, settings):
     class Killed(Checkpoint):
         def save(self, state):
@@ -95,21 +110,22 @@ def test_a_killed_run_resumes_to_the_same_weights(indexes, tmp_path, trainer, se
             raise KeyboardInterrupt
 
     calls, path = splits.conspecific(indexes["howls"], None, 2, 0), tmp_path / "model.resume"
-    whole = trainer(calls, settings["taxa"], settings, Checkpoint(None, calls, settings))
+    whole = trainer(calls, settings, Checkpoint(None, calls, settings))
     with pytest.raises(KeyboardInterrupt):
-        trainer(calls, settings["taxa"], settings, Killed(path, calls, settings))
-    assert Checkpoint(path, calls, settings).load()["step"] == 10
-    assert Checkpoint(path, calls[1:], settings).load() is None
-    resumed = trainer(calls, settings["taxa"], settings, Checkpoint(path, calls, settings))
-    assert resumed["history"] == whole["history"]
-    assert all(torch.equal(value, resumed["state_dict"][name]) for name, value in whole["state_dict"].items())
+        trainer(calls, settings, Killed(path, calls, settings))
+    assert Checkpoint(path, calls, settings).load().step == 10
+    assert Checkpoint(path, calls[1:], settings).load().step == 0
+    resumed = trainer(calls, settings, Checkpoint(path, calls, settings))
+    assert resumed.history == whole.history
+    expected, found = (model.crepe_weights or model.pesto_checkpoint["state_dict"] for model in (whole, resumed))
+    assert all(torch.equal(value, found[name]) for name, value in expected.items())
 
 
 def test_targets_and_labels_out_of_range(indexes):
     wanted = crepe.targets(np.array([crepe.BIN_HZ[100], np.nan]))
     np.testing.assert_allclose(wanted[0, 99:102], [np.exp(-0.32), 1, np.exp(-0.32)], rtol=1e-5)
     assert not wanted[1].any()
-    partly = {"trills": TRILLS | {"slowdown": 1.8}}
+    partly = {"trills": Scale(**TRILLS | {"slowdown": 1.8})}
     voiced, outside = crepe.count_labels(indexes["trills"], partly)
     assert 0 < outside < voiced
     _, drawn = crepe.draw(indexes["trills"], partly, 500, np.random.default_rng(0))
@@ -143,32 +159,46 @@ def test_losses_with_small_gradients_get_more_weight():
 def test_pesto_learns_without_labels_and_its_package_opens_the_result(indexes, tmp_path):
     # No shard to read labels from.
     calls, model = indexes["howls"].assign(shard="absent", role="audio"), str(tmp_path / "howls.ckpt")
-    train_and_save("pesto", pesto_training.self_supervise, calls, PESTO | {"max_steps": 250, "slowdown": 1}, model, [])
-    assert not saved.load_model(model)["facts"]["collapsed"]
+    train_and_save(pesto_training.self_supervise, calls, pesto_settings(max_steps=250), model)
+    assert not saved.load_model(model).facts["collapsed"]
     assert accuracy(indexes["howls"], HOWLS, tracker=model) > 0.7
     call = calls_of(indexes["howls"])[0]
-    predictor({"options": {}}, HOWLS, [call], [model])
-    samples = biopitch.audio.resample(call.samples(), call.rate, 16_000)
+    entrants(JOB, [call], [model])
+    samples = resample(call.samples(), call.rate, 16_000)
     with torch.no_grad():
         pitch = pesto.load_model(model, 10.0, 16_000)(torch.from_numpy(samples), convert_to_freq=True)[0]
     assert np.nanmedian(cents(pitch.numpy(), call.reference(np.arange(len(pitch)) / 100))) < 50
 
 
 def test_a_collapsed_pesto_is_noticed(indexes):
-    calls, untrained = indexes["howls"], PESTO | {"max_steps": 1, "learning_rate": 50}
-    assert pesto_training.self_supervise(calls, PESTO["taxa"], untrained, Checkpoint(None, calls, 0))["facts"][
-        "collapsed"
-    ]
+    calls, untrained = indexes["howls"], pesto_settings(max_steps=1, learning_rate=50)
+    assert pesto_training.self_supervise(calls, untrained, Checkpoint(None, calls, 0)).facts["collapsed"]
 
 
 def test_models_that_must_not_load_or_be_scored(tmp_path):
     torch.save({"format_version": 1, "code": pd.Timestamp(0)}, tmp_path / "pickled.pt")
     torch.save({"format_version": 99}, tmp_path / "future.pt")
-    torch.save(crepe.music_weights("tiny"), tmp_path / "published.pth")
-    for name, message in (("pickled.pt", "more than weights"), ("future.pt", "newer biopitch")):
+    torch.save(crepe_network.music_weights("tiny"), tmp_path / "published.pth")
+    (tmp_path / "cut.pt").write_bytes((tmp_path / "published.pth").read_bytes()[:9000])
+    for name, message in (("pickled.pt", "more than weights"), ("future.pt", "newer biopitch"), ("cut.pt", "damaged")):
         with pytest.raises(InputError, match=message):
             saved.load_model(tmp_path / name)
     samples = np.sin(np.arange(8000) * 2 * np.pi * 440 / 16_000)
     assert cents(biopitch.track(samples, 16_000, tracker=tmp_path / "published.pth")["f0_hz"].median(), 440) < 20
     with pytest.raises(InputError, match="does not list what it was trained on"):
-        predictor({"options": {}}, HOWLS, [], [str(tmp_path / "published.pth")])
+        entrants(JOB, [], [str(tmp_path / "published.pth")])
+
+
+def test_a_run_with_nothing_to_learn_saves_why(indexes, tmp_path):
+    train_and_save(crepe.fine_tune, indexes["howls"][:1].assign(role="train"), crepe_settings(), tmp_path / "none.pt")
+    with pytest.raises(InputError, match="no model was trained: fewer than two"):
+        biopitch.track([0, 1], 16_000, tracker=tmp_path / "none.pt")
+
+
+@pytest.mark.parametrize(("name", "n_calls"), [("crepe-consp-trills.pt", 6), ("pesto-bio-trills.ckpt", 12)])
+def test_the_first_releases_models_open_and_track(data, indexes, name, n_calls):
+    path = data / "release-0.1" / name
+    model = saved.load_model(path)
+    assert (model.slowdown, len(model.trained_on), model.facts["n_calls"]) == (8, n_calls, n_calls)
+    assert model.history[-1]["step"] == model.facts["steps"]
+    assert accuracy(indexes["trills"][:4], TRILLS, tracker=path) > 0.7

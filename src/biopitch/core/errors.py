@@ -1,6 +1,5 @@
 """Whose fault a failure is: the input's, which gives a failed row, or the machine's, which gives no result at all."""
 
-import errno
 import re
 from concurrent.futures import BrokenExecutor
 
@@ -13,12 +12,6 @@ class MachineError(RuntimeError):
     """This computer cannot do the work just now, though the input may be sound."""
 
 
-# Decoders report damaged audio with other codes, such as EINVAL and EPERM, so not every OSError counts.
-_DRIVE_CODES = {errno.EIO, errno.ENOENT, errno.EACCES, errno.ENODEV, errno.ENXIO, errno.EBUSY, errno.EROFS}
-_NETWORK_DRIVE_CODES = {errno.ESTALE, errno.ENOTCONN, errno.ETIMEDOUT, errno.EHOSTDOWN, errno.EHOSTUNREACH}
-_EXHAUSTION_CODES = {errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EAGAIN}
-_MACHINE_CODES = _DRIVE_CODES | _NETWORK_DRIVE_CODES | _EXHAUSTION_CODES
-
 # PyTorch, onnxruntime, Praat and libsndfile raise one class for every failure, so only their words tell.
 _MACHINE_WORDS = re.compile(
     r"\bCUDA\b|\bcuDNN\b|\bCUDNN_|\bCUBLAS_|\bCUFFT_|\bNVIDIA\b|System error"
@@ -27,16 +20,16 @@ _MACHINE_WORDS = re.compile(
 
 
 def is_machine_failure(error: BaseException) -> bool:
-    """Whether an error, or one that it was raised ``from``, is the fault of a drive, memory, a GPU or the install.
+    """Whether an error is the fault of a drive, memory, a GPU or the install.
 
-    The same work may succeed later, so such a failure must never be cached or scored.
+    The same work may succeed later, so such a failure must never be cached or scored. Readers therefore raise
+    ``InputError`` for damaged content alone, and let an ``OSError`` pass.
     """
-    if isinstance(error, MachineError | MemoryError | ImportError | BrokenExecutor):
+    if isinstance(error, InputError):
+        return False
+    if isinstance(error, MachineError | OSError | MemoryError | ImportError | BrokenExecutor):
         return True
-    # Python turns most of Windows' codes for a lost network drive into EINVAL, but keeps the original.
-    if isinstance(error, OSError) and (error.errno in _MACHINE_CODES or getattr(error, "winerror", None)):
-        return True
-    if not isinstance(error, InputError) and _MACHINE_WORDS.search(str(error)):
+    if _MACHINE_WORDS.search(str(error)):
         return True
     return error.__cause__ is not None and is_machine_failure(error.__cause__)
 

@@ -1,51 +1,76 @@
-"""The source files that a script depends on, so that editing one reruns the right rules."""
+"""Where the workflow lies, how to start it, and what its jobs depend on."""
 
-import ast
+import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # An installed wheel carries the workflow inside the package; a checkout has it at the root.
 PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline" / "Snakefile").exists() else PACKAGE.parents[1]
 
-# What a module loads by other means than an import statement.
-_ALSO_LOADS = {
-    "pitchnet/scales.py": "trackers/pitchnet/weights.onnx",
-    "fm/analysis.py": "analysis/fm/??.py",
-    "pages/page.py": "io/pages/*.html",
+# Parts of the library are folders or files, named from its top.
+_EVERY_STAGE = ("core", "dsp", "io", "trackers", "analysis", "training", "study")
+_READING = ("core", "dsp", "io")
+_PRESENTING = ("io/pages", "io/results.py", "io/terminal.py", "io/pipeline.py")
+_LISTING = ("study/workflow/sources.py", "study/f0/dataset.py")
+_NETWORKS = tuple(f"trackers/{name}.py" for name in ("compute", "gpu", "pesto_format", "salience", "saved"))
+_RUNNING = tuple(f"trackers/{name}.py" for name in ("base", "external", "registry", "runner", "silence", "slowed"))
+_TRAINING = tuple(f"training/{name}.py" for name in ("job", "resume", "settings", "splits", "stream"))
+
+# The scripts that are costly or lead to costly ones, and what they run beside ``_READING``. Any other script
+# depends on the whole library. tests/io/test_pipeline.py holds these lists against the scripts' imports.
+NARROW_SCRIPTS = {
+    "make_calls": ("study/synthetic.py", "study/workflow/sources.py"),
+    "make_songs": ("study/synthetic.py", "study/workflow/sources.py"),
+    "list_calls": _LISTING,
+    "index_calls": _LISTING,
+    "characterise_calls": ("analysis/characterise.py", "study/f0/distributions.py", "study/f0/settings.py"),
+    "measure_fm": ("analysis/fm", "study/workflow/sources.py"),
+    "track_calls": (*_NETWORKS, *_RUNNING, "study/f0/entrants.py", "study/f0/predict.py", "study/f0/settings.py"),
+    "train_crepe": (*_NETWORKS, *_TRAINING, "training/crepe.py", "trackers/crepe_network.py"),
+    "train_pesto": (*_NETWORKS, *_TRAINING, "training/pesto*.py", "trackers/pesto_network.py"),
+    "train_pitchnet": (*_NETWORKS, "training/pitchnet", "trackers/pitchnet/*.py", "study/config/pitchnet.py"),
 }
 
 
-def _module_file(name: str) -> Path:
-    return PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
+@cache
+def source_files(*parts: str) -> list[str]:
+    """The code, pages and weights in these parts of the library, which may hold wildcards."""
+    places = [place for part in parts for place in PACKAGE.glob(part)]
+    files = [file for place in places for file in (place.rglob("*") if place.is_dir() else [place])]
+    is_source = re.compile(r"[^.].*\.(py|onnx|html|js|css)").fullmatch  # not editors' backups, nor bytecode
+    return sorted({str(file) for file in files if is_source(file.name)})
+
+
+def library(script: str, *parts: str) -> list[str]:
+    """The files whose editing should rerun ``scripts/SCRIPT.py``, with those of any further parts."""
+    if script in NARROW_SCRIPTS:
+        files = set(source_files(*_READING, *NARROW_SCRIPTS[script])) - set(source_files(*_PRESENTING))
+    else:
+        files = set(source_files(*_EVERY_STAGE))
+    return sorted({*files, *source_files(*parts), str(PIPELINE / "scripts" / f"{script}.py")})
+
+
+def versions(packages: Iterable[str]) -> dict[str, str]:
+    """The version of each package that is installed."""
+    return {package: version for package in packages if (version := _version(package))}
 
 
 @cache
-def _imports(file: Path) -> list[Path]:
-    def names() -> Iterator[str]:
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and (module := node.module or "").partition(".")[0] == "biopitch":
-                yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
-
-    if file.suffix != ".py":
-        return []
-    found = [path for name in names() if "." in name and (path := _module_file(name)).is_file()]
-    pattern = _ALSO_LOADS.get(f"{file.parent.name}/{file.name}")
-    return found + (list(PACKAGE.glob(pattern)) if pattern else [])
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return ""
 
 
 @cache
-def library(script: str, *modules: str) -> list[str]:
-    """Everything that ``scripts/SCRIPT.py`` imports from the library, and the named modules with their imports."""
-    pending = [PIPELINE / "scripts" / f"{script}.py", *(_module_file(f"biopitch.{name}") for name in modules)]
-    found: set[Path] = set()
-    while pending:
-        if (file := pending.pop()) not in found:
-            found.add(file)
-            pending += _imports(file)
-    return sorted(map(str, found))
+def installed_packages() -> list[str]:
+    return sorted({distribution.name for distribution in metadata.distributions() if distribution.name})
 
 
 def find_profile(name: str) -> str:
@@ -56,3 +81,15 @@ def find_profile(name: str) -> str:
 
 def snakemake_command(*options: str) -> list[str]:
     return [sys.executable, "-m", "snakemake", f"--snakefile={PIPELINE / 'Snakefile'}", *options]
+
+
+def shield_interpreter_path() -> None:
+    """Let Snakemake start jobs where Python's path holds a space, or anything else that a shell would act on.
+
+    Snakemake pastes ``sys.executable`` into shell commands unquoted, on clusters too. So that is cut to the bare
+    name, and its folder goes first in ``PATH``, which jobs inherit. Call this only in Snakemake's own process.
+    """
+    if re.fullmatch(r"[\w./\\:+-]+", sys.executable):
+        return
+    folder, sys.executable = os.path.split(sys.executable)
+    os.environ["PATH"] = folder + os.pathsep + os.environ.get("PATH", "")

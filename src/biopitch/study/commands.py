@@ -1,14 +1,13 @@
 """``biopitch run``, ``biopitch init`` and ``biopitch example``."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from biopitch.core.errors import InputError
-from biopitch.io.pipeline import PIPELINE, find_profile, snakemake_command
+from biopitch.io.pipeline import PIPELINE, find_profile
 from biopitch.io.terminal import console, plain_errors
 
 commands = typer.Typer()
@@ -19,13 +18,15 @@ Profile = Annotated[str | None, typer.Option(help="A Snakemake profile's folder,
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(context: typer.Context, profile: Profile = None) -> None:
     """Run a study: the demo, or the one given by --configfile. Other options go to Snakemake."""
+    # Snakemake runs in this process, so that signals and the exit status are its own on every system.
+    import snakemake.cli
+
     options = ["--profile", find_profile(profile)] if profile else ["--cores", "all"]
     if not {"-n", "-np", "--dry-run", "--dryrun", "--verbose"} & set(context.args):
         options.append("--quiet=rules")
     # The packaged configs can be named from anywhere, as config/paper.yaml.
     given = [str(PIPELINE / a) if a.startswith("config/") and not os.path.exists(a) else a for a in context.args]
-    sys.stdout.flush()
-    os.execv(sys.executable, snakemake_command(*options, *given))
+    snakemake.cli.main([f"--snakefile={PIPELINE / 'Snakefile'}", *options, *given])
 
 
 @commands.command()
@@ -47,10 +48,10 @@ def init(
 @commands.command()
 def example(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
     """Write synthetic recordings and Raven tables to try things on."""
-    from biopitch.study.synthetic import write_field_example
+    from biopitch.study.field_example import write_field_example
 
     with plain_errors():
         if folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder} is not empty")
         write_field_example(folder)
-        console.print(f"Wrote synthetic recordings and tables to {folder}")
+        console.print(f"Wrote synthetic recordings, tables and metadata to {folder}")

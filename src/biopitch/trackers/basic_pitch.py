@@ -8,7 +8,10 @@ from biopitch.trackers.compute import onnx_session, package_file
 from biopitch.trackers.salience import restrict
 from biopitch.trackers.slowed import Request, SlowedTracker
 
-_HOP, _WINDOW, _FRAMES, _EDGE = 256, 43_844, 172, 15
+# The model reads a window of samples, and answers with a frame per hop. Frames near its edges lack context.
+_WINDOW, _HOP = 43_844, 256
+_FRAMES, _EDGE = 172, 15
+_VOICED_ABOVE = 0.3  # basic-pitch's own threshold for a frame
 # Each semitone has three bins, and the middle one is the note.
 _BIN_HZ = 27.5 * 2 ** ((np.arange(264) - 1) / 36)
 
@@ -31,6 +34,5 @@ class BasicPitch(SlowedTracker):
         salience = restrict(np.concatenate(parts), _BIN_HZ, request.fmin, request.fmax)
         confidence = salience.max(1)
         time_s = (_EDGE + np.arange(len(salience))) * _HOP / rate
-        return Contour(
-            time_s, np.where(confidence > 0, _BIN_HZ[salience.argmax(1)], np.nan), confidence, confidence > 0.3
-        )
+        f0_hz = np.where(confidence > 0, _BIN_HZ[salience.argmax(1)], np.nan)
+        return Contour(time_s, f0_hz, confidence, confidence > _VOICED_ABOVE)

@@ -1,14 +1,17 @@
-"""Where and on how many threads the networks run."""
+"""On how many threads the networks run, and where their files lie."""
 
 import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+_MOST_THREADS = 4  # the networks are small, and gain little from more
+
 
 def threads() -> int:
     """The job's threads, which Snakemake gives as ``OMP_NUM_THREADS``; elsewhere up to four."""
-    return int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or min(4, os.cpu_count() or 1))
+    given = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    return int(given) if given else min(_MOST_THREADS, os.cpu_count() or 1)
 
 
 def onnx_session(path: Path) -> Any:
@@ -19,14 +22,6 @@ def onnx_session(path: Path) -> Any:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.set_denormal_as_zero", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-
-
-def torch_device() -> str:
-    import torch
-
-    torch.set_flush_denormal(True)
-    torch.backends.cudnn.deterministic = True
-    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def package_file(package: str, name: str) -> Path:

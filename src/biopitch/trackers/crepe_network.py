@@ -10,13 +10,21 @@ from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.nn.functional import linear, pad
 
+from biopitch.core.arrays import Floats, Ints
 from biopitch.trackers.compute import package_file
 
 Weights = Mapping[str, Tensor]
+
+RATE, FRAME = 16_000, 1024
+BINS_PER_OCTAVE = 60
+BIN_CENTS = 1997.3794084376191 + 20 * np.arange(360)  # above 10 Hz
+BIN_HZ = 10 * 2 ** (BIN_CENTS / 1200)
 
 _BATCH_NORM_EPS = 1e-3
 # The first layer's 256 outputs are split into 8 interleaved sequences of 32. Each is a
@@ -32,6 +40,13 @@ class Layer(NamedTuple):
     low: Tensor
     high: Tensor
     shift: Tensor
+
+
+def cut_frames(samples: Floats, centres: Ints) -> Floats:
+    """Frames around the given samples, with zero mean and unit variance."""
+    frames = sliding_window_view(np.pad(samples, FRAME), FRAME)[centres + FRAME // 2]
+    frames = frames - frames.mean(1, keepdims=True)
+    return frames / np.maximum(frames.std(1, ddof=1, keepdims=True), 1e-10)
 
 
 def music_weights(capacity: str) -> dict[str, Tensor]:

@@ -1,8 +1,5 @@
 """pesto-pitch's network and constant-Q kernels, applied to single frames at exact times."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,6 +7,7 @@ from torch import Tensor, nn
 
 from biopitch.core.arrays import Floats, Ints
 from biopitch.trackers.compute import package_file
+from biopitch.trackers.pesto_format import EncoderParams, PestoCheckpoint, TransformParams
 
 try:
     from pesto.model import Resnet1d
@@ -21,7 +19,10 @@ except (OSError, RuntimeError) as error:
     ) from error
 
 RATE = 16_000
-BINS_PER_OCTAVE = 36
+BINS_PER_SEMITONE = 3
+BINS_PER_OCTAVE = 12 * BINS_PER_SEMITONE
+N_OUTPUTS = 128 * BINS_PER_SEMITONE  # every MIDI note
+AVERAGED_BINS = 2  # on each side of the outputs' peak, as in pesto-pitch
 MAX_SHIFT = 16  # bins cropped from each end, which training uses to shift the pitch
 Q = 1 / (2 ** (1 / BINS_PER_OCTAVE) - 1)
 
@@ -29,7 +30,7 @@ Q = 1 / (2 ** (1 / BINS_PER_OCTAVE) - 1)
 class ConstantQ:
     """Constant-Q frames in decibels, for a checkpoint's ``hcqt_params``."""
 
-    def __init__(self, params: Mapping[str, Any]) -> None:
+    def __init__(self, params: TransformParams) -> None:
         fmin = params["fmin"] / 2 ** (1 / BINS_PER_OCTAVE)
         kernels, self.width, lengths, self.bin_hz = create_cqt_kernels(
             Q, RATE, fmin, params["n_bins"], BINS_PER_OCTAVE, gamma=params.get("gamma", 0)
@@ -62,13 +63,13 @@ class _Toeplitz(nn.Module):
         return (x @ self.weight[0, 0].unfold(0, x.shape[-1], 1).T.contiguous()).flip(-1)
 
 
-def build_encoder(hparams: Mapping[str, Any]) -> Any:
+def build_encoder(hparams: EncoderParams) -> Resnet1d:
     encoder = Resnet1d(**{**hparams, "n_chan_layers": list(hparams["n_chan_layers"])})
     encoder.fc = _Toeplitz(encoder.fc.weight)
     return encoder
 
 
-def load_encoder(checkpoint: Mapping[str, Any]) -> Any:
+def load_encoder(checkpoint: PestoCheckpoint) -> Resnet1d:
     """The trained encoder of a checkpoint, in evaluation mode."""
     encoder = build_encoder(checkpoint["hparams"]["encoder"])
     state = {k.removeprefix("encoder."): v for k, v in checkpoint["state_dict"].items() if k.startswith("encoder.")}
@@ -80,15 +81,15 @@ def load_encoder(checkpoint: Mapping[str, Any]) -> Any:
     return encoder.eval()
 
 
-def music_checkpoint(name: str) -> dict[str, Any]:
+def music_checkpoint(name: str) -> PestoCheckpoint:
     """A checkpoint that pesto-pitch ships. ``mir-1k_g7`` pickles its settings; it is as trusted as the package."""
-    checkpoint: dict[str, Any] = torch.load(
+    checkpoint: PestoCheckpoint = torch.load(
         package_file("pesto", f"weights/{name}.ckpt"), map_location="cpu", weights_only=False
     )
     return checkpoint
 
 
-def activations(encoder: Any, frames: Floats) -> Floats:
+def activations(encoder: Resnet1d, frames: Floats) -> Floats:
     """The encoder's 384 outputs for uncropped constant-Q frames."""
     device = encoder.fc.weight.device
     cropped = torch.from_numpy(frames[:, None, MAX_SHIFT:-MAX_SHIFT])

@@ -1,51 +1,166 @@
 """Trackers by name. A tracker's module, and so its dependencies, load only when it is used."""
 
-from importlib import import_module
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from biopitch.core.errors import InputError
 
+if TYPE_CHECKING:
+    from biopitch.trackers.base import Tracker
+    from biopitch.trackers.saved import Model
+
+MODEL_SUFFIXES = (".pt", ".pth", ".ckpt")
+
 _PAPER_EXTRA = 'pip install ".[paper]" in a clone of biopitch'
+_CHOICES = {
+    "capacity": ("full", "tiny"),
+    "decoder": ("weighted", "argmax", "viterbi"),
+    "checkpoint": ("mir-1k_g7", "mir-1k"),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a tracker may be built with. Each tracker reads only its own."""
+
+    floor_hz: float = 27.5  # Praat's lowest pitch, in slowed hertz, as in Best et al.
+    capacity: str = "full"  # of CREPE
+    decoder: str = "weighted"  # of CREPE
+    checkpoint: str = "mir-1k_g7"  # of PESTO
+
+
+def _native(options: Options) -> "Tracker":
+    from biopitch.trackers.native import Native
+
+    return Native()
+
+
+def _praat(options: Options) -> "Tracker":
+    from biopitch.trackers.praat import Praat
+
+    return Praat(options.floor_hz)
+
+
+def _pyin(options: Options) -> "Tracker":
+    from biopitch.trackers.pyin import Pyin
+
+    return Pyin()
+
+
+def _basic_pitch(options: Options) -> "Tracker":
+    from biopitch.trackers.basic_pitch import BasicPitch
+
+    return BasicPitch()
+
+
+def _swift(options: Options) -> "Tracker":
+    from biopitch.trackers.swift import Swift
+
+    return Swift()
+
+
+def _pesto(options: Options) -> "Tracker":
+    from biopitch.trackers.pesto import Pesto
+
+    return Pesto(options.checkpoint)
+
+
+def _crepe(options: Options) -> "Tracker":
+    from biopitch.trackers.crepe import Crepe
+
+    return Crepe(options.capacity, options.decoder)
 
 
 class Entry(NamedTuple):
-    module: str
-    factory: str
-    packages: tuple[str, ...] = ()
+    build: Callable[[Options], "Tracker"]
+    sources: tuple[str, ...]  # its own files in this package; editing one reruns no other tracker
+    distributions: tuple[str, ...] = ()  # what it computes with, as pip names them
+    packages: tuple[str, ...] = ()  # what it imports beyond the core install
+    options: tuple[str, ...] = ()
     install: str = _PAPER_EXTRA
     trained: bool = False  # the workflow trains it on the study's own data
     citation: str = ""
 
+    @property
+    def module(self) -> str:
+        """For lab/commands/batch.py, until it uses ``sources_of``."""
+        return self.sources[0]
 
-_CREPE = "Kim, Salamon, Li & Bello 2018, ICASSP"
-_PESTO = "Riou, Lattner, Hadjeres & Peeters 2023, ISMIR"
+
+_CREPE = Entry(
+    _crepe,
+    sources=("crepe*.py",),
+    distributions=("torchcrepe", "torch"),
+    packages=("torch", "torchcrepe"),
+    options=("capacity", "decoder"),
+    citation="Kim, Salamon, Li & Bello 2018, ICASSP",
+)
+_PESTO = Entry(
+    _pesto,
+    sources=("pesto.py", "pesto_network.py"),
+    distributions=("pesto-pitch", "torch"),
+    packages=("torch", "pesto"),
+    options=("checkpoint",),
+    citation="Riou, Lattner, Hadjeres & Peeters 2023, ISMIR",
+)
 
 TRACKERS = {
-    "biopitch": Entry("native", "Native"),
-    "praat": Entry("praat", "Praat", citation="Boersma & Van Heuven 2001, Glot International 5"),
-    "pyin": Entry("pyin", "Pyin", citation="Mauch & Dixon 2014, ICASSP"),
+    "biopitch": Entry(_native, sources=("native.py", "pitchnet"), distributions=("onnxruntime",)),
+    "praat": Entry(
+        _praat,
+        sources=("praat.py",),
+        distributions=("praat-parselmouth",),
+        options=("floor_hz",),
+        citation="Boersma & Van Heuven 2001, Glot International 5",
+    ),
+    "pyin": Entry(_pyin, sources=("pyin.py",), citation="Mauch & Dixon 2014, ICASSP"),
     "basic-pitch": Entry(
-        "basic_pitch",
-        "BasicPitch",
-        ("basic_pitch",),
-        "pip install --no-deps basic-pitch==0.4.0",
+        _basic_pitch,
+        sources=("basic_pitch.py",),
+        distributions=("basic-pitch", "onnxruntime"),
+        packages=("basic_pitch",),
+        install="pip install --no-deps basic-pitch==0.4.0",
         citation="Bittner, Bosch, Rubinstein, Meseguer-Brocal & Ewert 2022, ICASSP",
     ),
-    "swift-f0": Entry("swift", "Swift", ("swift_f0",), citation="SwiftF0, the swift-f0 package"),
-    "pesto-music": Entry("pesto", "Pesto", ("torch", "pesto"), citation=_PESTO),
-    "pesto-bio": Entry("pesto", "Pesto", ("torch", "pesto"), trained=True, citation=_PESTO),
-    "crepe-music": Entry("crepe", "Crepe", ("torch", "torchcrepe"), citation=_CREPE),
-    "crepe-heterosp": Entry("crepe", "Crepe", ("torch", "torchcrepe"), trained=True, citation=_CREPE),
-    "crepe-consp": Entry("crepe", "Crepe", ("torch", "torchcrepe"), trained=True, citation=_CREPE),
+    "swift-f0": Entry(
+        _swift,
+        sources=("swift.py",),
+        distributions=("swift-f0", "onnxruntime"),
+        packages=("swift_f0",),
+        citation="SwiftF0, the swift-f0 package",
+    ),
+    "pesto-music": _PESTO,
+    "pesto-bio": _PESTO._replace(trained=True),
+    "crepe-music": _CREPE,
+    "crepe-heterosp": _CREPE._replace(trained=True),
+    "crepe-consp": _CREPE._replace(trained=True),
 }
-MODEL_SUFFIXES = (".pt", ".pth", ".ckpt")
 
 
 def missing(name: str) -> str:
     """The command that installs a tracker, or nothing if it is installed."""
     entry = TRACKERS[name]
     return "" if all(find_spec(package) for package in entry.packages) else entry.install
+
+
+def _entries_of(name: str | None) -> list[Entry]:
+    """The entry of a tracker; for a saved model's path, those of the networks that it could hold."""
+    if not name:  # a user's function, or stored contours
+        return []
+    return [TRACKERS[name]] if name in TRACKERS else [_CREPE, _PESTO]
+
+
+def sources_of(name: str | None) -> list[str]:
+    """A tracker's own parts of the library, as ``io.pipeline.library`` takes them."""
+    return [f"trackers/{source}" for entry in _entries_of(name) for source in entry.sources]
+
+
+def packages_of(name: str | None) -> list[str]:
+    """The installed libraries, as pip names them, on whose versions a tracker's contours can depend."""
+    own = [distribution for entry in _entries_of(name) for distribution in entry.distributions]
+    return list(dict.fromkeys([*own, "numpy", "scipy", "soxr", "soundfile", "av"]))
 
 
 def check(name: str) -> None:
@@ -62,11 +177,38 @@ def check(name: str) -> None:
         raise InputError(f"the tracker {name} is not installed: {missing(name)}")
 
 
-def load(name: str, **options: Any) -> Any:
-    """Build a tracker from its name or from the path of a saved model."""
+def load(name: str, **options: str | float) -> "Tracker":
+    """Build a tracker from its name, or from the path of a saved model."""
     check(name)
-    if name not in TRACKERS:
-        saved = import_module("biopitch.trackers.saved")
-        return saved.as_tracker(saved.load_model(name), **options)
-    entry = TRACKERS[name]
-    return getattr(import_module(f"biopitch.trackers.{entry.module}"), entry.factory)(**options)
+    if name in TRACKERS:
+        return TRACKERS[name].build(_checked(name, options, TRACKERS[name].options))
+    from biopitch.trackers.saved import load_model
+
+    return from_model(load_model(name), **options)
+
+
+def from_model(model: "Model", **options: str | float) -> "Tracker":
+    """The tracker for a trained model, which remembers its slow-down."""
+    chosen = _checked("a saved model", options, _CREPE.options)
+    tracker: Tracker
+    if model.crepe_weights:
+        from biopitch.trackers.crepe import Crepe
+
+        tracker = Crepe(decoder=chosen.decoder, weights=model.crepe_weights)
+    elif model.pesto_checkpoint:
+        from biopitch.trackers.pesto import Pesto
+
+        tracker = Pesto(model.pesto_checkpoint)
+    else:
+        raise InputError(f"no model was trained: {model.problem}")
+    tracker.slowdown = model.slowdown
+    return tracker
+
+
+def _checked(name: str, options: dict[str, str | float], known: tuple[str, ...]) -> Options:
+    for option, value in options.items():
+        if option not in known:
+            raise InputError(f"{name} has no option named {option}; it has {', '.join(known) or 'none'}")
+        if option in _CHOICES and value not in _CHOICES[option]:
+            raise InputError(f"{option} must be one of {', '.join(_CHOICES[option])}, not {value!r}")
+    return Options(**options)  # type: ignore[arg-type]

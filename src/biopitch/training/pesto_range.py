@@ -1,15 +1,16 @@
 """Fit PESTO's input to a taxon, and its output to hertz, from the audio alone."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from pesto.model import Resnet1d
 from scipy import fft
 
 from biopitch.core.arrays import Floats
 from biopitch.trackers import pesto_network as network
-from biopitch.trackers.pesto_network import BINS_PER_OCTAVE, MAX_SHIFT, RATE, ConstantQ, Q
+from biopitch.trackers.pesto_format import TransformParams
+from biopitch.trackers.pesto_network import BINS_PER_OCTAVE, BINS_PER_SEMITONE, MAX_SHIFT, RATE, ConstantQ, Q
 from biopitch.trackers.salience import around_peak
 from biopitch.training.stream import Excerpt
 
@@ -31,7 +32,7 @@ def call_band(excerpts: Iterable[Excerpt], window_s: float) -> tuple[float, floa
     return float(low), float(high)
 
 
-def transform_for(band: tuple[float, float], window_s: float, nyquist_hz: float) -> dict[str, Any]:
+def transform_for(band: tuple[float, float], window_s: float, nyquist_hz: float) -> TransformParams:
     """``hcqt_params`` whose six octaves surround the band, with kernels short enough for the taxon's window."""
     span = 2 ** ((N_BINS - 1) / BINS_PER_OCTAVE)
     centre = np.sqrt(band[0] * band[1])
@@ -39,19 +40,19 @@ def transform_for(band: tuple[float, float], window_s: float, nyquist_hz: float)
     top = min(0.49 * RATE, centre * np.sqrt(span), 0.9 * nyquist_hz * 2 ** (MAX_SHIFT / BINS_PER_OCTAVE))
     # A kernel lasts Q / (f + Q * gamma) seconds.
     gamma = max(0.0, 1 / (2 * window_s) - centre / Q, 1 / (16 * window_s))
-    return {
-        "harmonics": [1],
-        "fmin": float(top / span),
-        "fmax": None,
-        "bins_per_semitone": 3,
-        "n_bins": N_BINS,
-        "center_bins": True,
-        "gamma": float(gamma),
-    }
+    return TransformParams(
+        harmonics=[1],
+        fmin=float(top / span),
+        fmax=None,
+        bins_per_semitone=BINS_PER_SEMITONE,
+        n_bins=N_BINS,
+        center_bins=True,
+        gamma=float(gamma),
+    )
 
 
 def calibrate(
-    encoder: Any, transform: ConstantQ, band: tuple[float, float], background: Floats, rng: np.random.Generator
+    encoder: Resnet1d, transform: ConstantQ, band: tuple[float, float], background: Floats, rng: np.random.Generator
 ) -> tuple[float, float]:
     """The output's offset from MIDI pitch in semitones, and the share of tones that one offset fits.
 
@@ -68,7 +69,9 @@ def calibrate(
         tones.append(transform(tone.astype("f4"), np.array([transform.width // 2]))[0])
     noise = background[rng.integers(len(background), size=len(tones))]
     outputs = network.activations(encoder, 10 * np.log10(10 ** (np.array(tones) / 10) + 10 ** (noise / 10)))
-    offsets = around_peak(outputs, outputs.argmax(1), 2)[0] / 3 - (69 + 12 * np.log2(f0_hz / 440))
+    heard_bins, _ = around_peak(outputs, outputs.argmax(1), network.AVERAGED_BINS)
+    midi_notes = 69 + 12 * np.log2(f0_hz / 440)
+    offsets = heard_bins / BINS_PER_SEMITONE - midi_notes
     agree = np.abs(offsets[:, None] - offsets) < 0.5
     fitting = agree[agree.sum(1).argmax()]
     return float(np.median(offsets[fitting])), float(fitting.mean())

@@ -1,60 +1,61 @@
-"""Turn a study's description of a tracker into something that predicts, keeping labels apart from scores."""
+"""Choose the tracker for each call of a study, keeping the labels that a model learnt apart from its scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
-from biopitch.core.errors import InputError
 from biopitch.io.calls import Call
-from biopitch.study.f0.predict import Predictor, with_trackers
-from biopitch.trackers import external, registry
+from biopitch.study.f0.settings import Tracking
+from biopitch.trackers import registry
 from biopitch.trackers.base import Tracker
+from biopitch.trackers.external import Function, StoredContour
+
+
+class Entrant(NamedTuple):
+    tracker: Tracker
+    viterbi: Tracker | None = None  # the paper also scores crepe-consp with Viterbi decoding
+
+
+ChooseEntrant = Callable[[Call], Entrant]
+
+
+def entrants(
+    job: Tracking, calls: Sequence[Call], models: Sequence[str] = (), folds: pd.DataFrame | None = None
+) -> ChooseEntrant:
+    """``models`` are those that the study trained. With ``folds`` there is one per fold, which never saw its calls."""
+    if job.contours:
+        folder = Path(job.contours)
+        return lambda call: Entrant(StoredContour.find(folder, job.taxon, call.file, call.origin_s))
+    if job.model or models:
+        return _saved_models(job, [job.model] if job.model else models, calls, folds)
+    tracker = Function(job.function) if job.function else registry.load(str(job.use), **job.options)
+    return lambda _: Entrant(tracker)
 
 
 def _saved_models(
-    spec: Mapping[str, Any], paths: Sequence[str], calls: Sequence[Call], folds: pd.DataFrame | None
-) -> Any:
-    saved = import_module("biopitch.trackers.saved")  # needs PyTorch, unlike the rest of this module
-    models = [saved.load_model(path) for path in paths]
-    fold_of = {} if folds is None else folds.set_index(["file", "selection"])["fold"].to_dict()
+    job: Tracking, paths: Sequence[str], calls: Sequence[Call], folds: pd.DataFrame | None
+) -> ChooseEntrant:
+    # These need PyTorch, unlike the rest of this module.
+    from biopitch.trackers.crepe import Crepe
+    from biopitch.trackers.saved import load_model, refuse_if_seen
 
-    def fold(call: Call) -> int:
-        return int(fold_of.get((call.file, call.selection), 0))
+    models = [load_model(path) for path in paths]
+    fold_by_call = {} if folds is None else folds.set_index(["file", "selection"])["fold"].to_dict()
 
-    for number, (path, model) in enumerate(zip(paths, models, strict=True)):
-        saved.refuse_if_seen(path, model, [call for call in calls if fold(call) == number])
+    def fold_of(call: Call) -> int:
+        return int(fold_by_call.get((call.file, call.selection), 0))
+
+    for fold, (path, model) in enumerate(zip(paths, models, strict=True)):
+        refuse_if_seen(path, model, [call for call in calls if fold_of(call) == fold])
 
     @cache
-    def build(number: int) -> list[Tracker]:
-        if models[number].get("problem"):
-            raise InputError(f"no model was trained: {models[number]['problem']}")
-        tracker = saved.as_tracker(models[number], **spec["options"])
-        return [tracker] if folds is None else [tracker, tracker.decoding("viterbi")]
+    def entrant_of(fold: int) -> Entrant:
+        tracker = registry.from_model(models[fold], **job.options)
+        if folds is not None and isinstance(tracker, Crepe):
+            return Entrant(tracker, tracker.decoding("viterbi"))
+        return Entrant(tracker)
 
-    return lambda call: build(fold(call))
-
-
-def predictor(
-    spec: Mapping[str, Any],
-    taxon: Mapping[str, Any],
-    calls: Sequence[Call],
-    models: Sequence[str] = (),
-    folds: pd.DataFrame | None = None,
-) -> Predictor:
-    """With ``folds``, ``models`` holds one per fold, and each call goes to the one that never saw it."""
-    if spec.get("contours"):
-
-        def stored(call: Call, time_s: Any) -> Any:
-            return [external.stored_contour(Path(spec["contours"]), taxon["name"], call.file, time_s + call.origin_s)]
-
-        return stored
-    if models:
-        return with_trackers(_saved_models(spec, models, calls, folds), taxon)
-    tracker = (
-        external.Function(spec["function"]) if spec.get("function") else registry.load(spec["use"], **spec["options"])
-    )
-    return with_trackers(lambda _: [tracker], taxon)
+    return lambda call: entrant_of(fold_of(call))

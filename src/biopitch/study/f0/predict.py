@@ -1,26 +1,26 @@
 """Run one tracker over a shard's calls, on each call's frame grid."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from biopitch.core.arrays import Floats
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import describe, is_machine_failure
 from biopitch.core.hints import Hints
-from biopitch.core.sound import Sound
+from biopitch.dsp.regrid import unvoiced_contour
 from biopitch.io.calls import Call
+from biopitch.study.f0.entrants import ChooseEntrant, Entrant
+from biopitch.study.f0.settings import Tracking
 from biopitch.trackers.base import FrameGrid, Tracker
 from biopitch.trackers.runner import track
 
 log = logging.getLogger(__name__)
 
-Predictor = Callable[[Call, Floats], list[Contour]]  # the estimate, then perhaps its Viterbi-decoded twin
-_TYPES = {
+_COLUMN_TYPES = {
     "call": "i4",
     "time_s": "f8",
     "reference_hz": "f4",
@@ -31,48 +31,58 @@ _TYPES = {
 }
 
 
-def with_trackers(choose: Callable[[Call], list[Tracker]], taxon: Mapping[str, Any]) -> Predictor:
-    """Predict through the runner, with the taxon's window and slow-down."""
-    window_s = taxon["window_ms"] / 1000
-
-    def predict(call: Call, time_s: Floats) -> list[Contour]:
-        sound = Sound.from_samples(call.samples(), call.rate)
-        box, grid = Box(0, sound.duration_s), FrameGrid(time_s, taxon["step"] * window_s, window_s)
-        return [
-            track(t, sound, box, Hints(slowdown=t.slowdown or taxon["slowdown"]), grid=grid, judge=False).voice.contour
-            for t in choose(call)
-        ]
-
-    return predict
+class Prediction(NamedTuple):
+    contour: Contour
+    viterbi: Contour  # without any F0, unless the entrant has such a twin
+    error: str = ""
 
 
-def predict_calls(calls: Iterable[tuple[int, Call]], predict: Predictor, window_ms: float, step: float) -> pd.DataFrame:
-    """A row per frame. A call on which the tracker fails keeps its frames, empty, with the ``error``."""
-    columns: dict[str, list[np.ndarray]] = {name: [np.empty(0, kind)] for name, kind in _TYPES.items()}
-    names = {}
+def _predict(entrant: Entrant, call: Call, grid: FrameGrid, job: Tracking) -> Prediction:
+    """Track a clip as one call, as a lab would with ``--clips``. Nothing of its labels reaches the tracker."""
+    sound = call.sound()
+    box = Box(0, sound.duration_s)
+
+    def contour_of(tracker: Tracker | None) -> Contour:
+        if tracker is None:
+            return unvoiced_contour(grid.time_s)
+        # A lab gives the biopitch tracker no slow-down.
+        hints = Hints() if job.use == "biopitch" else Hints(slowdown=tracker.slowdown or job.slowdown)
+        return track(tracker, sound, box, hints, grid=grid, resample_hz=job.resample_hz, judge=False).voice.contour
+
+    return Prediction(contour_of(entrant.tracker), contour_of(entrant.viterbi))
+
+
+def predict_calls(calls: Iterable[tuple[int, Call]], choose: ChooseEntrant, job: Tracking) -> pd.DataFrame:
+    """A row per frame of the numbered calls.
+
+    A call on which the tracker fails keeps its frames, empty, with the ``error``, and so scores 0. A failure of the
+    machine is raised instead, so that the job fails and is run again.
+    """
+    window_s = job.window_ms / 1000
+    columns: dict[str, list[np.ndarray]] = {name: [np.empty(0, kind)] for name, kind in _COLUMN_TYPES.items()}
+    texts = {}
     for number, call in calls:
-        time_s, error = call.grid(window_ms, step), ""
-        nothing = np.full(len(time_s), np.nan)
+        time_s = call.grid(job.window_ms, job.step)
         try:
-            estimate, *others = predict(call, time_s)
-        except Exception as problem:
-            if is_machine_failure(problem):
+            prediction = _predict(choose(call), call, FrameGrid(time_s, job.step * window_s, window_s), job)
+        except Exception as error:
+            if is_machine_failure(error):
                 raise
             log.exception("%s failed", call.file)
-            estimate, others = Contour(time_s, nothing, np.zeros(len(time_s)), np.zeros(len(time_s), bool)), []
-            error = describe(problem)
-        names[number] = (call.file, call.selection, error)
-        values = (
-            np.full(len(time_s), number),
-            time_s + call.origin_s,
-            call.reference(time_s),
-            estimate.f0_hz,
-            others[0].f0_hz if others else nothing,
-            estimate.confidence,
-            estimate.voiced,
-        )
-        for (name, kind), array in zip(_TYPES.items(), values, strict=True):
-            columns[name].append(np.asarray(array, dtype=kind))
+            prediction = Prediction(unvoiced_contour(time_s), unvoiced_contour(time_s), describe(error))
+
+        texts[number] = (call.file, call.selection, prediction.error)
+        values = {
+            "call": np.full(len(time_s), number),
+            "time_s": time_s + call.origin_s,
+            "reference_hz": call.reference(time_s),
+            "candidate_hz": prediction.contour.f0_hz,
+            "viterbi_hz": prediction.viterbi.f0_hz,
+            "confidence": prediction.contour.confidence,
+            "voiced": prediction.contour.voiced,
+        }
+        for name, kind in _COLUMN_TYPES.items():
+            columns[name].append(np.asarray(values[name], dtype=kind))
     frames = pd.DataFrame({name: np.concatenate(parts) for name, parts in columns.items()})
-    text = pd.DataFrame.from_dict(names, orient="index", columns=["file", "selection", "error"]).astype("category")
+    text = pd.DataFrame.from_dict(texts, orient="index", columns=["file", "selection", "error"]).astype("category")
     return frames.join(text, on="call")

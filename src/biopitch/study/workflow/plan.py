@@ -168,10 +168,7 @@ class Plan:
 
     def tracker_code(self, run: str) -> list[str]:
         entry = self.trackers[tracker_of(run)]
-        if entry.use:
-            known = registry.TRACKERS[entry.use]
-            return library("track_calls", f"trackers.{known.module}", *(["trackers.saved"] if known.trained else []))
-        return library("track_calls", *(("trackers.crepe", "trackers.pesto", "trackers.saved") if entry.model else ()))
+        return library("track_calls", *registry.sources_of(entry.use or entry.model))
 
     def needs_torch(self, run: str) -> bool:
         entry = self.trackers[tracker_of(run)]
