@@ -1,13 +1,17 @@
-"""Measure the pitch and frequency modulation of animal sounds."""
+"""Measure the pitch and frequency modulation of animal sounds.
+
+``measure`` finds and measures the calls in recordings, and ``plot`` draws them. ``track`` gives the F0 contour of
+an array of samples, and ``fm_frames`` its frequency modulation.
+"""
 
 from typing import TYPE_CHECKING, Any
 
 from biopitch.core.version import __version__
 
 if TYPE_CHECKING:
-    from biopitch.api import fm_frames, track
+    from biopitch.api import fm_frames, measure, plot, track
 
-__all__ = ["__version__", "fm_frames", "track"]
+__all__ = ["__version__", "fm_frames", "measure", "plot", "track"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,30 +1,232 @@
-"""``biopitch.track``, for notebooks."""
+"""The functions for notebooks and scripts: ``measure``, ``plot``, ``track`` and ``fm_frames``."""
 
+import difflib
+import functools
+import inspect
 import os
-from functools import lru_cache
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from biopitch.analysis.fm.analysis import fm_frames
+from biopitch.analysis.fm import analysis as fm
+from biopitch.analysis.fm.settings import Analysis
+from biopitch.core.contour import Contour
+from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
-from biopitch.core.sound import as_mono
-from biopitch.io.files import StrPath, stamp
+from biopitch.core.sound import Sound, as_mono
+from biopitch.dsp.regrid import on_grid
+from biopitch.io.annotations.options import TableOptions
+from biopitch.io.files import StrPath
 from biopitch.io.output import frame_table
-from biopitch.trackers import driver, registry
-from biopitch.trackers.base import Tracker
-from biopitch.trackers.pitchnet.contour import long_enough
-from biopitch.trackers.runner import track_span
+from biopitch.io.run_record import BOUT_GAP_S, TrackSettings
+from biopitch.lab.batch import TrackRequest, box_source
+from biopitch.lab.notebook import Measured, Tables, Workspace, as_paths, what_to_draw
+from biopitch.lab.publish import open_up_to_date
+from biopitch.lab.worker import load_tracker
+from biopitch.trackers import runner
 
-__all__ = ["fm_frames", "track"]
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+__all__ = ["fm_frames", "measure", "plot", "track"]
+
+_Arguments = ParamSpec("_Arguments")
+_Returned = TypeVar("_Returned")
+
+_TRACKER_OPTIONS = ("capacity", "decoder", "checkpoint", "floor_hz")
+_FEWEST_SAMPLES_PER_FRAME = 4
 
 
-@lru_cache(maxsize=2)
-def _tracker(name: str, _version: str, options: tuple[tuple[str, str], ...]) -> Tracker:
-    return registry.load(name, **dict(options))
+class UnknownOptionError(InputError, TypeError):
+    """A function was given a keyword that it does not have."""
 
 
+def _names_mistyped_options(
+    also: Collection[str] = (),
+) -> Callable[[Callable[_Arguments, _Returned]], Callable[_Arguments, _Returned]]:
+    """Refuse a keyword that is neither in a function's signature nor in ``also``, and suggest the nearest."""
+
+    def decorate(function: Callable[_Arguments, _Returned]) -> Callable[_Arguments, _Returned]:
+        parameters = inspect.signature(function).parameters.values()
+        known = [*(parameter.name for parameter in parameters if parameter.kind != parameter.VAR_KEYWORD), *also]
+
+        @functools.wraps(function)
+        def checked(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Returned:
+            if unknown := [name for name in options if name not in known]:
+                nearest = difflib.get_close_matches(unknown[0], known, n=1)
+                advice = f"did you mean {nearest[0]!r}?" if nearest else f"it takes {', '.join(known)}"
+                raise UnknownOptionError(f"biopitch.{function.__name__} has no option {unknown[0]!r}; {advice}")
+            return function(*arguments, **options)
+
+        return checked
+
+    return decorate
+
+
+fm_frames = _names_mistyped_options(also=Analysis.model_fields)(fm.fm_frames)
+
+
+@_names_mistyped_options()
+def measure(
+    audio: StrPath | Sequence[StrPath] | ArrayLike | tuple[ArrayLike, float],
+    sample_rate: float | None = None,
+    *,
+    selections: Tables = None,
+    clips: bool = False,
+    like: Tables = None,
+    fmin: float | None = None,
+    fmax: float | None = None,
+    time_expansion: float | None = None,
+    metadata: StrPath | pd.DataFrame | None = None,
+    contours: StrPath | Sequence[StrPath] = (),
+    resolution_s: float | None = None,
+    bout_gap_s: float = BOUT_GAP_S,
+    tracker: StrPath = "biopitch",
+    slowdown: float | None = None,
+    columns: Mapping[str, str] | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    time_unit: Literal["s", "ms"] | None = None,
+    frequency_unit: Literal["Hz", "kHz"] | None = None,
+    table_units: Literal["real", "played"] | None = None,
+    first_channel: Literal[0, 1] | None = None,
+    tier: str | None = None,
+) -> Measured:
+    """Find, track and measure the calls in recordings, exactly as ``biopitch track`` does.
+
+    It runs on one core and keeps nothing. For a large batch use the command, which resumes and uses every core.
+
+    Parameters
+    ----------
+    audio : path, list of paths, or array of shape (n,) or (n, channels)
+        Recordings, folders of them, or samples. Samples appear in the tables as the file ``samples.wav``.
+    sample_rate : float, in Hz
+        For samples only. They may also come as one pair, as ``soundfile.read`` and ``librosa.load`` return them.
+    selections : path, list of paths or DataFrame
+        Boxes to measure, in place of finding the calls. A DataFrame needs ``begin_s`` and ``end_s``, and may have
+        ``file``, ``selection``, ``low_hz``, ``high_hz``, ``channel`` and columns of your own.
+    clips : bool
+        Take each recording as one call.
+    like : path, list of paths or DataFrame
+        Find calls like the few that are boxed here.
+    fmin, fmax : float, in Hz
+        Limits on F0, and on the search for calls.
+    time_expansion : float
+        The factor by which the audio is slowed, where its files do not state it. Results are in real units.
+    metadata : path or DataFrame
+        A table with a ``file`` column, whose other columns join the calls.
+    contours : path or list of paths
+        PitchTiers edited in Praat, to measure in place of the tracker's contours.
+    resolution_s : float, in seconds
+        The time resolution of slopes, inflections and F0 extremes. By default it follows each call.
+    bout_gap_s : float, in seconds
+        A longer gap begins a new bout.
+    tracker, slowdown
+        As for `track`.
+    columns, decimal, time_unit, frequency_unit, table_units, first_channel, tier
+        Settle a table that can be read two ways; its failed rows name the one needed. ``columns`` gives the
+        heading for a role, as in ``{"low": "F1"}``.
+
+    Returns
+    -------
+    Measured
+        ``calls``, ``contours`` and ``recordings`` are the command's three tables as DataFrames. ``methods`` is a
+        paragraph for a paper, and ``notes`` says how tables were understood.
+
+    Warns
+    -----
+    UserWarning
+        If any row failed. Its ``reason`` says why.
+
+    See Also
+    --------
+    plot : Draw the result.
+    track : One contour for a whole sound, without calls or measures.
+
+    Examples
+    --------
+    >>> time = np.arange(48_000) / 48_000
+    >>> whistle = 0.3 * np.sin(2 * np.pi * 3000 * time) * (np.abs(time - 0.5) < 0.2)
+    >>> noise = 0.003 * np.random.default_rng(0).standard_normal(len(time))
+    >>> calls = measure(whistle + noise, 48_000).calls
+    >>> calls["f0_median_hz"].round(-2).tolist(), calls["duration_s"].round(1).tolist()
+    ([3000.0], [0.4])
+    """
+    if isinstance(audio, tuple) and len(audio) == 2 and sample_rate is None and not _is_path(audio[1]):
+        audio, sample_rate = cast("tuple[ArrayLike, float]", audio)
+    workspace = Workspace()
+    if _is_path(audio) or (isinstance(audio, list | tuple) and all(map(_is_path, audio))):
+        if sample_rate is not None:
+            raise InputError("files state their own sample_rate; give a table as selections=")
+        paths = as_paths(cast("StrPath | Sequence[StrPath]", audio))
+    elif sample_rate is None:
+        raise InputError("samples need a sample_rate")
+    else:
+        path, rate_factor = workspace.save_samples(cast("ArrayLike", audio), sample_rate)
+        paths = [path]
+        if rate_factor != 1:  # a file's rate is a whole number
+            time_expansion = rate_factor * (time_expansion or 1)
+            table_units = table_units or "real"
+
+    boxes = box_source(has_selections=selections is not None, has_like=like is not None, clips=clips)
+    settings = TrackSettings(os.fspath(tracker), boxes, fmin, fmax, slowdown, time_expansion, resolution_s, bout_gap_s)
+    request = TrackRequest(
+        paths,
+        settings,
+        selections=workspace.tables("selections", selections),
+        like=workspace.tables("like", like),
+        table_options=TableOptions(decimal, time_unit, frequency_unit, table_units, first_channel, columns or {}, tier),
+        metadata=None if metadata is None else workspace.tables("metadata", metadata)[0],
+        contours=as_paths(contours),
+        review_page=False,
+    )
+    return Measured(request, workspace)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+@_names_mistyped_options()
+def plot(
+    result: Measured | StrPath, selection: int | str | None = None, ax: "Axes | None" = None, *, file: str | None = None
+) -> "Axes":
+    """Draw a call's spectrogram, with its F0 contour over it.
+
+    Parameters
+    ----------
+    result : Measured or path
+        What `measure` returned, or a folder that ``biopitch track`` wrote.
+    selection : int or str
+        The call, as the ``selection`` column names it. By default, the whole recording with all its contours.
+    ax : matplotlib.axes.Axes
+        Where to draw. By default, in a new figure.
+    file : str
+        The recording, as the ``file`` column names it. It is needed where there are several.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        Its data are in real seconds and hertz, whichever units label the ticks.
+
+    See Also
+    --------
+    measure : Find and measure the calls.
+
+    Examples
+    --------
+    >>> result = measure("owl.wav")  # doctest: +SKIP
+    >>> plot(result, selection=3).figure.savefig("hoot.pdf")  # doctest: +SKIP
+    """
+    from biopitch.analysis.drawing.call import draw_call  # matplotlib is slow to import
+
+    results = result.results if isinstance(result, Measured) else open_up_to_date(result)
+    return draw_call(*what_to_draw(results, file, selection), ax)
+
+
+@_names_mistyped_options(also=_TRACKER_OPTIONS)
 def track(
     samples: ArrayLike,
     sample_rate: float,
@@ -34,27 +236,29 @@ def track(
     step_s: float | None = None,
     fmin: float | None = None,
     fmax: float | None = None,
-    **options: str,
+    **options: str | float,
 ) -> pd.DataFrame:
-    """Track the fundamental frequency of a sound.
+    """Track the fundamental frequency of whatever is most prominent at each moment of a sound.
 
     Parameters
     ----------
-    samples, sample_rate
-        Audio at any rate. Of several channels, the loudest is used.
-    tracker
+    samples : array of shape (n,) or (n, channels)
+        Of several channels, the loudest is used.
+    sample_rate : float, in Hz
+        Any rate.
+    tracker : str or path
         ``biopitch``, ``praat``, ``pyin``, ``crepe-music``, ``pesto-music``, ``basic-pitch``,
         ``swift-f0``, or the path of a model that a study trained.
-    slowdown
+    slowdown : float
         The factor by which the audio is slowed for the tracker. By default it is chosen
-        to bring the call into the tracker's range. For ``biopitch`` it is only a hint.
-    step_s
+        to bring the call into the tracker's range. ``biopitch`` needs none.
+    step_s : float, in seconds
         Time between frames. By default it follows the call's time scale.
-    fmin, fmax
-        Limits on F0, in Hz.
+    fmin, fmax : float, in Hz
+        Limits on F0.
     **options
         For CREPE, ``capacity`` (``full``, ``tiny``) and ``decoder`` (``weighted``, ``argmax``,
-        ``viterbi``); for PESTO, ``checkpoint`` (``mir-1k_g7``, ``mir-1k``).
+        ``viterbi``); for PESTO, ``checkpoint`` (``mir-1k_g7``, ``mir-1k``); for Praat, ``floor_hz``.
 
     Returns
     -------
@@ -63,20 +267,28 @@ def track(
         unvoiced), ``candidate_hz`` (the best guess regardless) and ``confidence``.
         ``attrs["reliability"]`` is the expected pitch accuracy.
 
+    See Also
+    --------
+    measure : A row and a contour for each call.
+
     Examples
     --------
     >>> tone = np.sin(2 * np.pi * 40_000 * np.arange(25_000) / 250_000)
     >>> round(track(tone, 250_000)["f0_hz"].median() / 1000)
     40
     """
-    hints, name = Hints(fmin, fmax, slowdown, step_s), os.fspath(tracker)
-    audio = long_enough(as_mono(samples, sample_rate))
-    loaded = _tracker(name, stamp(name), tuple(sorted(options.items())))
-    tracked = track_span(loaded, lambda start, stop: audio[start:stop], len(audio), sample_rate, (0, len(audio)), hints)
-    estimate, steps = tracked.estimate, np.diff(tracked.estimate.time_s)
-    if len(steps) and np.ptp(steps) > 1e-6 * steps.max():
-        step = max(steps.min(), 4 / sample_rate)
-        estimate = driver.on_grid(estimate, np.arange(0, len(audio) / sample_rate, step))
-    table = frame_table(estimate)
-    table.attrs["reliability"] = tracked.reliability
+    hints = Hints(fmin, fmax, slowdown, step_s)
+    sound = Sound.from_samples(as_mono(samples, sample_rate), sample_rate)
+    voice = runner.track(load_tracker(os.fspath(tracker), **options), sound, None, hints).voice
+    table = frame_table(_evenly_spaced(voice.contour, sound))
+    table.attrs["reliability"] = voice.reliability
     return table
+
+
+def _evenly_spaced(contour: Contour, sound: Sound) -> Contour:
+    """The contour at its finest step, where its steps differ."""
+    steps_s = np.diff(contour.time_s)
+    if len(steps_s) == 0 or np.allclose(steps_s, steps_s[0], rtol=1e-6, atol=0):
+        return contour
+    step_s = max(steps_s.min(), _FEWEST_SAMPLES_PER_FRAME / sound.rate)
+    return on_grid(contour, np.arange(0, sound.duration_s, step_s))

@@ -242,7 +242,7 @@ def _read_calls(path: Path) -> tuple[pd.DataFrame, list[str]]:
         theirs = names[names.index("table") + 1 :]
         text = [name for name in names if name in TEXT_COLUMNS or name in theirs]
         types = {name: str if name in text else float for name in names}
-        calls = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], float_precision="round_trip")
+        calls = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
     except ValueError as error:
         raise InputError(f"{path}: not as biopitch wrote it: {error}") from None
     for name in text:

@@ -18,6 +18,7 @@ from biopitch.io.audio import Recording
 from biopitch.io.calls import box_fault
 from biopitch.io.contour_table import CONTOUR_INDEX, CONTOURS
 from biopitch.io.files import write_text
+
 # read_metadata
 from biopitch.io.output import write_csv
 from biopitch.io.results import CALLS, METHODS, Results
@@ -34,6 +35,7 @@ from biopitch.io.run_record import (
 from biopitch.io.running import locked
 from biopitch.lab.cache import Cache
 from biopitch.lab.collect import UserColumns, feature_table, recording_record, write_tracked_tables
+
 # import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem, Workers, measure_items
 from biopitch.lab.inputs import Inputs, gather

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-# methods_text
+from biopitch.analysis.measures.call import methods_text
 from biopitch.core.version import __version__
 from biopitch.io.run_record import TrackSettings
 from biopitch.lab.tasks import TrackJob, software
@@ -27,7 +27,7 @@ def methods_paragraph(job: TrackJob, calls: pd.DataFrame, *, n_examples: int, sl
         f"F0 was at most {settings.fmax:g} Hz." if settings.fmax else "",
         _slowdown(measured["slowdown"], slowdown_chosen),
         _time_expansion(measured),
-        # methods_text
+        methods_text(settings.resolution_s),
         _reliability(settings.tracker),
         "" if settings.boxes == "clips" else f"A gap of more than {settings.bout_gap_s:g} s began a new bout.",
         f"Software: {', '.join(f'{package} {number}' for package, number in versions.items())}.",

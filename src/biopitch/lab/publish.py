@@ -22,7 +22,7 @@ from biopitch.io.output import free_names, write_csv
 from biopitch.io.results import CALLS, METHODS, PendingEditsError, Results
 from biopitch.io.run_record import EXPORTS, FORMAT, Export, RunRecord, write_run_record
 from biopitch.io.running import locked
-from types import SimpleNamespace as Reviewed
+from biopitch.lab.corrections.apply import Reviewed, apply_corrections
 from biopitch.lab.exports import pitchtier_names, write_exports
 from biopitch.lab.outputs import OutputFolder
 from biopitch.lab.review_page import review_page
@@ -49,10 +49,10 @@ def publish(tracked: Results, exports: tuple[Export, ...], *, is_review: bool = 
     folder = OutputFolder(tracked.folder)
     staged = folder.work / "staged"
     shutil.rmtree(staged, ignore_errors=True)
-    reviewed = Reviewed(calls=tracked.calls, source_row=range(10**9), applied_bytes=0, methods="", notices=[])
+    reviewed = apply_corrections(tracked, tracked.folder)
     results = _stage_tables(staged, tracked, reviewed)
     if page:
-        write_text(staged / REVIEW_PAGE, review_page(results.calls[:0], results.methods))
+        write_text(staged / REVIEW_PAGE, review_page(results.calls, results.methods, results.contour, results.sound))
 
     unvoiced_tiers = _tiers_that_review_removed(results) if is_review and "pitchtiers" in exports else set()
     notices = list(reviewed.notices)

@@ -40,7 +40,7 @@ def run_task(cache: Cache, task: Task, report: Report = lambda share: None) -> N
         cache.note_failure(task.key, f"{describe(error)}; the same command tries it again")
 
 
-def load_tracker(name: str, **options: str) -> Tracker:
+def load_tracker(name: str, **options: str | float) -> Tracker:
     """A tracker by name or path, loaded once in each process."""
     version = "" if name in registry.TRACKERS else _model_version(name)
     return _loaded(name, version, tuple(sorted(options.items())))
@@ -55,7 +55,7 @@ def _model_version(path: str) -> str:
 
 
 @lru_cache(maxsize=2)
-def _loaded(name: str, _version: str, options: tuple[tuple[str, str], ...]) -> Tracker:
+def _loaded(name: str, _version: str, options: tuple[tuple[str, str | float], ...]) -> Tracker:
     return registry.load(name, **dict(options))
 
 
@@ -77,6 +77,7 @@ def _track(task: Task, job: TrackJob, rows: RowWriter, report: Report) -> Findin
 
 
 def _measure_fm(task: Task, job: FmJob, rows: RowWriter) -> Findings:
-    for cells in fm.measure(task.path, task.file, job.methods, job.analysis, time_expansion=task.time_expansion):
+    factor = task.time_expansion
+    for cells in fm.measure(task.path, task.file, job.methods, job.analysis, time_expansion=factor, overrule=True):
         rows.add_cells(cells)
     return Findings()

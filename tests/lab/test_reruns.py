@@ -1,0 +1,143 @@
+"""What a rerun does again, what it keeps, and what survives a failure."""
+
+import errno
+import os
+import signal
+import subprocess
+import time
+from functools import partial
+
+import pytest
+from batch_helpers import record, run
+from helpers import biopitch, cents, command, read
+
+from biopitch.io.results import Results
+from biopitch.lab import recording_calls, tasks
+
+TRACK = ("track", "in", "--clips", "--out", "out")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, f0_hz in (("a", 500), ("b", 800)):
+        record(tmp_path / "in" / f"{name}.wav", 0.5, [(0.1, 0.3, f0_hz)])
+    return tmp_path
+
+
+def medians(folder):
+    return read(folder / "out" / "calls.csv")["f0_median_hz"]
+
+
+def test_only_what_changed_is_measured_again(folder):
+    run(*TRACK, cwd=folder)
+    first = (folder / "out" / "contours.csv").read_bytes()
+    assert "2 unchanged recording(s) reused" in run(*TRACK, cwd=folder)
+    assert (folder / "out" / "contours.csv").read_bytes() == first
+    assert "reused" not in run(*TRACK, "--fmax", 3000, cwd=folder)
+
+
+def test_a_recording_replaced_by_one_of_the_same_size_and_time(folder):
+    run(*TRACK, cwd=folder)
+    before = (folder / "in" / "b.wav").stat()
+    record(folder / "in" / "b.wav", 0.5, [(0.1, 0.3, 900)])
+    os.utime(folder / "in" / "b.wav", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "1 unchanged recording(s) reused" in run(*TRACK, cwd=folder)
+    assert cents(medians(folder), [500, 900]).max() < 15
+
+
+def test_another_version_of_a_library_empties_the_cache(folder, monkeypatch):
+    run(*TRACK, cwd=folder)
+    installed = tasks.versions
+    monkeypatch.setattr(tasks, "versions", lambda packages: installed(packages) | {"onnxruntime": "99"})
+    assert "reused" not in run(*TRACK, cwd=folder)
+
+
+def test_a_folder_that_moved_is_not_measured_again(folder, tmp_path_factory):
+    run(*TRACK, cwd=folder)
+    moved = folder.rename(tmp_path_factory.mktemp("elsewhere") / "moved")
+    assert "2 unchanged recording(s) reused" in run(*TRACK, cwd=moved)
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(errno.EIO, "I/O error"), RuntimeError("CUDA error: lost")])
+def test_a_failure_of_the_machine_is_not_cached(folder, monkeypatch, error):
+    def fail_on_the_second(*arguments, errors=[None, error]):  # noqa: B006
+        if failure := errors.pop(0):
+            raise failure
+        return track(*arguments)
+
+    track = recording_calls.track
+    with monkeypatch.context() as patched:
+        patched.setattr(recording_calls, "track", fail_on_the_second)
+        assert "tries it again" in run(*TRACK, cwd=folder, status=1)
+    assert read(folder / "out" / "calls.csv")["status"].tolist() == ["ok", "failed"]
+    assert "1 unchanged recording(s) reused" in run(*TRACK, cwd=folder)
+    assert cents(medians(folder), [500, 800]).max() < 15
+
+
+def test_the_input_folder_vanishes_and_returns(folder, monkeypatch):
+    def unplug(*arguments):
+        (folder / "in").rename(folder / "away")
+        return track(*arguments)
+
+    track = recording_calls.track
+    with monkeypatch.context() as patched:
+        patched.setattr(recording_calls, "track", unplug)
+        run(*TRACK, cwd=folder, status=1)
+    assert read(folder / "out" / "calls.csv")["status"].tolist() == ["failed", "failed"]
+    (folder / "away").rename(folder / "in")
+    run(*TRACK, cwd=folder)
+    assert cents(medians(folder), [500, 800]).max() < 15
+
+
+def test_a_rerun_deletes_no_export_and_says_which_are_outdated(folder):
+    run(*TRACK, "--raven", "--pitchtiers", cwd=folder)
+    exports = {path: path.read_bytes() for path in (folder / "out").glob("[pr]*/*")}
+    assert len(exports) == 4
+    assert "outdated" not in run(*TRACK, cwd=folder)
+
+    (folder / "in" / "b.wav").unlink()
+    output = run(*TRACK, "--raven", cwd=folder)
+    assert "1 earlier export(s) are outdated, such as raven/b.selections.txt" in output
+    assert "1 earlier export(s) are outdated, such as pitchtiers/b.PitchTier" in output
+    assert {path: path.read_bytes() for path in exports} == exports
+
+
+def test_files_that_the_user_edited_are_spared(folder):
+    run(*TRACK, "--pitchtiers", cwd=folder)
+    corrected = folder / "out" / "pitchtiers" / "a.PitchTier"
+    corrected.write_text("corrected in Praat")
+    assert "pitchtiers/a.PitchTier" in run(*TRACK, "--pitchtiers", cwd=folder)
+    assert corrected.read_text() == "corrected in Praat"
+    (folder / "out" / "calls.csv").write_text("my own notes")
+    assert "did not write" in run(*TRACK, cwd=folder, status=2)
+    assert (folder / "out" / "calls.csv").read_text() == "my own notes"
+    assert "holds recordings" in run("track", "in", "--out", "in", cwd=folder, status=2)
+
+
+def test_after_ctrl_c_it_resumes(tmp_path):
+    for number in range(30):
+        record(tmp_path / "in" / f"{number}.wav", 2, [(0.5, 1, 400 + number)])
+    # Tests started in the background would pass on their deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True, "preexec_fn": listen, "process_group": 0}
+    with subprocess.Popen(command(*TRACK, "--cores", 1), **options) as process:
+        while process.poll() is None and not list(tmp_path.glob("out/.biopitch/track/cache/[!.]*.json")):
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        printed = process.stderr.read()  # which ends only when the workers have too
+    assert process.returncode == 130
+    assert "Traceback" not in printed
+    assert not (tmp_path / "out" / "calls.csv").exists()
+    assert "reused" in run(*TRACK, cwd=tmp_path)
+    assert read(tmp_path / "out" / "calls.csv")["status"].tolist() == ["ok"] * 30
+
+
+def test_snakemake_gives_what_the_pool_does(folder):
+    (folder / "local").mkdir()
+    (folder / "local" / "config.yaml").write_text("executor: local\n")
+    biopitch("track", "in", "--out", "by snakemake", "--profile", "local", "--cores", 1, cwd=folder)
+    assert "measure_recordings" in (folder / "by snakemake/.biopitch/track/snakemake.log").read_text()
+    run("track", "in", "--out", "here", cwd=folder)
+    assert len(Results.open(folder / "here").calls) == 2
+    for name in ("calls.csv", "contours.csv", "recordings.csv", "methods.txt"):
+        assert (folder / "by snakemake" / name).read_bytes() == (folder / "here" / name).read_bytes()

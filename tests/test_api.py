@@ -1,0 +1,89 @@
+"""The functions for notebooks."""
+
+import gc
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile as sf
+from batch_helpers import RATE, record, run
+from helpers import cents, with_calls
+from matplotlib.figure import Figure
+
+import biopitch
+
+CALLS = [(0.3, 0.3, 700), (1.2, 0.3, 900)]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("api")
+    record(folder / "owl.wav", 2, CALLS)
+    (folder / "owl.csv").write_text("start,end,bird\n0.25,0.65,x\n1.15,1.55,y\n")
+    return folder
+
+
+@pytest.mark.parametrize("source", ["found", "table", "clips"])
+def test_measure_returns_what_the_command_writes(folder, source):
+    options, keywords = {
+        "found": (("--fmin", 300), {"fmin": 300}),
+        "table": (("--selections", "owl.csv"), {"selections": folder / "owl.csv"}),
+        "clips": (("--clips", "--resolution", 0.01), {"clips": True, "resolution_s": 0.01}),
+    }[source]
+    run("track", "owl.wav", "--out", source, *options, cwd=folder)
+    result = biopitch.measure(folder / "owl.wav", **keywords)
+    for name in ("calls", "contours", "recordings"):
+        pd.testing.assert_frame_equal(getattr(result, name), pd.read_csv(folder / source / f"{name}.csv"))
+    assert result.methods == (folder / source / "methods.txt").read_text().strip()
+
+
+def test_samples_give_what_their_file_does(folder):
+    expected = biopitch.measure(str(folder / "owl.wav")).calls.drop(columns="file")
+    whole_numbers, _ = sf.read(folder / "owl.wav", dtype="int16")
+    for result in (biopitch.measure(sf.read(folder / "owl.wav")), biopitch.measure(whole_numbers, RATE)):
+        pd.testing.assert_frame_equal(result.calls.drop(columns="file"), expected)
+
+
+def test_boxes_in_a_dataframe_and_a_rate_that_is_no_whole_number():
+    samples = with_calls(2, RATE, CALLS)
+    boxes = pd.DataFrame({"begin_s": [0.25, 5], "end_s": [0.65, 6], "bird": ["007", "7"]})
+    with pytest.warns(UserWarning, match="past the end"):
+        result = biopitch.measure(np.array([0 * samples, samples]), RATE + 0.25, selections=boxes)
+    assert result.calls.loc[0, ["begin_s", "channel", "bird"]].tolist() == [0.25, 2, "007"]
+    assert cents(result.calls.at[0, "f0_median_hz"], 700) < 15
+    workspace = result.results.folder
+    del result
+    gc.collect()
+    assert not workspace.exists()
+
+
+def test_plot_draws_one_call_or_all(folder):
+    result = biopitch.measure(folder / "owl.wav")
+    ax = Figure().subplots()
+    assert biopitch.plot(result, selection=2, ax=ax) is ax
+    assert 0.7 < ax.get_xlim()[0] < 1.2
+    assert cents(np.nanmedian(ax.lines[0].get_ydata()), 900) < 15
+    whole = biopitch.plot(result, ax=Figure().subplots())
+    assert cents(np.nanpercentile(whole.lines[0].get_ydata(), [25, 75]), [700, 900]).max() < 15
+    with pytest.raises(ValueError, match="selection=3"):
+        biopitch.plot(result, selection=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "meant"),
+    [("measure", "fmn", "fmin"), ("track", "f_max", "fmax"), ("fm_frames", "lowhz", "low_hz"), ("plot", "axe", "ax")],
+)
+def test_each_function_is_listed_and_names_a_mistyped_option(name, option, meant):
+    assert name in dir(biopitch)
+    with pytest.raises(TypeError, match=f"{name} has no option '{option}'; did you mean '{meant}'"):
+        getattr(biopitch, name)(np.zeros(100), RATE, **{option: 1})
+
+
+def test_a_plain_track_loads_no_heavy_library(folder):
+    script = "import sys; from biopitch.cli import app; app(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
+    arguments = [sys.executable, "-c", script, "track", "owl.wav", "--out", "light"]
+    loaded = set(subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=True).stdout.split())
+    assert "onnxruntime" in loaded
+    assert not loaded & {"scipy.signal", "scipy.stats", "matplotlib", "snakemake", "sklearn", "librosa", "torch"}
