@@ -2,6 +2,7 @@
 
 from _job import settings, snakemake
 
+from biopitch.io.annotations.options import TableOptions
 from biopitch.io.calls import to_table
 from biopitch.io.output import write_parquet
 from biopitch.io.shards import Folder
@@ -12,5 +13,6 @@ root, _ = locate(settings["where"])
 calls = []
 if root:
     folder = Folder(root, settings["where"]["annotations"] or root)
-    calls = read_calls(folder, snakemake.wildcards.shard, settings["time_expansion"])
+    options = TableOptions(**settings.get("tables", {}))
+    calls = read_calls(folder, snakemake.wildcards.shard, settings["time_expansion"], options)
 write_parquet(snakemake.output.calls, to_table(calls))

@@ -8,15 +8,18 @@ import hashlib
 import math
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
-from biopitch.io.annotations.pairing import Recordings
+from biopitch.io.annotations.matching import Recordings
 from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, StrPath, digest, find_files, stamp, suffix_of
 
 _BITS = 32
-_NAMES_RECORDINGS = re.compile(rb"(?=.*(file|path|recording|wav\b))(?=.*(begin|start))", re.IGNORECASE | re.DOTALL)
+_NAMES_RECORDINGS = re.compile(
+    rb"(?=.*(file|path|recording|wav\b|flac\b|mp3\b))(?=.*(begin|start|onset|offset|tmin))", re.IGNORECASE | re.DOTALL
+)
+_HEADER_BYTES = 2000
 
 
 def _address(file: str) -> str:
@@ -60,30 +63,40 @@ class Folder:
         self.annotations = [file for file in found if suffix_of(file) in wanted and file != "manifest.csv"]
 
     @cached_property
-    def recordings(self) -> Recordings:
-        return Recordings(self.audio)
+    def audio_paths(self) -> dict[str, Path]:
+        root = Path(os.path.abspath(self.root))
+        return {file: root / file for file in self.audio}
+
+    @cached_property
+    def _recordings(self) -> Recordings:
+        return Recordings.of(self.audio)
 
     @cached_property
     def _by_stem(self) -> dict[str, str]:
         return {os.path.splitext(file)[0]: file for file in self.audio}
 
-    def owner(self, annotation: str) -> str | None:
-        """The file in whose shard an annotation goes, or None for a table that may name any recording."""
+    def owners(self, annotation: str) -> list[str]:
+        """The files in whose shards an annotation goes; none for a table that may name any recording."""
         stem, suffix = os.path.splitext(annotation)
         if suffix.lower() in (".csv", ".pitchtier") and stem in self._by_stem:
-            return self._by_stem[stem]
+            return [self._by_stem[stem]]
         path = self.annotation_root / annotation
         if os.access(path, os.R_OK) and suffix.lower() != ".pitchtier":
             with path.open("rb") as file:
-                if _NAMES_RECORDINGS.match(file.read(2000).replace(b"\0", b"")):
-                    return None
-        return next(iter(self.recordings.named_like(annotation)), annotation)
+                opening = file.read(_HEADER_BYTES).replace(b"\0", b"")
+            if b"ooTextFile" not in opening and _NAMES_RECORDINGS.match(opening):
+                return []
+        return self._recordings.named_like(annotation) or [annotation]
 
     def audio_in(self, shard: str) -> list[str]:
         return [file for file in self.audio if in_shard(file, shard)]
 
     def annotations_in(self, shard: str) -> list[str]:
-        return [file for file in self.annotations if (owner := self.owner(file)) is None or in_shard(owner, shard)]
+        def belongs(annotation: str) -> bool:
+            owners = self.owners(annotation)
+            return not owners or any(in_shard(owner, shard) for owner in owners)
+
+        return list(filter(belongs, self.annotations))
 
     def stamps(self) -> dict[str, list[str]]:
         """Each file's name and version, by address; the empty address is every shard's."""
@@ -91,9 +104,8 @@ class Folder:
         for file in self.audio:
             found.setdefault(_address(file), []).append(f"{file}:{stamp(f'{self.root}/{file}')}")
         for file in self.annotations:
-            owner = self.owner(file)
-            address = "" if owner is None else _address(owner)
-            found.setdefault(address, []).append(f"{file}:{stamp(f'{self.annotation_root}/{file}')}")
+            for address in list(map(_address, self.owners(file))) or [""]:
+                found.setdefault(address, []).append(f"{file}:{stamp(f'{self.annotation_root}/{file}')}")
         return found
 
     def shards(self, max_files: int, max_bytes: int) -> list[str]:
@@ -105,12 +117,9 @@ class Folder:
 def fingerprints(stamps: dict[str, list[str]], shards: list[str]) -> dict[str, str]:
     """For each shard, a digest that changes when one of its files does."""
     members = {shard: list(stamps.get("", [])) for shard in shards}
-    lengths = sorted({len(shard) for shard in shards})
     for address, files in stamps.items():
-        for length in lengths:
-            if address[:length] in members:
-                members[address[:length]] += files
-                break
+        if shard := _shard_at(address, members):
+            members[shard] += files
     return {shard: digest(sorted(files)) for shard, files in members.items()}
 
 
@@ -125,5 +134,12 @@ def remove_outdated(current: Iterable[StrPath]) -> None:
 
 def assign(sizes: dict[str, int], max_files: int, max_bytes: int) -> dict[str, list[str]]:
     """The files of each shard that has any."""
-    shards = {shard: [file for file in sizes if in_shard(file, shard)] for shard in split(sizes, max_files, max_bytes)}
+    shards: dict[str, list[str]] = {shard: [] for shard in split(sizes, max_files, max_bytes)}
+    for file in sizes:
+        shards[_shard_at(_address(file), shards)].append(file)
     return {shard: files for shard, files in shards.items() if files}
+
+
+def _shard_at(address: str, shards: Collection[str]) -> str:
+    """The shard that holds an address; empty if none of these does."""
+    return next((address[:length] for length in range(1, len(address) + 1) if address[:length] in shards), "")

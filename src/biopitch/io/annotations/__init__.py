@@ -1,1 +1,4 @@
-"""Annotation formats. Each module's ``read`` returns selections, or None if the file is not its kind."""
+"""Annotation formats, and pairing them with recordings.
+
+Each format's module has a ``read`` that returns an ``Annotation``, or None if the file is not its kind.
+"""

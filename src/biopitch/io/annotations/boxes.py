@@ -1,133 +1,253 @@
-"""Tables with one box per row: Raven's selection tables, warbleR's, and plain CSVs."""
+"""Tables with one box per row: Raven's, warbleR's, those of call detectors, our own, and plain CSVs."""
 
-from collections.abc import Collection
-from itertools import pairwise
+import ntpath
+import re
 from pathlib import Path
 
 import numpy as np
 
 from biopitch.core.arrays import Floats
+from biopitch.core.box import Box
 from biopitch.core.errors import InputError
-from biopitch.io.annotations.selection import Selection
-from biopitch.io.tables import Table, decimal_mark, key_of, parse_table, to_number
+from biopitch.io.annotations import raven
+from biopitch.io.annotations.annotation import Annotation
+from biopitch.io.annotations.columns import (
+    DEEPSQUEAK,
+    HERTZ_IN,
+    OUR_CALLS,
+    OUR_RAVEN,
+    Columns,
+    find_columns,
+    frequency_unit,
+    is_header,
+    time_unit,
+    unread_limits,
+)
+from biopitch.io.annotations.options import TableOptions
+from biopitch.io.calls import Call
+from biopitch.io.numbers import MISSING, is_number, to_seconds
+from biopitch.io.output import unguard
+from biopitch.io.tables import Table, parse_table, unique_headings
+
+_HIGHEST_KHZ = 500  # above any animal's call and any recorder's range
+_LOWEST_HZ = 8  # below any animal's call
+_FEWEST_CYCLES = 3  # that a box must be long enough to hold
+_LONG_CALL = 50  # whole-numbered times this far apart are as likely to be milliseconds as seconds
+_OFFSET_ROUNDING_S = 1e-3
+_SIDES = {"l": "1", "left": "1", "r": "2", "right": "2"}
+_OUR_TEXT_COLUMNS = ("file", "status", "reason", "review", "table")
+# DeepSqueak names its detection file after the recording, with the date and time of the analysis.
+_DETECTION_FILE_ENDING = re.compile(r"( (\d{4}|[A-Z][a-z]{2})-\d\d-\d{2,4} +\d?\d_\d\d( [AP]M)?)?\.mat$")
 
 
-def _spellings(stems: str, units: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(stem + unit for stem in stems.split() for unit in units)
+def read(path: Path, text: str, options: TableOptions) -> Annotation | None:
+    table = parse_table(path, text, lambda keys: is_header(keys, options))
+    return None if table is None else _BoxTable(table, options).annotation()
 
 
-_SECONDS = ("s", "", "sec", "seconds")
-_BEGIN = _spellings("begintime begin starttime start onset tmin", _SECONDS)
-_END = _spellings("endtime end stoptime stop offset tmax", _SECONDS)
-_LOW = "lowfreq low lowfrequency fmin minfreq freqmin bottomfreq"
-_HIGH = "highfreq high highfrequency fmax maxfreq freqmax topfreq"
-_FILE = ("beginfile", "soundfiles", "file", "filename", "soundfile", "recording", "audiofile", "wav")
-_NAME = ("selection", "selec")
-_CONTOUR = ("peakfreqcontourhz", "peakfreqcontour")
+class _BoxTable:
+    """Reads one table. Its decimal mark and units are settled once, from the columns that are read."""
 
+    def __init__(self, table: Table, options: TableOptions) -> None:
+        self.table, self.options = table, options
+        self.columns: Columns = find_columns(table, options)
+        self.problems: dict[int, str] = {}  # by row
+        self.reading: list[str] = []
+        self.warnings = [f"line {line} ({' '.join(cells).strip()}) is not a selection" for line, cells in table.footer]
+        self.open_frequency_heading = ""
+        found = self.columns
+        numeric = (found.begin, found.end, found.duration, found.offset, found.low, found.high)
+        self.mark = table.decimal_mark(numeric, options.decimal)
 
-def _is_header(keys: Collection[str]) -> bool:
-    return any(key in keys for key in _BEGIN) and any(key in keys for key in _END)
+    def _heading(self, column: int) -> str:
+        return repr(self.table.header[column])
 
-
-def _limit(table: Table, stems: str, problems: dict[int, str]) -> tuple[Floats, int | None]:
-    """Frequency limits in hertz, and their column. warbleR's bare names mean kilohertz."""
-    # Raven's "Max Freq (Hz)" is the loudest frequency, not a limit.
-    is_raven = table.find("view") is not None
-    keys = _spellings(stems.split()[0] if is_raven else stems, ("hz", "khz", ""))
-    column = table.find(*keys)
-    key = "" if column is None else key_of(table.header[column])
-    is_warbler = key in ("bottomfreq", "topfreq") or (table.find("selec") is not None and not key.endswith("hz"))
-    return table.numbers(*keys, problems=problems) * (1000 if key.endswith("khz") or is_warbler else 1), column
-
-
-def _with_points(table: Table, column: int) -> list[str]:
-    """A user's column, with decimal commas made points so that R reads numbers."""
-    cells = [row[column] for row in table.rows]
-    if (decimal_mark(cells) or table.mark) != "," or not any("," in cell for cell in cells):
-        return cells
-    try:
-        return [f"{to_number(cell, ','):.15g}".replace("nan", "") for cell in cells]
-    except InputError:
-        return cells
-
-
-def _in_file_times(table: Table, problems: dict[int, str]) -> tuple[Floats, Floats]:
-    """Raven's clock runs on across the files of a sequence; ``File Offset`` is the time within one."""
-    begin, end = table.numbers(*_BEGIN, problems=problems), table.numbers(*_END, problems=problems)
-    offset = table.numbers("fileoffsets", "fileoffset", problems=problems)
-    # The offset is rounded, so where both tell the same time the begin time is the better one.
-    shift = np.where(np.abs(begin - offset) > 1e-3, begin - offset, 0)
-    files = table.text(*_FILE, "beginpath")
-    if table.find("beginfile", "beginpath") is not None and np.isnan(offset).all():
-        first = files[int(np.nanargmin(begin))] if np.isfinite(begin).any() else ""
-        spans = sorted(zip(begin, files, strict=True))
-        changes = sum(a[1] != b[1] for a, b in pairwise(spans))
-        if changes == len(set(files)) - 1:  # no file's times overlap another's: one running clock
-            for row in (row for row, name in enumerate(files) if name != first):
-                problems.setdefault(row, f"{table.path.name}: a table over several files needs File Offset (s)")
-    return begin - shift, end - shift
-
-
-def read(path: Path, text: str) -> list[Selection] | None:
-    table = parse_table(path, text, _is_header)
-    if table is None:
-        return None
-    problems: dict[int, str] = {}
-    begin, end = _in_file_times(table, problems)
-    (low, low_column), (high, high_column) = _limit(table, _LOW, problems), _limit(table, _HIGH, problems)
-    channels = table.numbers("channel", problems={})
-    names, views, contours = table.text(*_NAME), table.text("view"), table.text(*_CONTOUR)
-    files, paths = table.text(*_FILE), table.text("beginpath")
-    known = {low_column, high_column, *(table.find(*keys) for keys in (_BEGIN, _END, _NAME))}
-    if table.find("view") is not None and all(view.startswith(("Spectro", "Wave", "Selection")) for view in views):
-        known.add(table.find("view"))
-    if np.isfinite(channels).all():
-        known.add(table.find("channel"))
-    own: dict[str, list[str]] = {}
-    for column, name in enumerate(table.header):
-        if column not in known:
-            own[f"{name}_{column + 1}" if name in own else name] = _with_points(table, column)
-
-    found: dict[object, Selection] = {}
-    for row in range(len(table.rows)):
-        selection = Selection(
-            name=names[row].removesuffix(".0") or str(row + 1),
-            begin_s=begin[row],
-            end_s=end[row],
-            low_hz=low[row],
-            high_hz=high[row],
-            channel=int(channels[row]) if channels[row] >= 1 else None,
-            recording=files[row] or paths[row],
-            recording_path=paths[row],
-            columns={name: cells[row] for name, cells in own.items()},
-            problem=problems.get(row, ""),
+    def annotation(self) -> Annotation:
+        table, tool = self.table, self.columns.tool
+        files = self._files()
+        begin_s, end_s = self._times(files)
+        low_hz, high_hz = self._limits(end_s - begin_s)
+        channels, names, own = self._channels(), self._names(), self._own_columns()
+        contours = table.text("peakfreqcontourhz", "peakfreqcontour")
+        calls = []
+        for row, cells in enumerate(table.rows):
+            begin, end, low, high = (float(values[row]) for values in (begin_s, end_s, low_hz, high_hz))
+            call = Call(
+                box=Box(begin, end, low, high, channels[row], names[row]),
+                file=files[row],
+                problem=self.problems.get(row, ""),
+                columns={name: cells[column] for name, column in own.items()},
+            )
+            calls.append(raven.with_contour(call, contours[row], self.mark) if contours[row] else call)
+        if self.mark == ",":
+            self.reading.append("decimal commas")
+        time_expansions = {}
+        if tool is OUR_CALLS:
+            factors = table.values(table.find("timeexpansion"), self.mark)
+            time_expansions = {file: float(factor) for file, factor in zip(files, factors, strict=True) if factor > 0}
+            calls = self._still_calls(calls)
+        elif raven.has_views(table) and self.columns.selection is not None:
+            calls = raven.merge_views(calls, table.text("view"))
+        names_sequence = self.columns.file is not None and table.keys[self.columns.file] in ("beginfile", "beginpath")
+        return Annotation(
+            kind=tool.name,
+            calls=calls,
+            reading=tuple(self.reading),
+            warnings=tuple(self.warnings),
+            usual_units=tool.usual_units,
+            time_expansions=time_expansions,
+            open_frequency_heading=self.open_frequency_heading,
+            may_run_across_files=names_sequence and self.columns.offset is None,
+            first_channel=tool.first_channel,
         )
-        if contours[row]:
-            _attach_contour(selection, contours[row], table.mark)
-        # Raven repeats a selection in every view; the spectrogram's row holds the measurements.
-        identity = (selection.name, selection.recording, str(begin[row])) if views[row] else row
-        earlier = found.setdefault(identity, selection)
-        if earlier is not selection:
-            if (
-                views[row].startswith("Spectrogram")
-                and not len(earlier.time_s)
-                and earlier.channel == selection.channel
-            ):
-                found[identity], selection = selection, earlier
-            kept = found[identity].columns
-            kept.update({name: cell for name, cell in selection.columns.items() if not kept[name]})
-    return list(found.values())
+
+    def _files(self) -> list[str]:
+        """Each row's recording, with as much of its folder as the table gives."""
+        table, columns = self.table, self.columns
+        if columns.file is None:
+            return [""] * len(table.rows)
+        self.reading.append(f"recording from {self._heading(columns.file)}")
+        files = [unguard(cell) for cell in table.cells(columns.file)]
+        for row, file in enumerate(files):
+            if not file and len(set(files)) > 1:
+                where = f"{table.path.name}, line {table.lines[row]}"
+                self.problems[row] = f"{where}: {self._heading(columns.file)} is empty"
+        if columns.tool is DEEPSQUEAK:
+            return [_recording_of_detections(file) for file in files]
+        if columns.folder is not None:
+            parts = zip(table.text("indir"), table.cells(columns.folder), files, strict=True)
+            return ["/".join(filter(None, part)) for part in parts]
+        paths = table.cells(columns.path)
+        return [path if ntpath.basename(path) == file else file for file, path in zip(files, paths, strict=True)]
+
+    def _seconds(self, column: int, unit: str) -> Floats:
+        values = self.table.values(column, self.mark, self.problems, to_seconds)
+        return values / 1000 if (time_unit(self.table.keys[column]) or unit) == "ms" else values
+
+    def _times(self, files: list[str]) -> tuple[Floats, Floats]:
+        """Begin and end, within each row's recording."""
+        columns, keys = self.columns, self.table.keys
+        last = columns.duration if columns.end is None else columns.end
+        assert last is not None
+        named_unit = time_unit(keys[columns.begin]) or (time_unit(keys[last]) if last == columns.end else None)
+        unit = named_unit or self.options.time_unit or "s"
+        begin_s, end_s = self._seconds(columns.begin, unit), self._seconds(last, unit)
+        if columns.end is None:
+            end_s = begin_s + end_s
+        if not (named_unit or self.options.time_unit or columns.tool.keys):
+            self._refuse_if_like_milliseconds(begin_s, end_s)
+        self.reading.append(f"times from {self._heading(columns.begin)} and {self._heading(last)}, in {unit}")
+        if columns.offset is None:
+            return begin_s, end_s
+
+        self.reading.append(f"place in the recording from {self._heading(columns.offset)}")
+        shift_s = begin_s - self._seconds(columns.offset, unit)
+        for row in np.flatnonzero(np.isnan(shift_s) & np.isfinite(begin_s)).tolist() if len(set(files)) > 1 else ():
+            where = f"{self.table.path.name}, line {self.table.lines[row]}"
+            self.problems.setdefault(row, f"{where}: a table over several files needs {self._heading(columns.offset)}")
+        # The offset is rounded, so where both tell the same time the begin time is the better one.
+        shift_s = np.where(np.abs(shift_s) > _OFFSET_ROUNDING_S, shift_s, 0)
+        return begin_s - shift_s, end_s - shift_s
+
+    def _refuse_if_like_milliseconds(self, begin: Floats, end: Floats) -> None:
+        known = np.isfinite(end - begin)
+        is_clock = any(":" in cell for cell in self.table.cells(self.columns.begin))
+        if is_clock or not known.any() or (np.concatenate([begin[known], end[known]]) % 1).any():
+            return
+        if (length := np.median((end - begin)[known])) >= _LONG_CALL:
+            raise InputError(
+                f"{self.table.path.name}: {self._heading(self.columns.begin)} names no unit, and its boxes are about"
+                f" {length:g} long; state the unit with --time-unit s or --time-unit ms"
+            )
+
+    def _limits(self, duration_s: Floats) -> tuple[Floats, Floats]:
+        """Low and high limits in hertz; NaN where the table gives none."""
+        table, pair = self.table, (self.columns.low, self.columns.high)
+        if unread := unread_limits(table, self.columns):
+            self.warnings.append(
+                f"{', '.join(map(repr, unread[:6]))} may hold frequency limits, but only"
+                " --column low=HEADING --column high=HEADING would have them read"
+            )
+        low, high = (table.values(column, self.mark, self.problems) for column in pair)
+        present = [column for column in pair if column is not None]
+        if not present:
+            self.reading.append("no frequency limits")
+            return low, high
+        low_unit, high_unit = (None if column is None else frequency_unit(table.keys[column]) for column in pair)
+        unit = low_unit or high_unit or self.options.frequency_unit
+        unit = unit or self._unnamed_frequency_unit(np.fmax(low, high), duration_s, present[0])
+        self.reading.append(f"limits from {' and '.join(map(self._heading, present))}, in {unit}")
+        return low * HERTZ_IN[low_unit or unit], high * HERTZ_IN[high_unit or unit]
+
+    def _unnamed_frequency_unit(self, top: Floats, duration_s: Floats, column: int) -> str:
+        """The only unit in which these boxes could hold calls; or else the program's own."""
+        if not (top > 0).any() or (top > _HIGHEST_KHZ).any():
+            return "Hz"
+        if not ((top >= _LOWEST_HZ) & (top * duration_s >= _FEWEST_CYCLES)).any():
+            return "kHz"
+        if self.table.keys[column] in ("bottomfreq", "topfreq"):  # warbleR's names
+            return "kHz"
+        if not self.columns.tool.frequency_unit:
+            self.open_frequency_heading = self._heading(column)
+        return self.columns.tool.frequency_unit or "Hz"
+
+    def _channels(self) -> list[int | None]:
+        """As the table numbers them."""
+        channels: list[int | None] = []
+        for row, cell in enumerate(self.table.cells(self.columns.channel)):
+            number = re.fullmatch(r"(?:ch(?:annel)?[ _]?)?(\d+)(?:[.,]0*)?", _SIDES.get(cell.lower(), cell.lower()))
+            channels.append(int(number[1]) if number else None)
+            if not number and cell.casefold() not in {*MISSING, "all", "both", "mono", "stereo"}:
+                self.problems.setdefault(
+                    row,
+                    f"{self.table.path.name}, line {self.table.lines[row]}: {cell!r} is not a channel's number;"
+                    " --column channel= leaves that column unread",
+                )
+        return channels
+
+    def _names(self) -> list[str]:
+        names = self.table.cells(self.columns.selection)
+        if self.columns.tool is OUR_RAVEN:  # Raven takes only numbers, so other names travel in a column of their own
+            originals = self.table.text("originalselection")
+            names = [original or name for original, name in zip(originals, names, strict=True)]
+        return [re.sub(r"^(\d+)[.,]0+$", r"\1", unguard(name)) or str(row + 1) for row, name in enumerate(names)]
+
+    def _own_columns(self) -> dict[str, int]:
+        """The user's columns: all that are not returned under one of our headings."""
+        table, columns = self.table, self.columns
+        taken = {columns.begin, columns.end, columns.low, columns.high, columns.selection, columns.channel}
+        if raven.has_views(table):
+            taken.add(table.find("view"))
+        if columns.tool in (OUR_CALLS, OUR_RAVEN):
+            taken |= {*self._our_measures(), table.find("originalselection")}
+        return unique_headings(table, (column for column in range(len(table.header)) if column not in taken))
+
+    def _our_measures(self) -> list[int]:
+        """The columns that an earlier run wrote. In calls.csv they come first, and in a Raven table last."""
+        table = self.table
+        if self.columns.tool is OUR_CALLS:
+            span = range(1 + (table.find("table", "timeexpansion") or 0))
+        else:
+            reason = len(table.keys) - 1 - table.keys[::-1].index("reason")
+            span = range(reason - 1, len(table.header))
+
+        def is_ours(column: int) -> bool:
+            is_numeric = all(is_number(cell) or cell.endswith("inf") for cell in table.cells(column) if cell)
+            name = table.header[column]
+            return name in _OUR_TEXT_COLUMNS or (is_numeric and bool(re.fullmatch(r"[a-z0-9_]+", name)))
+
+        return list(filter(is_ours, span))
+
+    def _still_calls(self, calls: list[Call]) -> list[Call]:
+        """Leave out calls.csv's rows for recordings without calls, and the calls that a reviewer rejected."""
+        reviews = self.table.text("review")
+        if n_rejected := reviews.count("rejected"):
+            self.warnings.append(f"{n_rejected} rejected call(s) are left out")
+        has_times = [bool(cell) for cell in self.table.cells(self.columns.begin)]
+        rows = zip(calls, reviews, has_times, strict=True)
+        return [call for call, review, has_time in rows if has_time and review != "rejected"]
 
 
-def _attach_contour(selection: Selection, cell: str, mark: str | None) -> None:
-    """Raven stores no times with a contour, so its points are spread evenly over the box."""
-    parts = [part.strip() for part in cell.strip("; ").split(";")]
-    mark = decimal_mark(parts) or mark
-    try:
-        selection.f0_hz = np.array([to_number(part, mark) or np.nan for part in parts])
-    except InputError:
-        return
-    selection.time_s = selection.begin_s + (np.arange(len(parts)) + 0.5) / len(parts) * (
-        selection.end_s - selection.begin_s
-    )
+def _recording_of_detections(file: str) -> str:
+    """DeepSqueak's detection files lie in a folder of their own, which says nothing of the recording's."""
+    return _DETECTION_FILE_ENDING.sub("", ntpath.basename(file)) if file.endswith(".mat") else file
