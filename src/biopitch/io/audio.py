@@ -198,15 +198,8 @@ class Recording:
             return box.channel
         return max(among or range(1, self.channels + 1), key=lambda channel: powers[channel - 1])
 
-    def loudest_channel(self) -> int:
-        return self.channel_for(None)
-
-    def read(
-        self, start: int = 0, stop: int | None = None, channel: int | None = None, *, even_if_silent: bool = False
-    ) -> tuple[Floats, int]:
+    def read(self, start: int = 0, stop: int | None = None, channel: int | None = None) -> tuple[Floats, int]:
         """Samples of the channel that ``channel_for`` takes for that stretch, and its number."""
-        if channel and even_if_silent:
-            return self._read(start, stop or self.n_samples, channel - 1), channel
         stop = self.n_samples if stop is None else min(stop, self.n_samples)
         if stop <= start:
             raise InputError(f"{self.path.name}: no samples" + (f" after {start / self.rate:g} s" if start else ""))

@@ -20,7 +20,7 @@ __all__ = ["Inputs", "Item", "gather"]
 def gather(
     paths: Sequence[Path], tables: Sequence[Path], time_expansion: float | None, options: TableOptions = NO_OPTIONS
 ) -> Inputs:
-    """The recordings in ``paths``; if ``tables`` are given, only those with selections, and what could not be paired."""
+    """The recordings in ``paths``; if ``tables`` are given, only those with selections, and unpaired rows."""
     audio = named_files(paths, AUDIO_SUFFIXES)
     if not audio:
         raise InputError(f"no audio in {', '.join(map(str, paths))}")

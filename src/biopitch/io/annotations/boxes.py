@@ -35,7 +35,7 @@ _FEWEST_CYCLES = 3  # that a box must be long enough to hold
 _LONG_CALL = 50  # whole-numbered times this far apart are as likely to be milliseconds as seconds
 _OFFSET_ROUNDING_S = 1e-3
 _SIDES = {"l": "1", "left": "1", "r": "2", "right": "2"}
-_OUR_TEXT_COLUMNS = ("file", "status", "reason", "review", "table")
+_OUR_TEXT_COLUMNS = ("file", "status", "reason", "review", "reviewed_from", "table")
 # DeepSqueak names its detection file after the recording, with the date and time of the analysis.
 _DETECTION_FILE_ENDING = re.compile(r"( (\d{4}|[A-Z][a-z]{2})-\d\d-\d{2,4} +\d?\d_\d\d( [AP]M)?)?\.mat$")
 
