@@ -26,8 +26,10 @@ export function drawHeading(call) {
     if (call.doubts.length > 0) facts.push(" · ", element("b", { className: "doubt" }, call.doubts.join("; ")));
   }
   byId("call-facts").replaceChildren(...facts);
-  const cells = (call?.cells ?? []).map((cell, column) => cell && `${store.columns[column]}: ${cell.slice(0, 60)}`);
-  byId("call-cells").textContent = cells.filter(Boolean).join(" · ");
+  // The shortest first: a species or an individual matters more than a path that would fill the line.
+  const cells = (call?.cells ?? []).map((cell, column) => cell && `${store.columns[column]}: ${cell.slice(0, 200)}`);
+  const stated = cells.filter(Boolean).sort((one, other) => one.length - other.length);
+  Object.assign(byId("call-cells"), { textContent: stated.join(" · "), title: stated.join("\n") });
 }
 
 function drawCandidates(context, plot) {

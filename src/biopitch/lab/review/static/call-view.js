@@ -15,7 +15,7 @@ import { callsIn, onChange, store } from "./store.js";
 import { Zoom } from "./zoom.js";
 
 const section = byId("call-view");
-const plot = new Plot(byId("call-plot"), (context) => drawOverCall(context, plot));
+export const plot = new Plot(byId("call-plot"), (context) => drawOverCall(context, plot));
 let windowS = 0; // stays as the call was first shown, so that an edit does not change the picture under it
 const zoom = new Zoom(plot, { size: FULL_SIZE, windowFor: () => windowS });
 

@@ -21,8 +21,8 @@ import { Zoom } from "./zoom.js";
 const CALLS_IN_VIEW = 25; // the first view is this many times as long as a call
 const BLIND_VIEW_SAMPLES = 2 ** 19; // and this long where there is no call to go by
 const [section, fileMenu, channelMenu] = ["recording-view", "recording-file", "recording-channel"].map(byId);
-const plot = new Plot(byId("recording-plot"), drawOver);
-const windowFor = (view) => 0.6 * Math.sqrt((view.end - view.begin) / view.high); // about as sharp on both axes
+export const plot = new Plot(byId("recording-plot"), drawOver);
+const windowFor = (view) => 0.4 * Math.sqrt((view.end - view.begin) / view.high); // about as sharp on both axes
 const zoom = new Zoom(plot, { size: { columns: 1100, rows: 400 }, windowFor, onSharp: loadContours });
 const state = { calls: [], contours: {}, newBox: null, speed: 1, opened: 0 };
 
