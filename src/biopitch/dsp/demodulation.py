@@ -11,6 +11,7 @@ from biopitch.dsp.smoothing import running_mean
 # Where a partial cancels with its echo or with noise, its frequency is meaningless and can be huge.
 # Dividing by no less than this share of the nearby power keeps such moments near the guide.
 _LEAST_POWER = 0.1
+_FARTHEST = 2.5  # half-widths; the gain is nothing by then, and smaller numbers are slow to compute with
 
 
 class Partial(NamedTuple):
@@ -49,9 +50,10 @@ def demodulate(samples: Floats, guide: Floats, *, step: int, half_widths: Floats
     bins = np.arange(n_steps)
     bins[(n_steps + 1) // 2 :] -= n_steps
     frequency = bins / len(shifted)
-    gains = np.exp2(-np.square(np.square(frequency / half_widths[:, None])))
+    distance = np.minimum(np.abs(frequency) / half_widths[:, None], _FARTHEST)
+    gains = np.exp2(-np.square(np.square(distance)))
     spectra = fft.fft(shifted, overwrite_x=True)[bins] * gains / step
-    partial, derivative = fft.ifft(np.stack([spectra, spectra * (1j * frequency)]))
+    partial, derivative = fft.ifft(np.array([spectra, spectra * (1j * frequency)]))
 
     power = partial.real**2 + partial.imag**2
     nearby_power = running_mean(power, 2 / (half_widths.min() * step))

@@ -12,7 +12,11 @@ _STIFFEST = 1e11  # beyond this, rounding errors would show
 def running_mean(values: Floats, width: float) -> Floats:
     """Average along the last axis, under a triangle that is ``width`` values wide at half its height."""
     size = 2 * int(width / 2) + 1
-    return uniform_filter1d(uniform_filter1d(values, size), size)
+    if size == 1:
+        return values
+    smoothed = np.empty_like(values)
+    uniform_filter1d(values, size, output=smoothed)
+    return uniform_filter1d(smoothed, size, output=smoothed)
 
 
 def smoothing_spline(values: Floats, cutoff: float) -> Floats:

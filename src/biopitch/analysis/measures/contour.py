@@ -46,7 +46,7 @@ def split_into_strokes(contour: Contour) -> list[Stroke]:
     time_s, f0_hz = np.asarray(contour.time_s, float), np.asarray(contour.f0_hz, float)
     parts = strokes(f0_hz, np.asarray(contour.voiced, bool) & (f0_hz > 0) & np.isfinite(f0_hz))
     leaps = {before.stop for before, after in pairwise(parts) if before.stop == after.start}
-    steps_s = np.diff(time_s, prepend=-math.inf, append=math.inf)  # from the frame before each
+    steps_s = np.concatenate([[math.inf], time_s[1:] - time_s[:-1], [math.inf]])  # from the frame before each
     found = []
     for part in parts:
         frames_s = time_s[part]
@@ -68,10 +68,10 @@ def _overhang_s(step_s: float, hop_s: float, span_s: float, is_leap: bool) -> fl
 
 def percentiles(values: Floats, weights: Floats, levels: tuple[float, ...]) -> list[float]:
     """Weighted percentiles, interpolated between the values."""
-    order = np.argsort(values, kind="stable")
+    order = values.argsort()
     ordered_weights = weights[order] + 1e-15  # a lone frame stands for no time at all
-    below = np.cumsum(ordered_weights) - ordered_weights / 2
-    return np.interp(np.array(levels) / 100 * ordered_weights.sum(), below, values[order]).tolist()
+    summed = ordered_weights.cumsum()
+    return np.interp([level / 100 * summed[-1] for level in levels], summed - ordered_weights / 2, values[order]).tolist()
 
 
 def median_of_strokes_hz(voiced: list[Stroke]) -> float:

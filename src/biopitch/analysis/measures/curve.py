@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biopitch.analysis.measures.contour import Stroke, median_of_strokes_hz
+from biopitch.analysis.measures.contour import Stroke, median_of_strokes_hz, percentiles
 from biopitch.analysis.measures.fundamental import Fundamental, best_estimate, follow_strokes
 from biopitch.analysis.measures.resolution import choose_resolution
 from biopitch.core.arrays import Floats
@@ -49,7 +49,13 @@ class Curve:
     def point_s(self) -> Floats:
         return np.concatenate([piece.point_s for piece in self.pieces])
 
-    @property
+    @cached_property
+    def usual_range_hz(self) -> tuple[float, float]:
+        """The 5th and 95th percentiles."""
+        low, high = percentiles(self.octaves, self.point_s, (5, 95))
+        return min(2**low, self.median_hz), max(2**high, self.median_hz)
+
+    @cached_property
     def voiced_s(self) -> float:
         return sum(piece.stroke.duration_s for piece in self.pieces)
 

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from scipy import fft
 
 from biopitch.analysis.measures.contour import Stroke
@@ -14,7 +17,7 @@ from biopitch.core.sound import Sound
 
 _MOST_SAMPLES = 2**21  # of a box; bounds memory
 _REACH = 1.5  # box lengths of background on each side
-_REACH_SAMPLES = (2**12, 2**19)
+_LEAST_REACH, _MOST_REACH = 2**12, 2**19  # samples
 _BELOW_F0 = 0.5  # where a box has no lower limit, rumble below this share of the lowest F0 is left out
 
 _FRAMES_PER_CALL = 24
@@ -43,10 +46,13 @@ class Samples:
     def windowed(self, centres_s: Floats, size: int) -> Floats:
         """Frames of ``size`` samples under a Hann window, by (frame, sample). None juts out of the stretch."""
         values = self.values if size <= len(self.values) else np.pad(self.values, (0, size - len(self.values)))
-        starts = np.rint(centres_s * self.rate - self.start - size / 2).astype(int).clip(0, len(values) - size)
-        frames = np.lib.stride_tricks.sliding_window_view(values, size)[starts]
-        frames -= frames.mean(axis=1, keepdims=True)
-        frames *= hann(size)
+        last_start = len(values) - size
+        starts = np.rint(centres_s * self.rate - (self.start + size / 2)).astype(int)
+        every_frame = as_strided(values, (last_start + 1, size), 2 * values.strides, writeable=False)
+        frames = every_frame[np.minimum(np.maximum(starts, 0), last_start)]
+        window = hann(size)
+        frames -= (frames @ window)[:, None] * np.float32(2 / size)  # a recorder's offset from zero is no sound
+        frames *= window
         return frames
 
     def cache_for(self, sound: Sound) -> Sound:
@@ -77,11 +83,11 @@ class Excerpt:
     call_density: Floats  # mean power per hertz at each frequency, background included
     background_density: Floats  # zero without background
 
-    @property
+    @cached_property
     def call_power(self) -> float:
         return float(self.power[self.is_call].mean())
 
-    @property
+    @cached_property
     def background_power(self) -> float:
         return float(self.power[self.is_background].mean()) if self.is_background.any() else math.nan
 
@@ -107,7 +113,7 @@ def read_around(sound: Sound, box: Box, strokes: list[Stroke]) -> Samples:
             middle = round(voiced_s[len(voiced_s) // 2] * sound.rate)
         start = min(max(start, middle - _MOST_SAMPLES // 2), stop - _MOST_SAMPLES)
         stop = start + _MOST_SAMPLES
-    reach = int(np.clip(_REACH * (stop - start), *_REACH_SAMPLES))
+    reach = min(max(round(_REACH * (stop - start)), _LEAST_REACH), _MOST_REACH)
     start, stop = max(0, start - reach), min(sound.n_samples, stop + reach)
     values = sound.read(start, stop) if start < stop else np.zeros(0)
     return Samples(np.asarray(values, "f4"), start, sound.rate)
@@ -116,8 +122,8 @@ def read_around(sound: Sound, box: Box, strokes: list[Stroke]) -> Samples:
 def find_call(samples: Samples, box: Box, strokes: list[Stroke], others: Sequence[Box]) -> Excerpt | None:
     """Tell the call from its background. None if the box holds no samples, no band or only digital silence."""
     rate = samples.rate
-    lowest_f0_hz = 2 ** min(stroke.octaves.min() for stroke in strokes) if strokes else math.nan
-    low_hz = box.low_hz if box.low_hz > 0 else float(np.nan_to_num(_BELOW_F0 * lowest_f0_hz))
+    lowest_f0_hz = 2 ** min(stroke.octaves.min() for stroke in strokes) if strokes else 0.0
+    low_hz = box.low_hz if box.low_hz > 0 else _BELOW_F0 * lowest_f0_hz
     high_hz = min(box.high_hz if box.high_hz > 0 else math.inf, rate / 2)
     if low_hz >= high_hz or min(len(samples.values), box.duration_s * rate) < _FEWEST_SAMPLES:
         return None
@@ -129,7 +135,7 @@ def find_call(samples: Samples, box: Box, strokes: list[Stroke], others: Sequenc
     time_s = hop_s * np.arange(math.ceil(first_s / hop_s) + 1, math.floor(last_s / hop_s))
     spectra = fft.rfft(samples.windowed(time_s, size))
     bin_hz = rate / size
-    density = (spectra.real**2 + spectra.imag**2) * np.float32(2 / (rate * 0.375 * size))  # Hann's mean square
+    density = np.abs(spectra) ** 2 * np.float32(2 / (rate * 0.375 * size))  # Hann's mean square
     frequency_hz = bin_hz * np.arange(density.shape[1])
     in_band_hz = np.minimum(frequency_hz + bin_hz / 2, high_hz) - np.maximum(frequency_hz - bin_hz / 2, low_hz)
     power = (density @ in_band_hz.clip(min=0).astype("f4")).astype(float)
@@ -153,7 +159,7 @@ def find_call(samples: Samples, box: Box, strokes: list[Stroke], others: Sequenc
     loudest = np.max(power[is_voiced if is_voiced.any() else in_box])
     is_background = _find_background(
         power,
-        outside=(voiced_share == 0) & ~overlap(box),
+        outside=(voiced_share == 0) & ~in_box,
         inside=is_unpitched & (power < _CALL_RANGE * loudest),
         is_taken=is_taken,
         is_shared=is_shared,
@@ -197,10 +203,11 @@ def _frame_size(box: Box, strokes: list[Stroke], band_hz: float, lowest_f0_hz: f
 def _voiced_share(time_s: Floats, hop_s: float, strokes: list[Stroke]) -> Floats:
     if not strokes:
         return np.zeros(len(time_s))
-    edges_s = np.array([(stroke.begin_s, stroke.end_s) for stroke in strokes])
-    so_far_s = np.cumsum(np.diff(edges_s) * [0, 1])  # the voiced time before each edge
-    frame_edges_s = np.append(time_s - hop_s / 2, time_s[-1] + hop_s / 2)
-    return np.diff(np.interp(frame_edges_s, edges_s.ravel(), so_far_s)) / hop_s
+    edges_s = [edge_s for stroke in strokes for edge_s in (stroke.begin_s, stroke.end_s)]
+    voiced_before_s = list(accumulate(added_s for stroke in strokes for added_s in (0, stroke.duration_s)))
+    at_begin_s = np.interp(time_s - hop_s / 2, edges_s, voiced_before_s)
+    at_end_s = np.interp(time_s + hop_s / 2, edges_s, voiced_before_s)
+    return (at_end_s - at_begin_s) / hop_s
 
 
 def _find_background(power: Floats, *, outside: Bools, inside: Bools, is_taken: Bools, is_shared: Bools) -> Bools:

@@ -23,6 +23,7 @@ _MOST_PERIODS = 2**19  # in all strokes; likewise
 _EDGE_FRAMES = 2.5  # how far a tracker's decision on voicing may lie from the sound's end
 _EDGE_SHARE = 0.15  # of the stroke: the limit where frames are few
 _EDGE_POWER = 0.1  # a sound ends where it has fallen by 10 dB
+_OUTWARDS = (np.arange(-64, 32).reshape(3, 32) + 0.5) / 32  # three stretches, in reaches from an end
 
 _BAND_PER_RATE = 2.0  # a band's half-width over the fastest modulation wanted: room for two sidebands
 _JUDGED_OVER = 12.0  # independent values on which the audio's clarity is judged
@@ -128,17 +129,16 @@ def _read_padded(sound: Sound, start: int, stop: int) -> Floats:
 
 def _with_heard_edges(stroke: Stroke, time_s: Floats, power: Floats, reach_s: float, room: _Room) -> Stroke:
     """Move each end to where the fundamental dies away, if it does so within ``reach_s``."""
-    outwards_s = np.linspace(-2 * reach_s, reach_s, 49)
 
     def shift_s(edge_s: float, direction: int, room_s: float) -> float:
-        level = np.interp(edge_s + direction * outwards_s, time_s, power)
-        inside = level[outwards_s <= -reach_s].mean()
-        sounding = level > _EDGE_POWER * inside
-        if sounding[-1] or not sounding.any():
+        inner, near_inside, near_outside = np.interp(edge_s + direction * reach_s * _OUTWARDS, time_s, power)
+        threshold = _EDGE_POWER * inner.mean()
+        if not near_outside[-1] < threshold:
             return 0.0
         # Noise may flicker over the threshold; counting is not misled by that, as a search for a crossing would be.
-        quiet_share = 1 - sounding[outwards_s > -reach_s].mean()
-        return min(reach_s * (1 - 2 * quiet_share), room_s)
+        sounding_outside = np.count_nonzero(near_outside >= threshold)
+        quiet_inside = np.count_nonzero(near_inside < threshold)
+        return min(reach_s * (sounding_outside - quiet_inside) / len(inner), room_s)
 
     begin_s = stroke.begin_s - (0 if stroke.follows_leap else shift_s(stroke.begin_s, -1, room.before_s))
     end_s = stroke.end_s + (0 if room.ends_in_leap else shift_s(stroke.end_s, 1, room.after_s))
@@ -150,12 +150,12 @@ def best_estimate(fundamental: Fundamental, fastest_hz: float) -> Floats:
     if not len(fundamental.bands_hz):
         return fundamental.contour_oct
     # Blend the two bands nearest to the one needed, so that nothing jumps as that changes.
-    place = np.clip(math.log2(fundamental.bands_hz[0] / (_BAND_PER_RATE * fastest_hz)), 0, len(BANDS) - 1)
+    place = min(max(0.0, math.log2(fundamental.bands_hz[0] / (_BAND_PER_RATE * fastest_hz))), len(BANDS) - 1)
     shares = np.maximum(0, 1 - np.abs(np.arange(len(BANDS)) - place))
     offset, noise = shares @ fundamental.offset, shares @ fundamental.noise
 
     width = _JUDGED_OVER / (float(shares @ fundamental.bands_hz) * fundamental.step_s)
-    offset_power, noise_power = running_mean(np.stack([offset, noise]) ** 2, width)
+    offset_power, noise_power = running_mean(np.array([offset, noise]) ** 2, width)
     doubt = _NOISE_MARGIN * noise_power / (offset_power + _TRACKER_ERROR_OCT**2)
-    correction = offset / (1 + doubt**4)
+    correction = offset / (1 + np.square(np.square(doubt)))
     return fundamental.contour_oct + correction - correction.mean()

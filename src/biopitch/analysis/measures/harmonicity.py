@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from biopitch.analysis.measures.contour import percentiles
 from biopitch.analysis.measures.curve import Curve
 from biopitch.analysis.measures.excerpt import Excerpt, Samples, hann
 from biopitch.core.arrays import Floats, peak_of
@@ -16,7 +15,7 @@ _LONGEST_LAG = 1 / 4  # of the window
 _UNKNOWN_PITCH = 1 / 8  # of the centre frequency: the lowest pitch sought in a call without a contour
 # In a narrow band, noise is nearly periodic too. So the band reaches at least halfway to the next harmonics.
 _LEAST_BAND = (0.5, 1.5)
-_MOST_FRAMES = 32
+_MOST_FRAMES = 24
 _MOST_SAMPLES = 2**18  # in all frames
 _FEWEST_SAMPLES = 12
 _SAMPLES_PER_CYCLE = 2.5  # of the band's highest frequency
@@ -34,7 +33,7 @@ def measure(excerpt: Excerpt, curve: Curve | None) -> Harmonicity:
     """The mean over the call's frames, in decibels, as Praat takes it."""
     if curve:
         centre_hz = curve.median_hz
-        lowest_hz = 2 ** percentiles(curve.octaves, curve.point_s, (5,))[0]
+        lowest_hz, _ = curve.usual_range_hz
     else:
         centre_hz = _centre_hz(excerpt)
         lowest_hz = _UNKNOWN_PITCH * centre_hz
@@ -79,7 +78,7 @@ def _periodicity(frames: Floats) -> Floats:
     n_fft = fft.next_fast_len(math.ceil(size * (1 + _LONGEST_LAG)) + 2, real=True)
     spectra = fft.rfft(frames, n_fft)
     period = _best_period(spectra.real**2 + spectra.imag**2, size, n_fft)
-    lag = np.nan_to_num(period).astype("f4")[:, None]
+    lag = np.fmax(period, 0).astype("f4")[:, None]
 
     angle = lag * np.arange(spectra.shape[1], dtype="f4") * np.float32(2 * np.pi / n_fft)
     later = fft.irfft(spectra * (np.cos(angle) + 1j * np.sin(angle)), n_fft)[:, :size]

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from biopitch.analysis.measures.contour import percentiles
 from biopitch.analysis.measures.curve import Curve
 
 _SPECK_SHARE = 0.1  # a stroke this much shorter than the longest sets no extreme, unless the resolution shows it
@@ -25,8 +24,7 @@ def measure(curve: Curve) -> Pitch:
     longest_s = max(piece.stroke.duration_s for piece in curve.pieces)
     speck_s = min(_SPECK_SHARE * longest_s, _SPECK_STEPS * curve.resolution_s)
     solid = [piece.octaves for piece in curve.pieces if piece.stroke.duration_s >= speck_s]
-    low, high = percentiles(curve.octaves, curve.point_s, (5, 95))
-    low_hz, high_hz = min(2**low, curve.median_hz), max(2**high, curve.median_hz)
+    low_hz, high_hz = curve.usual_range_hz
     return Pitch(
         f0_median_hz=curve.median_hz,
         f0_start_hz=2 ** solid[0][0],

@@ -22,10 +22,11 @@ _NOISE_MARGIN = 1.5  # because the noise is itself estimated
 _SPIKE_MARGIN = 6.0
 
 _SHALLOWEST_LINE_OCT = 8 / 1200  # RMS
+_FEWEST_CYCLES = 3  # in a stroke
 _LINE_CELLS = 3
 _LINE_OVER_NOISE = 2.0
 _LINE_OVER_FLANKS = 3.0
-_LINE_CHANCE = 8.0  # over the number of cycles, is added to that: a spectrum of few cycles has peaks by chance
+_LINE_CHANCE = 16.0  # over the number of cycles, is added to that: a spectrum of few cycles has peaks by chance
 
 
 class _ModulationSpectrum(NamedTuple):
@@ -69,7 +70,7 @@ def _modulation_spectrum(fundamental: Fundamental) -> _ModulationSpectrum:
     if not len(bands_hz):
         nothing = np.zeros(len(_RATES_HZ))
         return _ModulationSpectrum(pooled(_power_by_rate(fundamental.contour_oct)), nothing, nothing)
-    pitch, noise = _power_by_rate(np.stack([fundamental.contour_oct + fundamental.offset, fundamental.noise]))
+    pitch, noise = _power_by_rate(np.array([fundamental.contour_oct + fundamental.offset, fundamental.noise]))
     band = np.log2(bands_hz[0] / (2 * rates_hz)).astype(int).clip(0, len(bands_hz) - 1)
     each_rate = np.arange(len(rates_hz))
     mean_noise = noise.sum(axis=1) * rates_hz[0] / bands_hz
@@ -104,13 +105,13 @@ def _fastest_regular_modulation_hz(spectrum: _ModulationSpectrum, stroke_s: floa
     line, noise = _summed(spectrum.pitch, _LINE_CELLS), _summed(spectrum.noise, _LINE_CELLS)
     beside = _summed(spectrum.pitch, 2 * _LINE_CELLS + 1) * _LINE_CELLS / (2 * _LINE_CELLS + 1)
     distance = 2 * _LINE_CELLS - 1
-    padded = np.pad(beside, distance)
-    flanks = np.maximum(padded[: -2 * distance], padded[2 * distance :])
+    flanks = np.full(len(beside), np.inf)
+    flanks[distance:-distance] = np.maximum(beside[: -2 * distance], beside[2 * distance :])
     is_line = (
         (line > _SHALLOWEST_LINE_OCT**2)
         & (line > _LINE_OVER_NOISE * noise)
-        & (line > (_LINE_OVER_FLANKS + _LINE_CHANCE * 2 / (_RATES_HZ * voiced_s)) * flanks)
-        & (_RATES_HZ * stroke_s > 3)
+        & (line > (_LINE_OVER_FLANKS + _LINE_CHANCE / (_RATES_HZ * voiced_s)) * flanks)
+        & (_RATES_HZ * stroke_s > _FEWEST_CYCLES)
     )
     if not is_line.any():
         return 0.0

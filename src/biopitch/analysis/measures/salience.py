@@ -15,7 +15,7 @@ _HARMONICS = 5  # times the call's highest F0: partials above that are not count
 _MOST_PARTIALS = 200
 _WINDOW_PERIODS = (6, 32)
 _SWEEP_BINS = 2.25  # that the median slope may cross within a window
-_MOST_FRAMES = 40  # of the call, and as many of the background
+_MOST_FRAMES = 32  # of the call, and as many of the background
 _MOST_SAMPLES = 2**20  # in those frames
 
 
@@ -66,7 +66,9 @@ def whiten(spectra: Floats, background: Bools) -> Floats:
     """Per bin, subtract the background's median and divide by its standard deviation."""
     reference = spectra[background] if background.sum() > 1 else spectra
     spread = np.maximum(reference.std(0), 1e-6 * spectra.max() + 1e-30)
-    return np.clip((spectra - np.median(reference, axis=0)) / spread, 1e-12, 1e3)
+    ordered = np.sort(reference, axis=0)
+    median = (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2  # several times quicker than np.median
+    return np.clip((spectra - median) / spread, 1e-12, 1e3)
 
 
 def spectral_ratios(spectra: Floats, f0_bins: Floats) -> tuple[Floats, Floats, Floats]:

@@ -49,5 +49,5 @@ def measure(curve: Curve) -> Trill:
     if not is_trill:
         return Trill()
     return Trill(
-        trill_rate_hz=float(1 / cycles_s[is_regular].mean()), trill_depth_oct=float(np.median(depths_oct[is_regular]))
+        trill_rate_hz=float(1 / cycles_s[is_regular].mean()), trill_depth_oct=float(depths_oct[is_regular].mean())
     )
