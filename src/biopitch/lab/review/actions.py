@@ -16,7 +16,6 @@ from biopitch.lab.corrections.contours import Span
 from biopitch.lab.corrections.placing import Call
 from biopitch.lab.corrections.records import MERGED, Correction, Record, StoredBox, new_id
 from biopitch.lab.review.desk import Desk
-from biopitch.lab.review.following import Listener
 from biopitch.lab.review.snapping import snap_to_ridge
 
 _FEWEST_SAMPLES = 16  # in a box
@@ -93,13 +92,13 @@ class _Reshape(Record):
 
     call: Seen
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
         raise NotImplementedError
 
     def change(self, desk: Desk) -> Change:
         call = self.call.find(desk)
         sound, before = desk.sound(call.file, call.box.channel), desk.batch.contour(call)
-        box, contour = self.reshape(sound, call.box, before, desk.listener)
+        box, contour = self.reshape(sound, call.box, before, desk)
         if (contours.heard_hz(contour) > sound.rate / 2).any():
             raise InputError(f"That would put F0 above {sound.rate / 2:g} Hz, the highest that this recording holds.")
         if StoredBox.of(box) == StoredBox.of(call.box) and contours.is_same(contour, before):
@@ -119,14 +118,14 @@ class Transpose(_OverSpan):
     action: Literal["octave"]
     octaves: Literal[-1, 1]
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
         return box, contours.transpose(contour, self.stretch, self.octaves)
 
 
 class Unvoice(_OverSpan):
     action: Literal["unvoice"]
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
         return box, contours.unvoice(contour, self.stretch.holds(contour.time_s))
 
 
@@ -134,8 +133,8 @@ class TakeCandidate(_OverSpan):
     action: Literal["candidate"]
     number: Annotated[int, Field(ge=1)]
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
-        candidates = listener.candidates(sound, box, contour)
+    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
+        candidates = desk.listener.candidates(sound, box, desk.shown_contours(self.call.find(desk)))
         if self.number > len(candidates):
             raise InputError(f"There is no candidate {self.number}.")
         voice = candidates[self.number - 1]
@@ -152,12 +151,12 @@ class Follow(_OverSpan):
     reach_s: PositiveFloat  # how far a click may miss, which follows the zoom
     reach_hz: PositiveFloat
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
         if not box.begin_s <= self.time_s <= box.end_s:
             raise InputError("That lies outside the call. Drag the edge of its box over it.")
         factor = float(np.clip(1 + self.reach_hz / self.hz, 1.03, 1.25))
         click = Box(self.time_s - self.reach_s, self.time_s + self.reach_s, self.hz / factor, self.hz * factor)
-        return box, listener.follow(sound, box, contour, click, self.span)
+        return box, desk.listener.follow(sound, box, contour, click, self.span)
 
 
 class Draw(_Reshape):
@@ -173,7 +172,7 @@ class Draw(_Reshape):
             raise ValueError("time_s and hz differ in length")
         return self
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
         step_s = contours.drawing_step_s(contour, box)
         line = contours.line_through(np.clip(self.time_s, 0, sound.duration_s), np.array(self.hz), step_s)
         if self.snap_hz:
@@ -188,7 +187,7 @@ class MoveBox(_Reshape):
     action: Literal["box"]
     box: StoredBox
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, listener: Listener) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
         moved = _checked(replace(self.box.load(name=box.name), channel=box.channel), sound)
         contour = contours.fit_to(contour, moved)
         is_open = ~Span(box.begin_s, box.end_s).holds(contour.time_s)
@@ -197,7 +196,7 @@ class MoveBox(_Reshape):
             is_open |= (heard_hz < moved.low_hz) | (heard_hz > moved.high_hz) | ~contour.voiced.any()
         if not is_open.any():
             return moved, contour
-        heard = listener.voices(sound, moved)[0]
+        heard = desk.listener.voices(sound, moved)[0]
         if not (contour.voiced & ~is_open).any():
             return moved, heard
         filled = zip(on_grid(heard, contour.time_s), contour, strict=True)

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.io.results import Results
+from biopitch.lab.corrections.contours import is_same
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.placing import Batch, Call, Placed, unapplied_notices
 from biopitch.lab.corrections.records import Correction, Edit, new_id
@@ -107,6 +109,14 @@ class Desk:
 
     def sound(self, file: str, channel: int | None) -> Sound:
         return self.batch.tracked.recording(file).sound(channel or 1)
+
+    def shown_contours(self, call: Call) -> list[Contour]:
+        """A call's contour, and then the tracker's own if that is another."""
+        contour = self.batch.contour(call)
+        if call.correction is None or call.row is None:
+            return [contour]
+        tracked = self.batch.tracked.contour(call.row)
+        return [contour] if is_same(contour, tracked) else [contour, tracked]
 
     def save(self, action: str, corrections: Sequence[Correction] = (), withdrawn: Sequence[str] = ()) -> str:
         """Put an edit on disk, and return the id by which to undo it."""

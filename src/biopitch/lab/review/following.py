@@ -38,9 +38,10 @@ class Listener:
         tracked = track(load_tracker(self._settings.tracker), sound, box, hints or self._settings.hints)
         return [voice.contour for voice in (tracked.voice, *tracked.others)]
 
-    def candidates(self, sound: Sound, box: Box, contour: Contour) -> list[Contour]:
-        """The voices in a box that ``contour`` does not already follow."""
-        return [voice for voice in self.voices(sound, box) if _is_another_voice(voice, contour)]
+    def candidates(self, sound: Sound, box: Box, shown: list[Contour]) -> list[Contour]:
+        """The voices in a box that none of the ``shown`` contours already follows."""
+        voices = self.voices(sound, box)
+        return [voice for voice in voices if all(_is_another_voice(voice, contour) for contour in shown)]
 
     def follow(self, sound: Sound, box: Box, contour: Contour, click: Box, span: Span | None) -> Contour:
         """Move the contour onto the voice that passes through ``click``, a small box around the pointer.

@@ -140,10 +140,10 @@ class Api:
         wanted = _ById.of(request)
         with self._desk.current(_opening(request)):
             call = self._desk.find(wanted.id)
-            sound, contour = self._desk.sound(call.file, call.box.channel), self._desk.batch.contour(call)
+            sound, shown = self._desk.sound(call.file, call.box.channel), self._desk.shown_contours(call)
         if call.box.duration_s * sound.rate > MOST_SAMPLES:
             return _json([])  # it would take minutes, unasked
-        return _json([views.line(voice) for voice in self._desk.listener.candidates(sound, call.box, contour)])
+        return _json([views.line(voice) for voice in self._desk.listener.candidates(sound, call.box, shown)])
 
     def recording(self, request: Request, body: bytes) -> Response:
         wanted = _OneFile.of(request)

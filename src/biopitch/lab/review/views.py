@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biopitch.core.contour import Contour
-from biopitch.lab.corrections.contours import heard_hz, is_same
+from biopitch.lab.corrections.contours import heard_hz
 from biopitch.lab.corrections.estimate import Errors, estimate_errors, sampled_calls
 from biopitch.lab.corrections.methods import estimate_text
 from biopitch.lab.corrections.placing import OVERLAPPED, Call
@@ -166,12 +166,11 @@ def recording_view(desk: Desk, file: str) -> RecordingView:
 
 
 def call_view(desk: Desk, call: Call) -> CallView:
-    contour = desk.batch.contour(call)
-    tracked = desk.batch.tracked.contour(call.row) if call.correction and call.row is not None else contour
+    contour, *tracked = desk.shown_contours(call)
     return CallView(
         revision=revision(call),
         contour=line(contour),
-        tracked=None if is_same(tracked, contour) else line(tracked),
+        tracked=line(tracked[0]) if tracked else None,
         recording=recording_view(desk, call.file),
         view=first_view(desk.sound(call.file, call.box.channel), call.box, contour),
     )

@@ -74,14 +74,15 @@ async function showCurrent() {
   preload(upcoming(3), FULL_SIZE);
 }
 
-/** Keep the zoom, unless the edit has taken the call out of sight. */
+/** Keep the zoom, unless the edit has taken the contour or the box out of sight. */
 function keepInSight(before, after) {
   const { begin, end, high } = plot.view;
   const wanted = firstView(after);
-  if (after.view.top_hz > 1.9 * before.view.top_hz && wanted.high > high) zoom.show({ high: wanted.high });
-  if (after.view.begin_s < before.view.begin_s || after.view.end_s > before.view.end_s) {
-    zoom.show({ begin: Math.min(begin, wanted.begin), end: Math.max(end, wanted.end) });
-  }
+  const call = store.calls.get(shown.id);
+  const highest = ({ contour }) => contour.f0_hz.reduce((most, hz) => Math.max(most, hz), 0);
+  if (highest(after) > Math.max(high, highest(before))) zoom.show({ high: wanted.high });
+  if (after.view.end_s > before.view.end_s && call.end_s > end) zoom.show({ end: wanted.end });
+  if (after.view.begin_s < before.view.begin_s && call.begin_s < begin) zoom.show({ begin: wanted.begin });
 }
 
 async function showEdited() {
