@@ -13,7 +13,7 @@ from biopitch.dsp.blocks import split_blocks
 from biopitch.dsp.resample import resample
 
 _OVERSAMPLING = 2.2  # samples per period of the top frequency, which leaves the resampler's roll-off out of sight
-_WINDOW_SAMPLES = (16, 8192)  # fewer resolve nothing; more resolve what no picture can show
+_WINDOW_SAMPLES = (8, 2**16)  # fewer resolve nothing; more resolve what no picture can show
 _BLOCK_SAMPLES = 2**21  # read, or transformed, at a time
 _SILENCE = 1e-30  # added to the power, so that digital silence has a level
 _RANGE_DB = (15, 55)  # less would hide a faint call's weaker parts; more would show the window's side lobes
@@ -24,11 +24,16 @@ class Spectrogram(NamedTuple):
 
     level_db: Floats  # by (frequency, time), with 0 for the strongest point
     top_hz: float
-    window_s: float  # as used, in whole samples
 
     @property
     def frequency_hz(self) -> Floats:
         return np.linspace(0, self.top_hz, len(self.level_db))
+
+
+def window_limits_s(sample_rate: float, top_hz: float) -> tuple[float, float]:
+    """The shortest and the longest window; others are brought within these."""
+    rate = min(sample_rate, _OVERSAMPLING * top_hz)
+    return _WINDOW_SAMPLES[0] / rate, _WINDOW_SAMPLES[1] / rate
 
 
 def spectrogram_between(
@@ -41,23 +46,24 @@ def spectrogram_between(
     """
     top_hz = min(top_hz, sound.rate / 2)
     rate = min(sound.rate, _OVERSAMPLING * top_hz)
-    size = int(np.clip(window_s * rate, *_WINDOW_SAMPLES)) // 2 * 2 + 1  # odd, so that it has a middle sample
+    length = float(np.clip(window_s * rate, *_WINDOW_SAMPLES))  # in samples, which need not be whole
+    window = np.cos(np.pi * np.arange(-int(length / 2), int(length / 2) + 1) / length) ** 2
+    size = len(window)
     n_fft = fft.next_fast_len(max(size, round(rows * rate / top_hz)))
     n_rows = min(round(top_hz / rate * n_fft), n_fft // 2) + 1
-    window_s = size / rate
 
     column_s = (end_s - begin_s) / columns
-    frames_per_column = math.ceil(column_s / (window_s / 2))
+    frames_per_column = math.ceil(column_s * rate / (length / 2))
     samples_per_column = max(column_s * sound.rate, frames_per_column * n_fft)
     power = np.empty((n_rows, columns))
     for block in split_blocks(0, columns, max(1, int(_BLOCK_SAMPLES / samples_per_column))):
         frame_numbers = np.arange(block.start * frames_per_column, block.stop * frames_per_column)
         centres_s = begin_s + (frame_numbers + 0.5) * column_s / frames_per_column
         frames = _frames_at(sound, centres_s, rate, size)
-        frame_power = np.abs(fft.rfft(frames * np.hanning(size), n_fft)[:, :n_rows]) ** 2
+        frame_power = np.abs(fft.rfft(frames * window, n_fft)[:, :n_rows]) ** 2
         power[:, block.start : block.stop] = frame_power.reshape(-1, frames_per_column, n_rows).max(axis=1).T
     power += _SILENCE
-    return Spectrogram(10 * np.log10(power / power.max()), (n_rows - 1) * rate / n_fft, window_s)
+    return Spectrogram(10 * np.log10(power / power.max()), (n_rows - 1) * rate / n_fft)
 
 
 def _frames_at(sound: Sound, centres_s: Floats, rate: float, size: int) -> Floats:

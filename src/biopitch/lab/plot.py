@@ -15,6 +15,7 @@ from biopitch.analysis.drawing.style import FORMATS, figure_bytes, journal_style
 from biopitch.analysis.drawing.view import View, share_scales, suit_view
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
+from biopitch.dsp.spectrogram import window_limits_s
 from biopitch.io.files import atomic_write
 from biopitch.io.results import Results
 
@@ -128,6 +129,12 @@ def views_of(results: Results, rows: Sequence[int], choices: Choices) -> list[Vi
             raise InputError(f"--low-hz lies above the top of a picture, {top_hz:.0f} Hz; give --high-hz too")
         views = [replace(view, low_hz=choices.low_hz) for view in views]
     if choices.window_ms is not None:
+        for row, view in zip(rows, views, strict=True):
+            shortest_s, longest_s = window_limits_s(results.sound(row).rate, view.high_hz)
+            if not shortest_s <= choices.window_ms / 1000 <= longest_s:
+                raise InputError(
+                    f"--window-ms must lie between {1000 * shortest_s:.2g} and {1000 * longest_s:.0f} here"
+                )
         views = [replace(view, window_s=choices.window_ms / 1000) for view in views]
     return views
 

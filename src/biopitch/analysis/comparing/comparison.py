@@ -146,7 +146,7 @@ def _require_columns(calls: pd.DataFrame, question: Question) -> None:
             advice = (
                 f"Did you mean {by_lower_case[near[0]]!r}?"
                 if near
-                else "To add species, individual or site, give biopitch track a table with --metadata."
+                else "To add species, individual or site, give a table of them with --metadata."
             )
             raise InputError(f"calls.csv has no column {column!r}. {advice}")
     if question.by in question.columns:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from biopitch.core.sound import Sound
 from biopitch.dsp.spectrogram import spectrogram_between
 
 _MARGIN = 0.08  # of the box's duration, on each side
+_CLIP_MARGIN = 0.3  # of the contour's duration, on each side
 _HEADROOM = 1.3  # the top of the picture over the highest thing to be shown
 _MOST_HARMONICS = 8  # with more, the contour is flattened against the time axis
 _USUAL_HARMONICS = 3  # those above are shown only as far as the strongest one
@@ -21,7 +22,7 @@ _ABOVE_BACKGROUND_DB = 10  # for a harmonic, or the band of a call without a pit
 _FEWEST_PERIODS = 5  # a Hann window's main lobe is 4 bins wide, so fewer periods merge the harmonics
 _EVEN_BLUR = 1.6  # window / sqrt(seconds / hertz shown) that blurs a 3:2 picture equally along both axes
 _SWEEP_BLUR = 1.5  # window * sqrt(Hz/s) at which a sweep is thinnest under a Hann window
-_ALIKE = 4  # calls within this ratio of each other share an axis on a sheet
+_ALIKE = 3  # calls within this ratio of each other share an axis on a sheet
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ def suit_view(sound: Sound, box: Box, contour: Contour | None) -> View:
         return View(begin_s, end_s, 0.0, high_hz, _EVEN_BLUR * math.sqrt((end_s - begin_s) / high_hz))
 
     time_s, f0_hz = contour.time_s[contour.voiced], contour.f0_hz[contour.voiced]
+    if not box.name:  # a whole clip, in which the call may be a sliver
+        margin_s = max(_CLIP_MARGIN * (time_s[-1] - time_s[0]), _FEWEST_PERIODS / float(f0_hz.min()))
+        begin_s, end_s = max(begin_s, float(time_s[0] - margin_s)), min(end_s, float(time_s[-1] + margin_s))
     highest_harmonic_hz = _harmonics_to_show(sound, time_s, f0_hz) * np.percentile(f0_hz, 95)
     high_hz = float(min(sound.rate / 2, _HEADROOM * max(f0_hz.max(), highest_harmonic_hz)))
     window_s = min(_EVEN_BLUR * math.sqrt((end_s - begin_s) / high_hz), _sweep_window_s(time_s, f0_hz))
@@ -96,16 +100,23 @@ def _top_without_pitch(sound: Sound, box: Box) -> float:
 
 def share_scales(views: Sequence[View]) -> list[View]:
     """Give alike calls the same band, seconds per panel and window, so that the eye can compare them."""
-    shared = list(views)
-    tops_hz = [view.high_hz for view in views]
-    durations_s = [view.duration_s for view in views]
-    same_band = max(tops_hz) <= _ALIKE * min(tops_hz)
-    same_time = max(durations_s) <= _ALIKE * min(durations_s)
-    if same_band:
-        shared = [replace(view, high_hz=max(tops_hz)) for view in shared]
-    if same_time:
-        shared = [replace(view, end_s=view.begin_s + max(durations_s)) for view in shared]
-    if same_band and same_time:
-        window_s = float(np.median([view.window_s for view in views]))
-        shared = [replace(view, window_s=window_s) for view in shared]
-    return shared
+    tops_hz = _shared_limits([view.high_hz for view in views])
+    durations_s = _shared_limits([view.duration_s for view in views])
+    windows_s: dict[tuple[float, float], list[float]] = {}
+    for view, top_hz, duration_s in zip(views, tops_hz, durations_s, strict=True):
+        windows_s.setdefault((top_hz, duration_s), []).append(view.window_s)
+    usual_window_s = {scales: float(np.median(windows)) for scales, windows in windows_s.items()}
+    return [
+        View(view.begin_s, view.begin_s + duration_s, view.low_hz, top_hz, usual_window_s[top_hz, duration_s])
+        for view, top_hz, duration_s in zip(views, tops_hz, durations_s, strict=True)
+    ]
+
+
+def _shared_limits(sizes: Sequence[float]) -> list[float]:
+    """For each size, the largest of the set of alike sizes that it falls in."""
+    limit_of, limit = {}, math.inf
+    for size in sorted(sizes, reverse=True):
+        if size * _ALIKE < limit:
+            limit = size
+        limit_of[size] = limit
+    return [limit_of[size] for size in sizes]

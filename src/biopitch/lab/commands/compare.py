@@ -27,6 +27,9 @@ def compare(
         str | None,
         typer.Option(help="The unit that calls are nested in, such as the individual, or file.", metavar="COLUMN"),
     ] = None,
+    metadata: Annotated[
+        Path | None, typer.Option(help="A table with a file column, if track was not given it.", metavar="TABLE")
+    ] = None,
     measure: Annotated[
         list[str] | None,
         typer.Option(
@@ -61,7 +64,7 @@ def compare(
         from biopitch.lab.compare.run import PAGE, write_comparison
         from biopitch.lab.publish import open_up_to_date
 
-        words, notices = write_comparison(open_up_to_date(folder, recordings), question, out)
+        words, notices = write_comparison(open_up_to_date(folder, recordings), question, out, metadata)
         console.print(f"{words.answer} {words.evidence}")
         for caution in words.cautions:
             console.print(f"Warning: {caution}")

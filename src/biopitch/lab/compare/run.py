@@ -3,12 +3,15 @@
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
 from biopitch.analysis.comparing.comparison import Comparison, compare_calls
 from biopitch.analysis.comparing.question import Question
 from biopitch.analysis.drawing.style import figure_bytes, journal_style
 from biopitch.core.errors import InputError
 from biopitch.io.files import AUDIO_SUFFIXES, suffix_of, write_text
-from biopitch.io.output import write_csv
+from biopitch.io.manifest import read_metadata
+from biopitch.io.output import free_names, write_csv
 from biopitch.io.results import CALLS, Results
 from biopitch.io.running import locked
 from biopitch.lab.compare import tables
@@ -26,11 +29,14 @@ _FILES = (
 )
 
 
-def write_comparison(results: Results, question: Question, out: Path) -> tuple[Words, list[str]]:
+def write_comparison(
+    results: Results, question: Question, out: Path, metadata: Path | None = None
+) -> tuple[Words, list[str]]:
     """Returns the result in words, and notices about the files."""
     folder = _free_folder(out)
-    comparison = compare_calls(results.calls, results.contour, question)
-    words = put_in_words(comparison, results.user_columns)
+    calls, user_columns, joined = _with_metadata(results, metadata)
+    comparison = compare_calls(calls, results.contour, question)
+    words = put_in_words(comparison, user_columns)
 
     with locked(folder.work), tempfile.TemporaryDirectory(dir=folder.work) as scratch, journal_style():
         staged = Path(scratch)
@@ -41,7 +47,20 @@ def write_comparison(results: Results, question: Question, out: Path) -> tuple[W
         write_text(staged / PAGE, comparison_page(comparison, words, figures, notices, results.methods))
         write_text(staged / "methods.txt", words.methods + "\n")
         kept = folder.publish(staged, _FILES)
-    return words, notices + [f"{name} was edited during the run, and is left as it is." for name in kept]
+    return words, joined + notices + [f"{name} was edited during the run, and is left as it is." for name in kept]
+
+
+def _with_metadata(results: Results, path: Path | None) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """The calls with a table's columns joined, the names of all the user's columns, and notices."""
+    if path is None:
+        return results.calls, results.user_columns, []
+    calls = results.calls.copy()
+    metadata = read_metadata(path, calls["file"].unique().tolist())
+    names = free_names(metadata.columns, taken=set(calls.columns) - set(results.user_columns))
+    notices = [f"{path.name} gives {name}, in place of that column of {CALLS}." for name in names if name in calls]
+    for name, heading in zip(names, metadata.columns, strict=True):
+        calls[name] = [metadata.rows.get(file, {}).get(heading, "") for file in calls["file"]]
+    return calls, list(dict.fromkeys([*results.user_columns, *names])), metadata.notices + notices
 
 
 def _free_folder(out: Path) -> OutputFolder:
