@@ -4,7 +4,7 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-if not workflow.overwrite_configfiles and not {"f0", "fm", "batch"} & set(config):
+if not workflow.overwrite_configfiles and not {"f0", "finding", "fm", "batch"} & set(config):
 
     configfile: os.path.join(workflow.basedir, "config", "config.yaml")
 
@@ -23,6 +23,7 @@ else:
     include: "rules/train.smk"
     include: "rules/track.smk"
     include: "rules/evaluate.smk"
+    include: "rules/finding.smk"
     include: "rules/fm.smk"
     include: "rules/classify.smk"
     include: "rules/figures.smk"

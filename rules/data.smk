@@ -53,10 +53,7 @@ rule list_calls:
         mem_mb=growing(1000),
         runtime=growing(20),
     params:
-        settings=lambda w: {
-            **PLAN.listing(PLAN.taxa[w.taxon], w.shard),
-            "paper_voicing": PLAN.f0.paper_voicing,
-        },
+        settings=lambda w: PLAN.listing(w.taxon, w.shard),
     script:
         "../scripts/list_calls.py"
 
@@ -77,9 +74,6 @@ rule index_calls:
         mem_mb=growing(1500),
         runtime=growing(15),
     params:
-        settings=lambda w: {
-            **PLAN.grouping(PLAN.taxa[w.taxon]),
-            "grouped_folds": PLAN.f0.crepe.grouped_folds,
-        },
+        settings=lambda w: PLAN.grouping(w.taxon),
     script:
         "../scripts/index_calls.py"

@@ -106,6 +106,7 @@ CHAPTERS = [
     for gallery, contents, wanted in (
         (F0_GALLERY, BEST, PLAN.taxa),
         (F0_GALLERY, BEST_WITHOUT_AUDIO, PLAN.published_taxa),
+        (rules.summarise_finding.output.gallery, FINDING, PLAN.boxed_taxa),
         (rules.draw_stowell2014.output.gallery, STOWELL, PLAN.datasets),
     )
     if wanted

@@ -31,18 +31,22 @@ def run(context: typer.Context, profile: Profile = None) -> None:
 
 @commands.command()
 def init(
-    folder: Annotated[Path, typer.Argument(help="Recordings, with a subfolder per taxon if there are several.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            help="Recordings, with a subfolder per taxon if there are several; or a reviewed output folder."
+        ),
+    ],
     annotations: Annotated[Path | None, typer.Option(help="Folder of contours, if not beside the recordings.")] = None,
     out: Annotated[Path, typer.Option(help="The config to write.")] = Path("study.yaml"),
+    recordings: Annotated[Path | None, typer.Option(help="Where an output folder's recordings are, if moved.")] = None,
 ) -> None:
     """Write a study's config, with window and slow-down derived from the recordings."""
-    from biopitch.study.init import study_config
+    from biopitch.study.init import write_study
 
     with plain_errors():
-        if out.exists():
-            raise InputError(f"{out} exists; choose another --out")
-        out.write_text(study_config(folder, annotations), encoding="utf-8")
-        console.print(f"Wrote {out}. Run it with: biopitch run --configfile {out}")
+        for line in write_study(folder, annotations, out, recordings):
+            console.print(line)
 
 
 @commands.command()

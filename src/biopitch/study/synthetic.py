@@ -4,7 +4,7 @@ This generator shares nothing with the one that trains the ``biopitch`` tracker,
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.random import Generator
 from scipy import signal
 
 from biopitch.core.arrays import Floats
+from biopitch.core.errors import InputError
 from biopitch.io.output import write_csv
 
 Shape = Callable[[Floats], Floats]  # octaves above the base pitch, over a call that runs from 0 to 1
@@ -64,22 +65,36 @@ def coloured_noise(n_samples: int, redness: float, rng: Generator) -> Floats:
     return noise / noise.std()
 
 
-def call(animal: Animal, rng: Generator, pitch: float = 1.0) -> tuple[Floats, Floats, Floats]:
-    """A clip with noise before and after the call, and the times and F0 of the call."""
+def _utterance(animal: Animal, rng: Generator, pitch: float) -> tuple[Floats, Floats]:
+    """One call without a background, and its F0 at each sample."""
     size = round(animal.duration_s * rng.uniform(0.8, 1.2) * animal.rate)
-    progress, pad = np.linspace(0, 1, size), size // 3
+    progress = np.linspace(0, 1, size)
     f0_hz = animal.f0_hz * pitch * 2 ** (rng.normal(0, 0.05) + rng.uniform(0.7, 1.2) * animal.shape(progress))
     wave = voice(f0_hz, animal.rate, animal.partials, animal.subharmonic * (progress > 0.5))
-    wave += animal.breath * coloured_noise(size, 0.7, rng)
+    return wave + animal.breath * coloured_noise(size, 0.7, rng), f0_hz
+
+
+def call(animal: Animal, rng: Generator, pitch: float = 1.0) -> tuple[Floats, Floats, Floats]:
+    """A clip with noise before and after the call, and the times and F0 of the call."""
+    wave, f0_hz = _utterance(animal, rng, pitch)
+    size = len(wave)
+    pad = size // 3
     noise = coloured_noise(size + 2 * pad, animal.redness, rng) * 10 ** (-(animal.snr_db + rng.uniform(-4, 4)) / 20)
     samples = np.pad(wave, pad) + noise
     points = np.linspace(0, size - 1, 120).astype(int)
     return 0.5 * samples / np.abs(samples).max(), (pad + points) / animal.rate, f0_hz[points]
 
 
+def _generator(name: str, seed: int) -> Generator:
+    if name not in ANIMALS:
+        raise InputError(f"no synthetic taxon is named {name}; choose from {', '.join(ANIMALS)}")
+    return np.random.default_rng([seed, list(ANIMALS).index(name)])
+
+
 def write_calls(folder: Path, name: str, seed: int, *, individuals: int = 4, calls_each: int = 3) -> None:
     """Clips, their contours and ``manifest.csv``, in the layout of the F0 paper's deposit."""
-    rng, rows = np.random.default_rng([seed, list(ANIMALS).index(name)]), []
+    rng = _generator(name, seed)
+    rows = []
     folder.mkdir(parents=True, exist_ok=True)
     for individual in range(1, individuals + 1):
         pitch = 2 ** rng.uniform(-0.15, 0.15)
@@ -89,6 +104,37 @@ def write_calls(folder: Path, name: str, seed: int, *, individuals: int = 4, cal
             sf.write(folder / f"{stem}.wav", samples, ANIMALS[name].rate)
             write_csv(folder / f"{stem}.csv", pd.DataFrame({"Time": time_s, "Freq": f0_hz}))
             rows.append({"file": f"{stem}.wav", "group": f"individual {individual}"})
+    write_csv(folder / "manifest.csv", pd.DataFrame(rows))
+
+
+_FAR_TO_NEAR_DB = (-10, 25)  # of calls in whole recordings, against the whole band of noise
+_STRANGERS = 0.2  # the share of sounds there that are another animal's, and have no box
+
+
+def write_recordings(folder: Path, name: str, seed: int, *, individuals: int = 4, sounds_each: int = 15) -> None:
+    """A recording of each individual, near and far, with a table of its calls' boxes; and ``manifest.csv``."""
+    rng = _generator(name, seed)
+    animal = ANIMALS[name]
+    stranger = replace(animal, f0_hz=2.7 * animal.f0_hz, duration_s=0.4 * animal.duration_s, shape=_arch, partials=(1,))
+    slot = round(3 * animal.duration_s * animal.rate)  # each sound starts somewhere in the first half of its own
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = []
+    for individual in range(1, individuals + 1):
+        pitch = 2 ** rng.uniform(-0.15, 0.15)
+        samples = coloured_noise((sounds_each + 2) * slot, animal.redness, rng)
+        boxes = []
+        for number in range(1, sounds_each + 1):
+            caller = stranger if rng.random() < _STRANGERS else animal
+            wave, f0_hz = _utterance(caller, rng, pitch)
+            start = number * slot + rng.integers(slot // 2)
+            samples[start : start + len(wave)] += wave * 10 ** (rng.uniform(*_FAR_TO_NEAR_DB) / 20)
+            if caller is animal:
+                high_hz = min(1.1 * len(animal.partials) * f0_hz.max(), animal.rate / 2)
+                boxes.append((start / animal.rate, (start + len(wave)) / animal.rate, 0.9 * f0_hz.min(), high_hz))
+        stem = f"synthetic_{individual}"
+        sf.write(folder / f"{stem}.wav", 0.5 * samples / np.abs(samples).max(), animal.rate)
+        write_csv(folder / f"{stem}.csv", pd.DataFrame(boxes, columns=["begin_s", "end_s", "low_hz", "high_hz"]))
+        rows.append({"file": f"{stem}.wav", "group": f"individual {individual}"})
     write_csv(folder / "manifest.csv", pd.DataFrame(rows))
 
 
@@ -127,34 +173,3 @@ def write_songs(folder: Path, seed: int, *, recordings_each: int = 10) -> None:
             sf.write(folder / file, samples, SONG_RATE)
             rows.append({"file": file, "species": species, "recordist": f"recordist {number // 2}"})
     write_csv(folder / "manifest.csv", pd.DataFrame(rows))
-
-
-def write_field_example(folder: Path, seed: int = 0) -> None:
-    """``recordings/`` and Raven ``tables/`` as a lab would have them: clear calls, faint ones, and an empty box."""
-    rng, rate = np.random.default_rng(seed), 32_000
-    (folder / "recordings").mkdir(parents=True)
-    for site in ("north", "river", "south"):
-        samples, rows = 0.01 * coloured_noise(8 * rate, 0.8, rng), []
-        for number, level in enumerate(rng.permutation([0.1, 0.08, 0.05, 0.02, 0.0018, 0.1 * (site != "river")]), 1):
-            progress, start = (
-                np.linspace(0, 1, round(rng.uniform(0.25, 0.4) * rate)),
-                round((1.2 * number - 0.6) * rate),
-            )
-            f0_hz = rng.uniform(1700, 2300) * 2 ** (_arch(progress) + 0.08 * np.sin(40 * progress) * progress)
-            samples[start : start + len(f0_hz)] += level * voice(f0_hz, rate, (0.5, 1, 0.4, 0.15))
-            begin, end = round(start / rate - 0.02, 3), round((start + len(f0_hz)) / rate + 0.02, 3)
-            rows.append((number, "Spectrogram 1", 1, begin, end, 1200.0, 12_000.0, f"{site} {number % 2 + 1}"))
-        sf.write(folder / "recordings" / f"synthetic_{site}.wav", samples, rate)
-        names = [
-            "Selection",
-            "View",
-            "Channel",
-            "Begin Time (s)",
-            "End Time (s)",
-            "Low Freq (Hz)",
-            "High Freq (Hz)",
-            "Bird",
-        ]
-        write_csv(
-            folder / "tables" / f"synthetic_{site}.Table.1.selections.txt", pd.DataFrame(rows, columns=names), sep="\t"
-        )

@@ -65,7 +65,7 @@ def caveats(
         "Calls without a group count as independent recordings, so the intervals are optimistic for: {}.": (
             taxa.index[taxa["n_ungrouped"] > 0]
         ),
-        "With one group there is no interval, each tracker decides voicing itself, and the first slow-down stands: {}.": (
+        "With one group there is no interval, and no other on which to choose a threshold or a slow-down: {}.": (
             taxa.index[taxa["n_groups"] == 1]
         ),
         "Some recordings or annotations could not be read; see Problems: {}.": taxa.index[taxa["n_unreadable"] > 0],

@@ -28,6 +28,10 @@ def _files_of(tracker: TrackerEntry) -> list[str]:
     return [file for file in (tracker.model, tracker.function_file) if file]
 
 
+def _reading(taxon: Taxon | BoxedTaxon) -> Params:
+    return {"time_expansion": taxon.time_expansion, "tables": asdict(taxon.tables)}
+
+
 class Plan:
     def __init__(self, study: Study, *, check_installed: bool = True) -> None:
         self.study = study
@@ -93,20 +97,20 @@ class Plan:
 
     # Reading a taxon
 
-    def listing(self, taxon: Taxon | BoxedTaxon, shard: str) -> Params:
-        source = self._source_of(taxon)
+    def listing(self, taxon: str, shard: str) -> Params:
         return {
-            "where": source.where(),
-            "files": source.fingerprints[shard],
-            "time_expansion": taxon.time_expansion,
-            "tables": asdict(taxon.tables),
+            **_reading(self.taxa[taxon]),
+            "where": self.calls[taxon].where(),
+            "files": self.calls[taxon].fingerprints[shard],
+            "paper_voicing": self.f0.paper_voicing,
         }
 
-    def grouping(self, taxon: Taxon | BoxedTaxon) -> Params:
-        return {"where": self._source_of(taxon).where(manifest=True), "pattern": taxon.group_pattern}
-
-    def _source_of(self, taxon: Taxon | BoxedTaxon) -> Source:
-        return (self.calls if isinstance(taxon, Taxon) else self.boxes)[taxon.name]
+    def grouping(self, taxon: str) -> Params:
+        return {
+            "where": self.calls[taxon].where(manifest=True),
+            "pattern": self.taxa[taxon].group_pattern,
+            "grouped_folds": self.f0.crepe.grouped_folds,
+        }
 
     def per_shard(self, pattern: str, taxon: str, **fields: str) -> list[str]:
         return [pattern.format(study=self.study.name, taxon=taxon, shard=s, **fields) for s in self.calls[taxon].shards]
@@ -181,6 +185,21 @@ class Plan:
     def scoring(self, taxon: str) -> Params:
         how = Scoring(pooled=self.f0.threshold == "pooled", paper_voicing=self.f0.paper_voicing, seed=self.study.seed)
         return {"runs": [run.model_dump() for run in self.runs(taxon)], "scoring": how.model_dump()}
+
+    # Call finding
+
+    def searching(self, name: str) -> Params:
+        taxon = self.boxed_taxa[name]
+        search = taxon.model_dump(include={"fmin", "fmax"}) | self.finding.model_dump(
+            include={"min_overlap", "examples"}
+        )
+        return {
+            **_reading(taxon),
+            "where": self.boxes[name].where(manifest=True),
+            "files": self.boxes[name].fingerprints,
+            "pattern": taxon.group_pattern,
+            "search": {**search, "seed": self.study.seed},
+        }
 
     # The FM study
 
