@@ -66,7 +66,7 @@ class Services:
             links = {"next": {"href": f"{path}?page={page + 1}"}} if 2 * page < len(files) else {}
             return 200, {}, {"_links": links, "_embedded": {"stash:files": files[2 * page - 2 : 2 * page]}}
         if found := re.fullmatch(r"/api/v2/files/(\d+)/download", path):
-            if not self.tokens or headers.get("Authorization") != f"Bearer {self.tokens[-1]}":
+            if headers.get("Authorization", "").removeprefix("Bearer ") not in self.tokens:
                 return 401, {}, {"error": "Unauthorized, must have current bearer token"}
             return self._stored(f"dryad{found[1]}", list(self.dryad.values())[int(found[1])])
         return 404, {}, {"error": "not-found"}

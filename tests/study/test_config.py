@@ -30,6 +30,13 @@ def study(taxon=(), **section):
         (study(trackers=["mine.pt"]), r"f0.trackers\[0\].model: no such file"),
         (study(manifest="absent.csv"), "f0.manifest: no such file"),
         ({"name": "a"}, "needs an f0 section"),
+        (study({"slowdown": [2, 2.0]}), r"f0.taxa\[0\].slowdown: a value is listed twice"),
+        (study({"slowdown": []}), r"f0.taxa\[0\].slowdown: .*at least 1"),
+        (study({"slowdown": [2, "x"]}), r"f0.taxa\[0\].slowdown\[1\]: .*valid number"),
+        (study({"group_pattern": "^.+_"}), r"f0.taxa\[0\].group_pattern: expected one pair of brackets"),
+        (study({"group_pattern": "(a"}), r"f0.taxa\[0\].group_pattern: expected a regular expression"),
+        (study({"tables": {"decimals": "comma"}}), "tables.decimals: unknown key; did you mean decimal"),
+        ({"name": "a", "finding": {"taxa": [{"name": "d"}]}}, r"finding.taxa\[0\].path: d needs a folder"),
         ({"name": "a", "fm": {"datasets": [{"name": "d"}]}}, r"fm.datasets\[0\].path: d needs a folder"),
         ({"name": "a", "fm": {"datasets": [{"name": "d", "path": "."}], "classify": ["e"]}}, "classify names e"),
     ],
@@ -46,6 +53,45 @@ def test_a_missing_tracker_is_an_error_except_in_the_demo(monkeypatch):
     plan = Plan(load_study(yaml.safe_load((ROOT / "config" / "config.yaml").read_text())))
     assert "basic-pitch" not in plan.trackers
     assert "pip install --no-deps basic-pitch" in plan.notices[0]
+
+
+def test_exclusions_hold_both_ways():
+    plan = Plan(load_study(yaml.safe_load((ROOT / "config" / "paper.yaml").read_text()), check_installed=False))
+    assert "hummingbirds" not in plan.teachers("long-billed_hermits")
+    assert "long-billed_hermits" not in plan.teachers("hummingbirds")
+    assert [len(plan.teachers(taxon)) for taxon in ("hummingbirds", "lions")] == [12, 13]
+
+
+def test_the_papers_sample_rates_give_the_authors_windows():
+    for name in ("paper", "overnight", "published"):
+        taxa = Study(**yaml.safe_load((ROOT / "config" / f"{name}.yaml").read_text())).f0.taxa
+        windows = [round(taxon.window_ms * taxon.resample_hz / 1000) for taxon in taxa]
+        assert windows == [1024, 2048, 512, 1024, 512, 512, 512, 1024, 512, 2048, 2048, 512, 1536, 1024]
+
+
+def test_each_tracker_gets_the_runs_that_it_can_use():
+    trackers = ["biopitch", "praat", "pyin", "swift-f0", "crepe-consp"]
+    config = study({"slowdown": [4, 0.5], "resample_hz": 4000}, trackers=trackers, praat={"floor_hz": [27.5, 200]})
+    plan = Plan(load_study(config))
+    jobs = {run.name: plan.tracking(run.name, "howls") for run in plan.runs("howls")}
+    assert {
+        name: (job["slowdown"], job["resample_hz"], job["options"].get("floor_hz")) for name, job in jobs.items()
+    } == {
+        "biopitch": (1, None, None),
+        "praat@4@27.5Hz": (4, 4000, 27.5),
+        "praat@4@200Hz": (4, 4000, 200),
+        "praat@0.5@27.5Hz": (0.5, 4000, 27.5),
+        "praat@0.5@200Hz": (0.5, 4000, 200),
+        "pyin@4": (4, 4000, None),
+        "pyin@0.5": (0.5, 4000, None),
+        "swift-f0@4": (4, None, None),
+        "swift-f0@0.5": (0.5, None, None),
+        "crepe-consp": (4, None, None),
+    }
+
+
+def test_the_benchmark_of_the_docs_is_a_valid_config():
+    assert len(Study(**yaml.safe_load((ROOT / "config" / "fair.yaml").read_text())).f0.taxa) == 7
 
 
 def test_the_schema_and_the_reference_are_current():

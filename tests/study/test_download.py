@@ -5,16 +5,19 @@ import tarfile
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from services import SECRETS, serving, zipped
 
 from biopitch.core.errors import InputError
-from biopitch.study.config.study import Services
-from biopitch.study.download import archives, authors, dryad, figshare, xeno_canto
+from biopitch.study.config.f0 import Dryad
+from biopitch.study.config.fm import XenoCanto
+from biopitch.study.config.services import Services
+from biopitch.study.download import archives, authors, deposit, dryad, figshare, xeno_canto
 
 DOI = "10.5061/dryad.prr4xgxw8"
 CONTENT = np.random.default_rng(0).bytes(300_000)
-QUERY = {"query": "gen:Phylloscopus", "numbers": None, "sample": None, "identified_only": True}
+QUERY = XenoCanto(query="gen:Phylloscopus")
 
 
 @pytest.fixture
@@ -29,7 +32,11 @@ def services(monkeypatch):
 
 
 def network(services, **changes):
-    return Services(**services.network(**changes)).model_dump()
+    return Services(**services.network(**changes))
+
+
+def download_dataset(folder, services):
+    return dryad.download_archives(dryad.list_archives(DOI, network(services)), folder, network(services))
 
 
 def visible(folder):
@@ -38,14 +45,14 @@ def visible(folder):
 
 def test_dryad_pages_redirects_and_keeps_its_token_from_storage(services, tmp_path):
     services.dryad = {f"{name}.zip": name.encode() for name in ("a", "b", "c", "d", "../e")}
-    paths = dryad.download_dataset(DOI, tmp_path, network(services))
+    paths = download_dataset(tmp_path, services)
     assert [path.read_bytes() for path in paths] == list(services.dryad.values())
     assert all(path.parent == tmp_path for path in paths)
     stored = [headers for host, _, headers in services.requests if host == services.storage]
     assert len(stored) == 5
     assert not any("Authorization" in headers for headers in stored)
     services.requests.clear()
-    dryad.download_dataset(DOI, tmp_path, network(services))
+    download_dataset(tmp_path, services)
     assert not any("download" in path for _, path, _ in services.requests)
 
 
@@ -53,7 +60,7 @@ def test_an_expired_token_a_rate_limit_and_a_cut_are_all_survived(services, tmp_
     limit = (429, {"RateLimit-Reset": int(time.time())}, b"Retry later")
     services.faults["/api/v2/files"] = [(401, {}, {"error": "expired"}), limit, (503, {}, b"")]
     services.faults["/blob"] = ["cut", "cut"]
-    assert dryad.download_dataset(DOI, tmp_path, network(services))[0].read_bytes() == CONTENT
+    assert download_dataset(tmp_path, services)[0].read_bytes() == CONTENT
     assert len(services.tokens) == 2
     assert sum("Range" in headers for host, _, headers in services.requests if host == services.storage) == 2
 
@@ -76,16 +83,50 @@ def test_an_expired_token_a_rate_limit_and_a_cut_are_all_survived(services, tmp_
 def test_each_fault_has_its_message_and_leaves_nothing_complete(services, tmp_path, place, faults, message):
     services.faults[place] = list(faults)
     with pytest.raises(InputError, match=message):
-        dryad.download_dataset(DOI, tmp_path, network(services))
+        download_dataset(tmp_path, services)
     assert visible(tmp_path) == []
-    assert dryad.download_dataset(DOI, tmp_path, network(services))[0].read_bytes() == CONTENT
+    assert download_dataset(tmp_path, services)[0].read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("place", "reply", "message"),
+    [
+        ("/api/v2/datasets", {"id": 7, "message": "Identifier cannot be viewed."}, "cannot be viewed; check f0.dryad"),
+        ("/api/v2/versions", {"_embedded": {"stash:files": [{"path": "a.zip"}]}}, "a.zip is listed without a link"),
+        ("/api/v2/versions", {"_embedded": {"stash:files": [{"path": "a.7z"}]}}, "no zip or tar archive.*a.7z"),
+        ("/api/v2/versions", {"count": 0}, r"the list of files in an unknown form \(_embedded"),
+        ("/oauth", {"error": "try later"}, "a token in an unknown form"),
+    ],
+)
+def test_an_unexpected_reply_gives_a_message(services, tmp_path, place, reply, message):
+    services.faults[place] = [(200, {}, reply)]
+    with pytest.raises(InputError, match=message):
+        download_dataset(tmp_path, services)
+
+
+def test_only_archives_that_are_used_are_downloaded(services, tmp_path):
+    names = ("Lions.zip", "rodents.zip", "F0_predictions.zip", "README.md")
+    services.dryad = {name: zipped({"calls/a.wav": b"x"}) for name in names} | {
+        "more.zip": zipped({"canids/b.wav": b"x"})
+    }
+    opened = deposit.open_deposit(Dryad(), str(tmp_path), network(services))
+
+    def fetch(taxon, optional=False):
+        return deposit.fetch_taxon(opened, taxon, network(services), optional=optional)
+
+    assert fetch("lions").endswith("Lions")
+    assert fetch("canids").endswith("canids")
+    assert fetch("dolphins", optional=True) is None
+    with pytest.raises(InputError, match=r"no folder of audio is named dolphins.*rodents\.zip.*canids"):
+        fetch("dolphins")
+    assert visible(tmp_path) == ["Lions.zip", "a.wav", "b.wav", "more.zip"]
 
 
 def test_missing_credentials_are_named_before_any_request(services, tmp_path, monkeypatch):
     for name in SECRETS:
         monkeypatch.delenv(name)
     with pytest.raises(InputError, match="DRYAD_CLIENT_SECRET"):
-        dryad.download_dataset(DOI, tmp_path, network(services))
+        download_dataset(tmp_path, services)
     with pytest.raises(InputError, match="XENO_CANTO_KEY"):
         xeno_canto.fetch_sample(QUERY, tmp_path, network(services))
     assert services.requests == []
@@ -104,16 +145,44 @@ def test_a_sample_is_frozen_and_counts_what_it_cannot_have(services, tmp_path):
     services.requests.clear()
     assert xeno_canto.fetch_sample(QUERY, tmp_path / "a", network(services)).equals(first)
     assert services.requests == []
-    published = QUERY | {"query": None, "sample": str(tmp_path / "a" / "sample.csv")}
+    published = XenoCanto(sample=str(tmp_path / "a" / "sample.csv"))
     assert xeno_canto.fetch_sample(published, tmp_path / "b", network(services)).equals(first)
+
+
+def statuses(sample):
+    return {int(row.id): row.status for row in sample.itertuples() if row.status != "ok"}
+
+
+def test_a_failing_and_a_changed_recording_are_counted_and_the_rest_arrive(services, tmp_path):
+    xeno_canto.fetch_sample(QUERY, tmp_path / "a", network(services))
+    published, folder = XenoCanto(sample=str(tmp_path / "a" / "sample.csv")), tmp_path / "b"
     services.blobs["xc6"] = b"replaced"
-    with pytest.raises(InputError, match=r"XC6\.wav has the wrong sha256"):
-        xeno_canto.fetch_sample(published, tmp_path / "c", network(services))
+    services.faults["/3/download"] = [(500, {}, b"")] * 3
+    services.faults["/9/download"] = [(404, {}, b"")]
+    sample = xeno_canto.fetch_sample(published, folder, network(services))
+    assert statuses(sample) == {3: "failed", 6: "changed", 9: "not found"}
+    assert len(visible(folder)) == 9 + 1  # and sample.csv
+
+    # Another run tries again. A copy that was altered here, and cannot be had again, is not measured.
+    services.blobs["xc6"] = b"audio 6"
+    (folder / "Phylloscopus collybita" / "XC2.wav").write_bytes(b"altered")
+    services.faults["/2/download"] = [(403, {}, b"")]
+    assert statuses(xeno_canto.fetch_sample(published, folder, network(services))) == {2: "failed", 9: "not found"}
+    assert "XC2.wav" not in visible(folder)
+
+
+def test_a_service_that_is_down_is_not_taken_for_bad_recordings(services, tmp_path):
+    for number in range(2, 13):
+        services.faults[f"/{number}/download"] = [(503, {}, b"")] * 3
+    with pytest.raises(InputError, match="10 recordings in a row failed"):
+        xeno_canto.fetch_sample(QUERY, tmp_path, network(services))
+    services.faults.clear()
+    assert statuses(xeno_canto.fetch_sample(QUERY, tmp_path, network(services))) == {}
 
 
 def test_numbers_take_only_those_asked_for(services, tmp_path):
     numbers = xeno_canto.numbers_in(["XC3-song2.mp3", "11", "path/7.mp3", "90000"], "table")
-    sample = xeno_canto.fetch_sample(QUERY | {"query": None, "numbers": numbers}, tmp_path, network(services))
+    sample = xeno_canto.fetch_sample(XenoCanto(numbers=numbers), tmp_path, network(services))
     assert dict(zip(sample["id"], sample["status"], strict=True)) == {
         "3": "ok",
         "7": "ok",
@@ -130,7 +199,7 @@ def test_a_401_and_an_empty_page_differ_and_show_no_key(services, tmp_path, monk
     with pytest.raises(InputError, match="empty reply"):
         xeno_canto.fetch_sample(QUERY, tmp_path, network(services))
     with pytest.raises(InputError, match=r"400.*using tags"):
-        xeno_canto.fetch_sample(QUERY | {"query": "chiffchaff"}, tmp_path, network(services))
+        xeno_canto.fetch_sample(XenoCanto(query="chiffchaff"), tmp_path, network(services))
     monkeypatch.setenv("XENO_CANTO_KEY", "wrong-key-1")
     with pytest.raises(InputError, match=r"401.*XENO_CANTO_KEY.*invalid 'key'") as refused:
         xeno_canto.fetch_sample(QUERY, tmp_path, network(services))
@@ -171,8 +240,6 @@ def test_weights_are_verified_by_git_blob_id(services, tmp_path, monkeypatch):
 
 
 def test_published_scores_give_the_papers_means(data):
-    import pandas as pd
-
     scores = pd.concat(
         authors.read_scores(path, path.stem) for path in (data / "published-scores").glob("*_scores.csv")
     )

@@ -1,3 +1,5 @@
+import warnings
+
 import mir_eval
 import numpy as np
 import pandas as pd
@@ -10,16 +12,19 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 from biopitch.core.contour import Contour
-from biopitch.core.reference import frame_times, reference_f0
+from biopitch.core.errors import InputError
+from biopitch.core.reference import frame_times, reference_f0, run_into_gaps
 from biopitch.io.annotations import pitchtier
 from biopitch.io.calls import readable_calls, to_table
-from biopitch.io.groups import index_calls
+from biopitch.io.groups import find_groups, index_calls, labelled_folds
 from biopitch.io.shards import Folder
 from biopitch.study.f0 import metrics, summary
 from biopitch.study.f0.dataset import read_calls
-from biopitch.study.f0.evaluate import score_calls
+from biopitch.study.f0.distributions import modulation_rates
+from biopitch.study.f0.evaluate import choose_runs, score_taxon
 from biopitch.study.f0.intervals import group_interval, paired_differences
 from biopitch.study.f0.predict import predict_calls
+from biopitch.study.f0.settings import Run, Scoring
 
 
 def test_a_gap_between_notes_stays_unvoiced():
@@ -34,6 +39,37 @@ def test_the_reference_is_resampled_as_by_mir_eval():
     expected, _ = mir_eval.melody.resample_melody_series(points, f0_hz, f0_hz > 0, grid)
     np.testing.assert_allclose(np.nan_to_num(reference_f0(points, np.where(f0_hz > 0, f0_hz, np.nan), grid)), expected)
     assert (grid[0], grid[-1] <= 0.985 < grid[-1] + 0.007) == (0.015, True)
+
+
+def test_the_papers_voicing_runs_one_step_into_a_gap():
+    points = np.concatenate([np.linspace(0.1, 0.2, 11), np.linspace(0.5, 0.6, 11), np.linspace(0.645, 0.745, 11)])
+    f0_hz, grid = 1000 * points, np.arange(0.1003, 0.745, 0.001)
+    # As the authors do it: a zero one median step inside each end of a gap, then mir_eval.
+    zeros = np.array([0.21, 0.49, 0.61, 0.635])
+    order = np.argsort([*points, *zeros])
+    their_s, their_hz = np.concatenate([points, zeros])[order], np.concatenate([f0_hz, 0 * zeros])[order]
+    with warnings.catch_warnings(action="ignore"):
+        expected, _ = mir_eval.melody.resample_melody_series(their_s, their_hz, their_hz > 0, grid)
+    np.testing.assert_allclose(np.nan_to_num(reference_f0(*run_into_gaps(points, f0_hz), grid)), expected)
+    assert (expected > 0).sum() - np.isfinite(reference_f0(points, f0_hz, grid)).sum() == 20
+
+
+@pytest.mark.parametrize("slope_hz_per_s", [150, 1000, 20_000])
+def test_labels_rounded_to_bins_keep_their_modulation_rate(slope_hz_per_s):
+    time_s = np.arange(200) * 0.0058
+    rounded_hz = 21.5 * np.round((700 + slope_hz_per_s * time_s) / 21.5)
+    assert np.median(modulation_rates(time_s, rounded_hz)) == pytest.approx(slope_hz_per_s, rel=0.1)
+
+
+def test_a_level_note_that_flickers_between_two_bins_has_no_modulation():
+    time_s = np.arange(200) * 0.0058
+    rates = modulation_rates(time_s, np.where(np.random.default_rng(0).random(200) < 0.5, 689.0, 710.5))
+    assert (len(rates), np.quantile(rates, 0.9)) == (199, 0)
+
+
+def test_modulation_is_not_measured_across_a_gap():
+    time_s = np.array([0, 1, 2, 3, 10, 11, 12, 13.0])
+    assert modulation_rates(time_s, np.array([1, 3, 4, 8, 100, 105, np.nan, 300])).tolist() == [2, 1, 4, 5]
 
 
 def test_contours_traced_in_raven_are_calls_and_a_pitchtier_corrects_one(tmp_path):
@@ -82,14 +118,17 @@ def scored(corpus, tmp_path):
     shard, frames = str(tmp_path / "s.parquet"), str(tmp_path / "frames.parquet")
     to_table(read_calls(Folder(corpus / "howls", corpus / "howls"), "s")).to_parquet(shard)
 
-    def score(confidence_of, manifest=corpus / "howls" / "manifest.csv", pooled=False):
+    def score(confidence_of, manifest=corpus / "howls" / "manifest.csv", all_voiced=False, **how):
         def oracle(call, time_s):
             truth = call.reference(time_s)
             return [Contour(time_s, truth, confidence_of(call, np.isfinite(truth)), np.isfinite(truth))]
 
-        predict_calls(readable_calls(shard), oracle, HOWLS["window_ms"], HOWLS["step"]).to_parquet(frames)
+        table = predict_calls(readable_calls(shard), oracle, HOWLS["window_ms"], HOWLS["step"])
+        (table.dropna(subset="reference_hz") if all_voiced else table).to_parquet(frames)
         index = index_calls([shard], corpus / "howls", manifest)
-        calls = score_calls(index, {shard: frames}, pooled=pooled, viterbi=False, seed=0).assign(tracker="oracle")
+        calls, _ = score_taxon(
+            index, [Run(name="oracle", tracker="oracle")], {"oracle": {shard: frames}}, Scoring(**how)
+        )
         return calls, summary.taxon_scores(calls, index, ["oracle"]).iloc[0]
 
     return score
@@ -114,6 +153,42 @@ def test_a_groups_own_frames_do_not_set_its_threshold(scored):
 
 def test_without_a_manifest_each_call_is_a_group(scored):
     assert scored(lambda call, voiced: voiced * 1.0, manifest=None)[1][["n_groups", "n_ungrouped"]].tolist() == [12, 12]
+
+
+def test_a_fully_voiced_clip_has_a_specificity_only_by_the_papers_convention(scored):
+    assert scored(lambda call, voiced: voiced * 1.0, all_voiced=True)[0]["specificity"].isna().all()
+    assert (scored(lambda call, voiced: voiced * 1.0, all_voiced=True, paper_voicing=True)[0]["specificity"] == 1).all()
+
+
+def test_a_groups_own_scores_do_not_choose_its_slowdown():
+    def chosen(**accuracy_by_fold):
+        rows = [(run, fold, value) for run, values in accuracy_by_fold.items() for fold, value in enumerate(values)]
+        scores = pd.DataFrame(rows, columns=["run", "fold", "pitch_accuracy"])
+        return scores[choose_runs(scores)].sort_values("fold")["run"].tolist()
+
+    # b is best on all folds together, but only thanks to the last, which therefore does not get it.
+    assert chosen(a=[0.6, 0.6, 0.0], b=[0.5, 0.5, 1.0]) == ["b", "b", "a"]
+    assert chosen(b=[0.3, 0.1], a=[0.3, 0.1]) == ["b", "b"]
+    assert chosen(b=[0.1], a=[0.9]) == ["b"]
+
+
+def test_groups_come_from_a_pattern_where_the_manifest_is_silent(tmp_path):
+    files = ["a/XC1.wav_1.wav", "a/XC1.wav_12.WAV", "a/XC2_b_3.wav", "a/XC3_1.wav", "stray.wav"]
+    (tmp_path / "manifest.csv").write_text("file,group\na/XC3_1.wav,bird 7\n")
+    groups = find_groups(files, tmp_path, tmp_path / "manifest.csv", r"^(.+)_\d+$")
+    assert groups["group"].tolist() == ["XC1.wav", "XC1.wav", "XC2_b", "bird 7", "stray.wav"]
+    assert groups["has_group"].tolist() == [True] * 4 + [False]
+    with pytest.raises(InputError, match="is found in no name"):
+        find_groups(files, tmp_path, None, r"^(\d+)-")
+
+
+def test_folds_keep_groups_whole_unless_told_not_to(corpus, tmp_path):
+    shard = tmp_path / "s.parquet"
+    to_table(read_calls(Folder(corpus / "howls", corpus / "howls"), "s")).to_parquet(shard)
+    for grouped in (True, False):
+        index = index_calls([shard], corpus / "howls", None, r"synthetic_(\d)", grouped_folds=grouped)
+        assert index["group"].nunique() == 4
+        assert (labelled_folds(index, 4, 0).groupby("group")["fold"].nunique().max() == 1) == grouped
 
 
 def test_equal_groups_give_the_t_interval_of_their_means():

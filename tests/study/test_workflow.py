@@ -6,12 +6,16 @@ import signal
 import subprocess
 import time
 
+import pandas as pd
 import pytest
 import soundfile as sf
 import yaml
 from helpers import HOWLS, ROOT, biopitch, command, planned_jobs, read, require, run_study, tone
 
+from biopitch.analysis.fm.settings import FEATURES, METHOD_NAMES
+from biopitch.study.config.fm import FeatureTable
 from biopitch.study.figures.names import BEST, gallery_files
+from biopitch.study.fm.datasets import read_features
 
 CONFIG = {
     "name": "small",
@@ -63,6 +67,7 @@ def test_bad_files_are_listed_and_the_rest_is_scored(finished):
     assert "&lt;b&gt;corrupt.wav" in report
     assert "line 2, Freq" in report
     assert report.count("data:image/png") == 9
+    assert report.index("has the highest pitch accuracy") < report.index("data:image/png")
     assert all(os.path.getsize(path) for path in gallery_files(str(finished / "results/small"), BEST))
     assert not (finished / "results/small/fm").exists()
 
@@ -82,6 +87,14 @@ def test_a_change_reruns_what_depends_on_it_and_nothing_else(finished):
     sf.write(finished / "howls" / "new.wav", tone(400, 0.5, 8000), 8000)
     assert planned() == {"list_calls": 1, "index_calls": 1, "characterise_calls": 1, "track_calls": 2} | SUMMARIES
     (finished / "howls" / "new.wav").unlink()
+
+
+def test_a_dropped_tracker_leaves_no_frames(finished, tmp_path):
+    folder = shutil.copytree(finished, tmp_path / "copy")
+    taxon = CONFIG["f0"]["taxa"][0]
+    config = CONFIG | {"f0": CONFIG["f0"] | {"trackers": ["biopitch"]}}
+    run_study(folder, config, f"results/small/f0/call_scores/{taxon['name']}.parquet")
+    assert [path.name for path in folder.glob("results/small/f0/frames/*/*")] == ["biopitch"]
 
 
 def test_slurm_gives_the_scores_of_a_local_run(finished, corpus, tmp_path):
@@ -111,7 +124,7 @@ def test_a_bad_config_stops_the_run_before_any_job(tmp_path):
 
 def test_the_demo_plans_every_stage(tmp_path):
     jobs = planned_jobs(biopitch("run", "-n", cwd=tmp_path))
-    assert {"make_calls", "train_pesto", "train_crepe_consp", "train_crepe_heterosp", "classify_species"} <= set(jobs)
+    assert {"make_calls", "train_pesto", "train_crepe_consp", "train_crepe_heterosp", "score_finding"} <= set(jobs)
     assert not any(rule.startswith("download") for rule in jobs)
 
 
@@ -121,6 +134,22 @@ def test_the_real_studies_plan(data, tmp_path):
     for name, count in (("real", 36), ("real-training", 25)):
         output = biopitch("run", "-n", "--configfile", f"../shared/{name}.yaml", cwd=tmp_path / "work")
         assert planned_jobs(output)["track_calls"] == count
+
+
+def test_a_config_and_features_of_release_0_1_still_run(data, tmp_path):
+    release = shutil.copytree(data / "release-0.1", tmp_path / "release", copy_function=shutil.copyfile)
+    for folder in (release, *(path for path in release.rglob("*") if path.is_dir())):
+        folder.chmod(0o755)
+    biopitch("run", "results/recordings/f0/scores.csv", "--cores", 2, "--configfile", "study.yaml", cwd=release)
+    scores = read(release / "results/recordings/f0/scores.csv").set_index("tracker")
+    assert scores["n_calls"].to_dict() == dict.fromkeys(["biopitch", "praat", "pyin"], 17)
+    assert scores.at["biopitch", "pitch_accuracy"] > 0.8
+
+    stored = read(release / "features.csv")
+    features = read_features(release / "features.csv", FeatureTable(path="features.csv"), METHOD_NAMES)
+    columns = ["file", "method", "species", "recordist", *FEATURES]
+    expected, found = (table[columns].sort_values(columns[:2], ignore_index=True) for table in (stored, features))
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False)
 
 
 def test_the_paper_plans_without_network_or_credentials(tmp_path):

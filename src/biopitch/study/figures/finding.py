@@ -11,7 +11,7 @@ from biopitch.study.finding.scoring import LIKE, SCORES, UNAIDED
 
 _NO_BOXES = "no recording has a usable table of boxes"
 _TITLES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
-_OUTCOME_COLOURS = {"right": style.BLUE, "false": "#d55e00"}
+_OUTCOME_COLOURS = {"right": style.BLUE, "spurious": "#d55e00"}
 _EXCERPT_CALLS = 30  # the length of an excerpt, in typical calls
 _WINDOWS_PER_CALL = 10
 _BAR_HEIGHT = 0.05  # of a panel
@@ -89,7 +89,7 @@ def _sentence(taxon: str, scores: pd.DataFrame) -> str:
     unaided = by_search.loc[UNAIDED]
     sentence = (
         f"In {taxon}, the finder finds {unaided['n_right']} of {unaided['n_labelled']} calls, and "
-        f"{unaided['n_found'] - unaided['n_right']} false ones"
+        f"{unaided['n_found'] - unaided['n_right']} more that have no box"
     )
     if pd.notna(unaided["f1"]):
         sentence += f": an F1 of {f1(UNAIDED)}"

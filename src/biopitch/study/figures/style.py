@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from itertools import cycle
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -21,7 +21,7 @@ class Look(TypedDict, total=False):
 
     color: str
     marker: str
-    linestyle: str
+    linestyle: Literal["", "-"]
     linewidth: float
 
 

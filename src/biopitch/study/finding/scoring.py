@@ -80,14 +80,14 @@ def _limits(box: Box, prefix: str = "") -> dict[str, float]:
 
 
 def _outcomes(labelled: Sequence[Box], found: Sequence[Box], min_overlap: float) -> pd.DataFrame:
-    """A row for each call that was found ``right``, was ``missed``, or is ``false``, in order of time."""
+    """A row for each call that was found ``right``, was ``missed``, or is ``spurious``, in order of time."""
     partners = match_boxes(labelled, found, min_overlap)
     rows: list[Mapping[str, object]] = []
     for box, partner in zip(labelled, partners, strict=True):
         outcome = {"outcome": "missed"} if partner < 0 else {"outcome": "right", **_limits(found[partner])}
         rows.append({**outcome, **_limits(box, "labelled_")})
     paired = set(partners.tolist())
-    rows += [{"outcome": "false", **_limits(box)} for number, box in enumerate(found) if number not in paired]
+    rows += [{"outcome": "spurious", **_limits(box)} for number, box in enumerate(found) if number not in paired]
     table = pd.DataFrame(rows, columns=CALL_COLUMNS[2:]).astype(dict.fromkeys(CALL_COLUMNS[3:], float))
     return table.iloc[np.argsort(table["labelled_begin_s"].fillna(table["begin_s"]), kind="stable")]
 

@@ -84,8 +84,8 @@ class Source:
         """Per shard, a value that changes when a user edits, adds or removes one of its files."""
         if not self.receipt:
             return fingerprints(self.folder.stamps(), self.shards)
-        receipt = read_json(self.receipt) if os.path.exists(self.receipt) else {"folder": None}
-        if not receipt["folder"] or not os.path.isdir(receipt["folder"]):
+        receipt = read_json(self.receipt) if os.path.exists(self.receipt) else None
+        if not receipt or not receipt["folder"] or not os.path.isdir(receipt["folder"]):
             return dict.fromkeys(self.shards, "")
         as_made = fingerprints(receipt["stamps"], self.shards)
         now = fingerprints(self._folder(receipt["folder"]).stamps(), self.shards)
