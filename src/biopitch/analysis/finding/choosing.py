@@ -1,0 +1,123 @@
+"""Decide which candidates are calls."""
+
+import bisect
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from biopitch.analysis.finding.candidates import Candidate
+from biopitch.analysis.finding.settings import Settings
+from biopitch.core.arrays import Floats
+
+_ECHO_SOURCES = 4  # earlier calls whose tail a call may lie in
+
+
+def is_wind(candidate: Candidate, settings: Settings) -> bool:
+    """Noise that is very low, or that grows on towards lower frequencies: wind, traffic, handling."""
+    is_low = candidate.centre_hz < settings.wind_hz or candidate.from_below_db > 0
+    return is_low and candidate.tonality < settings.tonal
+
+
+def is_knock(candidate: Candidate, settings: Settings) -> bool:
+    """Audible, brief and without a peak in its spectrum: a twig, a raindrop, a foot on a perch."""
+    is_brief = candidate.duration_s * candidate.scale_hz < settings.click_cycles
+    return is_brief and candidate.tonality < settings.click_tonality and candidate.scale_hz < settings.ultrasound_hz
+
+
+def one_per_sound(candidates: list[Candidate], settings: Settings) -> list[Candidate]:
+    """Several scales see one sound, its harmonics or its splatter: keep the loudest view, with the others' bands."""
+    kept: dict[float, list[Candidate]] = defaultdict(list)  # by scale, in order of time
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.level_db):
+        rivals = [
+            (calls, index)
+            for scale_hz, calls in kept.items()
+            if scale_hz != candidate.scale_hz
+            for index in _overlapping(calls, candidate)
+            if _may_explain(calls[index], candidate)
+        ]
+        shared_s = [_shared_s(calls[index], candidate) for calls, index in rivals]
+        swallows = any(
+            shared > calls[index].duration_s / 2 for shared, (calls, index) in zip(shared_s, rivals, strict=True)
+        )
+        if sum(shared_s) < settings.covered * candidate.duration_s and not swallows:
+            bisect.insort(kept[candidate.scale_hz], candidate)
+        elif len(rivals) == 1:
+            calls, index = rivals[0]
+            calls[index] = _widened(calls[index], candidate, settings)
+    return sorted(call for calls in kept.values() for call in calls)
+
+
+def _overlapping(calls: list[Candidate], candidate: Candidate) -> list[int]:
+    start = bisect.bisect(calls, candidate.begin_s, key=lambda call: call.begin_s)
+    stop = bisect.bisect(calls, candidate.end_s, key=lambda call: call.begin_s)
+    # At one scale no more than two calls sound at once.
+    return [index for index in range(max(0, start - 2), stop) if _shared_s(calls[index], candidate) > 0]
+
+
+def _shared_s(one: Candidate, other: Candidate) -> float:
+    return min(one.end_s, other.end_s) - max(one.begin_s, other.begin_s)
+
+
+def _is_in_step(one: Candidate, other: Candidate) -> bool:
+    return _shared_s(one, other) >= max(one.duration_s, other.duration_s) / 2
+
+
+def _may_explain(louder: Candidate, fainter: Candidate) -> bool:
+    """False for another animal: one that is clear in a band of its own, and keeps its own time."""
+    octaves_apart = math.log2(max(fainter.low_hz / louder.high_hz, louder.low_hz / fainter.high_hz))
+    is_clear = fainter.level_db > louder.level_db - 15 - 10 * max(octaves_apart - 1, 0)
+    return octaves_apart < 0.5 or not is_clear or (_is_in_step(louder, fainter) and octaves_apart < 2)
+
+
+def _widened(call: Candidate, view: Candidate, settings: Settings) -> Candidate:
+    """Take in a fundamental, or harmonics, that lie beyond the reach of the call's own scale."""
+    if not _is_in_step(call, view) or view.level_db < call.level_db - settings.band_db:
+        return call
+    if view.scale_hz < call.scale_hz:
+        return call._replace(low_hz=min(call.low_hz, view.low_hz))
+    return call._replace(high_hz=max(call.high_hz, view.high_hz))
+
+
+def without_echoes(calls: list[Candidate], settings: Settings) -> list[Candidate]:
+    """Leave out swells in the tail of a louder call: they lie in its band, and hardly rise out of it."""
+    kept = []
+    for index, call in enumerate(calls):
+        earlier = calls[max(0, index - _ECHO_SOURCES) : index]
+        if call.onset_db >= settings.echo_onset_db or not any(_may_echo(source, call, settings) for source in earlier):
+            kept.append(call)
+    return kept
+
+
+def _may_echo(source: Candidate, call: Candidate, settings: Settings) -> bool:
+    is_soon = (call.begin_s - source.end_s) * source.scale_hz < settings.echo_cycles
+    is_fainter = call.level_db < source.level_db - settings.echo_fainter_db
+    return is_soon and is_fainter and source.low_hz < call.centre_hz < source.high_hz
+
+
+def prominent(calls: list[Candidate], settings: Settings) -> list[Candidate]:
+    """Leave out what is faint beside the calls around it: breaths, echoes, rustles and the distant chorus."""
+    begin_s = np.array([call.begin_s for call in calls])
+    weight = np.array([call.height_db for call in calls]) ** settings.height_power
+    traits = np.array([(call.level_db, math.log2(call.centre_hz), math.log2(call.duration_s)) for call in calls])
+    starts = np.searchsorted(begin_s, begin_s - settings.context_s)
+    stops = np.searchsorted(begin_s, begin_s + settings.context_s)
+    chosen = []
+    for call, own, start, stop in zip(calls, traits, starts, stops, strict=True):
+        louder_db, octaves, doublings = own - _weighted_median(traits[start:stop], weight[start:stop])
+        fainter_db = (
+            -louder_db
+            + settings.db_per_octave * min(abs(octaves), 2)
+            + settings.db_per_halving * min(max(-doublings, 0), 3)
+        )
+        if fainter_db < settings.fainter_db + settings.fainter_db_per_db * call.height_db:
+            chosen.append(call)
+    return chosen
+
+
+def _weighted_median(values: Floats, weight: Floats) -> Floats:
+    """Of each column."""
+    order = values.argsort(axis=0)
+    middle = (weight[order].cumsum(axis=0) >= weight.sum() / 2).argmax(axis=0)
+    columns = np.arange(values.shape[1])
+    return values[order[middle, columns], columns]

@@ -1,0 +1,112 @@
+"""Take the background and the echoes out of a spectrogram."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from biopitch.analysis.finding.scales import Stretch
+from biopitch.analysis.finding.settings import Settings
+from biopitch.core.arrays import Floats
+
+CHUNK_FRAMES = 512  # share one background; stretches begin on a chunk, so it does not depend on where they begin
+SIDE_CHUNKS = 6  # the background is judged over this many chunks on each side
+TILE_FRAMES = 16  # averaged, so that a quantile of noise lies close to its mean
+ECHO_DOUBLINGS = 7  # an echo is followed for 2**7 frames
+
+
+class Foreground(NamedTuple):
+    """Mean squares by frame and bin."""
+
+    power: Floats  # smoothed over three frames
+    direct: Floats  # what neither the background nor an echo explains
+    background: Floats  # a row for each chunk
+
+
+def separate(stretch: Stretch, settings: Settings) -> Foreground:
+    background = estimate_background(stretch, settings)
+    power = _smooth(stretch.power)
+    direct = power - _echo(power, settings)
+    for chunk, level in enumerate(background):
+        direct[chunk * CHUNK_FRAMES : (chunk + 1) * CHUNK_FRAMES] -= np.float32(settings.noise_margin) * level
+    return Foreground(power, np.maximum(direct, 0, out=direct), background)
+
+
+def estimate_background(stretch: Stretch, settings: Settings) -> Floats:
+    """The steady power in each chunk and bin: a low quantile of what comes before, or of what follows.
+
+    Whichever is louder counts, so a drone is background from the moment that it starts until it stops.
+    """
+    n_frames, n_bins = stretch.power.shape
+    tile_frames = int(np.clip(n_frames // 16, 2, TILE_FRAMES))
+    n_tiles = n_frames // tile_frames
+    tiles = stretch.power[: n_tiles * tile_frames].reshape(n_tiles, tile_frames, n_bins).mean(axis=1)
+    silence = silence_power(stretch, settings)
+
+    chunk_tiles = CHUNK_FRAMES // tile_frames
+    side_tiles = SIDE_CHUNKS * chunk_tiles
+    n_chunks = math.ceil(n_frames / CHUNK_FRAMES)
+    starts = np.clip(np.arange(1 - SIDE_CHUNKS, n_chunks) * chunk_tiles, 0, max(0, n_tiles - side_tiles))
+    levels = {start: _steady_power(tiles[start : start + side_tiles], silence, settings) for start in set(starts)}
+    sides = np.array([levels[start] for start in starts])
+    background = np.maximum(sides[:n_chunks], sides[-n_chunks:])
+    quantile_to_mean = 1 + 1 / math.sqrt(tile_frames)  # of noise, at the 20% quantile
+    return np.maximum(background * quantile_to_mean, silence).astype("f4")
+
+
+def silence_power(stretch: Stretch, settings: Settings) -> float:
+    """What dither puts into one bin."""
+    return settings.silence_rms**2 * min(stretch.scale.bin_hz / 22050, 0.05)
+
+
+def _steady_power(tiles: Floats, silence: float, settings: Settings) -> Floats:
+    ranked = np.sort(tiles, axis=0)
+    steady = ranked[int(settings.background_quantile * len(tiles))]
+    n_silent = int(np.count_nonzero(tiles.max(axis=1) < silence / 100))
+    n_sounding = len(tiles) - n_silent
+    if n_silent and n_sounding * TILE_FRAMES >= CHUNK_FRAMES:
+        # Padding or a dropout says nothing about the noise beside it. But a tone between silences is no background.
+        beside = ranked[n_silent + int(settings.background_quantile * n_sounding)]
+        return np.maximum(steady, np.minimum(beside, without_lines(beside)))
+    return steady
+
+
+def without_lines(spectrum: Floats) -> Floats:
+    """A running median over 15 bins, which a tone does not lift."""
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(spectrum, 7, mode="edge"), 15)
+    return np.sort(around, axis=1)[:, 7]
+
+
+def _smooth(power: Floats) -> Floats:
+    total = power.copy()
+    total[1:] += power[:-1]
+    total[:-1] += power[1:]
+    total[[0, -1]] *= 1.5
+    total /= 3
+    return total
+
+
+def _echo(power: Floats, settings: Settings) -> Floats:
+    """The most that earlier sound in each bin could leave behind: a share of its peak, fading steadily."""
+    echo = power * np.float32(10 ** (settings.echo_db / 10))
+    faded = np.empty_like(echo)
+    for doubling in range(ECHO_DOUBLINGS):
+        delay = 2**doubling
+        fading = np.float32(10 ** (-settings.echo_decay_db_per_frame * delay / 10))
+        np.multiply(echo[:-delay], fading, out=faded[:-delay])
+        np.maximum(echo[delay:], faded[:-delay], out=echo[delay:])
+    return echo
+
+
+def loudness_db(foreground: Foreground, weights: Floats, settings: Settings) -> Floats:
+    """The direct sound in each frame, in dB above the background of a typical bin; 0 where there is none.
+
+    Noisy bins count for less. Quiet ones do not count for more, or a faint click would outdo a call.
+    """
+    background = foreground.background
+    typical = np.median(background[:, weights >= weights.max() / 2], axis=1, keepdims=True)
+    gains = weights / typical / np.maximum(background / typical, 1) ** settings.whitening
+    chunks = np.split(foreground.direct, range(CHUNK_FRAMES, len(foreground.direct), CHUNK_FRAMES))
+    loudness = np.concatenate([chunk @ gain for chunk, gain in zip(chunks, gains, strict=True)])
+    level_db = 10 * np.log10(1 + loudness / settings.baseline)
+    return np.where(level_db > 1, level_db, 0)  # noise ripples below 1 dB
