@@ -2,7 +2,10 @@
 
 from snakemake.utils import min_version
 
+from biopitch.io.pipeline import shield_interpreter_path
+
 min_version("9.27")
+shield_interpreter_path()
 
 if not workflow.overwrite_configfiles and not {"f0", "finding", "fm", "batch"} & set(config):
 

@@ -18,8 +18,7 @@ from biopitch.io.audio import Recording
 from biopitch.io.calls import box_fault
 from biopitch.io.contour_table import CONTOUR_INDEX, CONTOURS
 from biopitch.io.files import write_text
-
-# read_metadata
+from biopitch.io.manifest import Metadata, read_metadata
 from biopitch.io.output import write_csv
 from biopitch.io.results import CALLS, METHODS, Results
 from biopitch.io.run_record import (
@@ -35,8 +34,7 @@ from biopitch.io.run_record import (
 from biopitch.io.running import locked
 from biopitch.lab.cache import Cache
 from biopitch.lab.collect import UserColumns, feature_table, recording_record, write_tracked_tables
-
-# import_pitchtiers
+from biopitch.lab.corrections.praat import import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem, Workers, measure_items
 from biopitch.lab.inputs import Inputs, gather
 from biopitch.lab.methods import methods_paragraph
@@ -92,8 +90,8 @@ def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Anno
     inputs = gather(request.paths, request.selections, settings.time_expansion, request.table_options)
     folder = _checked_folder(out, inputs, OUTPUTS)
     like, n_examples = _describe_like(request, inputs) if request.like else (None, 0)
-    metadata = None  # read_metadata
-    inputs.notices += metadata.notices if metadata else []
+    metadata = _metadata(request.metadata, inputs)
+    inputs.notices += metadata.notices
     job = TrackJob(settings, like)
 
     with locked(folder.work):
@@ -102,8 +100,8 @@ def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Anno
         measured = measure_items(inputs.items, job, cache, workers)
 
         collected = cache.work / "collected"
-        user = UserColumns.of(measured, metadata.columns if metadata else [])
-        write_tracked_tables(collected, measured, cache, user, metadata.rows if metadata else {})
+        user = UserColumns.of(measured, metadata.columns)
+        write_tracked_tables(collected, measured, cache, user, metadata.rows)
         paragraph = _methods(job, collected, measured, cache, n_examples)
         write_text(collected / METHODS, paragraph + "\n")
         recordings = tuple(recording_record(entry, cache, folder.path) for entry in measured)
@@ -113,7 +111,7 @@ def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Anno
         tracked = _keep_as_tracked(collected, folder.path, replace(record, exports=request.exports))
         notices = [f"{recording.file}: {recording.warning}" for recording in recordings if recording.warning]
         if request.contours:
-            raise InputError("--contours is not available")
+            notices += import_pitchtiers(tracked, folder.path, request.contours)
         published = publish(tracked, request.exports, page=request.review_page)
     return Outcome(published.calls, _count_reused(measured), notices + published.notices, published.kept)
 
@@ -155,6 +153,12 @@ def _checked_folder(out: Path, inputs: Inputs, outputs: Sequence[str]) -> Output
     folder = OutputFolder(Path(os.path.abspath(out)))
     folder.require_free(outputs)
     return folder
+
+
+def _metadata(path: Path | None, inputs: Inputs) -> Metadata:
+    if path is None:
+        return Metadata([], {}, [])
+    return read_metadata(path, {item.file: item.path for item in inputs.items if item.path})
 
 
 def _describe_like(request: TrackRequest, inputs: Inputs) -> tuple[Likeness, int]:

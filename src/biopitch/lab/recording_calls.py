@@ -54,7 +54,11 @@ class RecordingCalls:
         neighbours = Neighbours(call.box for call in calls if not self._fault(call.box))
         for done, call in enumerate(calls):
             self._report(done / len(calls))
-            yield self._measure(self._track(call.box, call.channels), neighbours.of(call.box))
+            waiting = self._track(call.box, call.channels)
+            others = neighbours.of(call.box)
+            if (used := waiting.box.channel) != (stated := call.box.channel):  # as when the stated one is silent
+                others = [replace(other, channel=used) if other.channel == stated else other for other in others]
+            yield self._measure(waiting, others)
 
     def as_clip(self) -> Iterator[MeasuredCall]:
         """One row for the whole recording."""

@@ -9,8 +9,7 @@ from biopitch.analysis.finding.finder import Likeness
 from biopitch.analysis.fm.settings import Analysis
 from biopitch.io.calls import Call
 from biopitch.io.files import digest
-from biopitch.io.pages.page import versions
-from biopitch.io.pipeline import PACKAGE
+from biopitch.io.pipeline import source_files, versions
 from biopitch.io.run_record import BOUT_GAP_S, TrackSettings
 from biopitch.lab.inputs import Item
 from biopitch.trackers import registry
@@ -69,13 +68,13 @@ def file_version(path: str) -> str:
 
 def software(job: Job) -> dict[str, str]:
     """The versions of everything that a job's numbers depend on."""
-    tracker_packages = ("onnxruntime",) if isinstance(job, TrackJob) else ()
+    tracker_packages = registry.packages_of(job.settings.tracker) if isinstance(job, TrackJob) else ()
     return versions([*_AUDIO_PACKAGES, *tracker_packages])
 
 
 def job_key(job: Job) -> str:
     """Changes with a job's settings, our code and weights, and the versions of the libraries."""
-    sources = sorted(PACKAGE.rglob("*.py"))
+    sources = source_files("lab", "analysis", "trackers", "io", "dsp", "core")
     code = [zlib.crc32(Path(source).read_bytes()) for source in sources]
     if isinstance(job, FmJob):
         return digest([job.methods, job.analysis.model_dump(), code, software(job)])
