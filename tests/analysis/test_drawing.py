@@ -75,4 +75,4 @@ def test_only_alike_calls_share_their_scales():
     first, second = share_scales([wren, robin])
     assert (first.duration_s, first.high_hz, first.window_s) == pytest.approx((0.4, 8000, 0.006))
     assert (second.begin_s, second.high_hz, second.window_s) == (5, 8000, first.window_s)
-    assert share_scales([wren, whale]) == [wren, whale]
+    assert share_scales([wren, whale, robin]) == [first, whale, second]

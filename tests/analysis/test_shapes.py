@@ -57,7 +57,7 @@ def test_three_call_types_give_three_clusters_numbered_by_size():
     clusters = cluster_calls(distances)
     assert clusters.labels.tolist() == (kinds + 1).tolist()
     assert clusters.silhouette > 0.7
-    assert kinds[clusters.typical(3, 4)].tolist() == [2] * 4
+    assert kinds[clusters.typical(3)].tolist() == [2] * 6
     assert cluster_calls(distances, 5).count == 5
 
 

@@ -215,7 +215,7 @@ def test_every_call_is_used_or_has_a_reason():
         ({"by": "habitat"}, "--metadata"),
         ({"within": "bird"}, "--within needs --by"),
         ({"by": "bird", "within": "bird"}, "--within file"),
-        ({"by": "bird", "within": "file"}, r"36 \(its group has only one file\)"),
+        ({"by": "bird", "within": "file"}, r"36 \(its group has only one recording\)"),
         ({"by": "site", "measures": ("bird",)}, "no number in bird"),
         ({"n_clusters": 40}, "at least 40 calls"),
     ],

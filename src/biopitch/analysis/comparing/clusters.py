@@ -24,10 +24,10 @@ class Clusters:
     def count(self) -> int:
         return int(self.labels.max())
 
-    def typical(self, label: int, count: int) -> Ints:
-        """The calls nearest to the rest of their cluster; the first is its medoid."""
+    def typical(self, label: int) -> Ints:
+        """A cluster's calls, from its medoid to the one farthest from the rest."""
         members = np.flatnonzero(self.labels == label)
-        return members[np.argsort(self.to_own_cluster[members], kind="stable")[:count]]
+        return members[np.argsort(self.to_own_cluster[members], kind="stable")]
 
 
 def cluster_calls(distances: Floats, n_clusters: int | None = None) -> Clusters:

@@ -61,7 +61,7 @@ def compare_calls(calls: pd.DataFrame, contour_of: Callable[[int], Contour], que
     if question.by:
         # Holding out a group's only unit would leave nothing to learn the group from.
         units_in_group = unit[reason == ""].groupby(group).transform("nunique")
-        reason[units_in_group.index[units_in_group < 2]] = f"its group has only one {question.within or 'call'}"
+        reason[units_in_group.index[units_in_group < 2]] = f"its group has only one {question.unit}"
 
     kept = reason == ""
     _require_enough(reason, group[kept], question)
@@ -157,9 +157,8 @@ def _require_enough(reason: pd.Series, groups: pd.Series, question: Question) ->
     counts = reason[reason != ""].value_counts()
     left_out = "; left out: " + ", ".join(f"{count} ({why})" for why, count in counts.items()) if len(counts) else ""
     if question.by and groups.nunique() < 2:
-        units = f"values of {question.within}" if question.within else "calls"
         raise InputError(
-            f"a test needs two groups of {question.by} with at least two {units} each, "
+            f"a test needs two groups of {question.by} with at least two {question.units} each, "
             f"and there {'is one' if groups.nunique() else 'are none'}{left_out}"
         )
     if groups.nunique() > MOST_GROUPS:

@@ -17,6 +17,7 @@ USUAL_MEASURES = (
     "fm_95pc_oct_per_s",
     "n_inflections",
 )
+_PLAIN_NOUNS = {"animal", "bird", "caller", "day", "female", "individual", "male", "recording", "session", "site"}
 FEWEST_CALLS = 3  # two calls have one distance, and neither clusters nor a map
 MOST_CALLS = 10_000  # time and memory grow with the square of the calls
 MOST_POINTS = 300_000  # over all calls: the time of DTW grows with its square
@@ -42,6 +43,16 @@ class Question:
                 f"--by and --within both name {self.by}. --within names what lies inside the groups: to compare "
                 "individuals, that is the recording (--within file) or the day"
             )
+
+    @property
+    def unit(self) -> str:
+        """What one independent observation is called."""
+        return "call" if self.within is None else "recording" if self.within == "file" else self.within
+
+    @property
+    def units(self) -> str:
+        """The plural, which cannot be guessed for every name of a column."""
+        return f"{self.unit}s" if self.unit.lower() in {"call", *_PLAIN_NOUNS} else f"levels of {self.unit}"
 
     @property
     def columns(self) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from biopitch.analysis.drawing.style import CONTOUR_COLOUR, frequency_unit, label_in_units
+from biopitch.analysis.drawing.style import CONTOUR_COLOUR, DOTS_PER_INCH, frequency_unit, label_in_units
 from biopitch.analysis.drawing.view import View, suit_view
 from biopitch.analysis.measures.contour import strokes
 from biopitch.core.box import Box
@@ -11,7 +11,6 @@ from biopitch.core.contour import Contour
 from biopitch.core.sound import Sound
 from biopitch.dsp.spectrogram import pale_noise_range_db, spectrogram_between
 
-_PIXELS_PER_INCH = 300
 _MOST_ROWS = 4096  # from 0 Hz to the top, however narrow the band that is shown
 _MILLISECONDS_BELOW_S = 0.5
 
@@ -64,7 +63,7 @@ def draw_call(
 
 
 def _draw_spectrogram(ax: Axes, sound: Sound, view: View, shift_s: float) -> None:
-    columns, rows_shown = np.maximum(np.array(ax.bbox.size) / ax.figure.dpi * _PIXELS_PER_INCH, 100)
+    columns, rows_shown = np.maximum(np.array(ax.bbox.size) / ax.figure.dpi * DOTS_PER_INCH, 100)
     rows = min(_MOST_ROWS, rows_shown * view.high_hz / (view.high_hz - view.low_hz))
     picture = spectrogram_between(
         sound,

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from biopitch.analysis.comparing.discrimination import Discrimination
 from biopitch.analysis.drawing.style import (
@@ -28,6 +28,7 @@ MOST_IN_LEGEND = 12  # colours and markers that can be told apart
 _MOST_NAMED = 30  # groups along the confusion matrix
 _MOST_NUMBERED = 10  # groups whose cells in that matrix hold a number
 _NAME_LETTERS = 20
+_LOG_AXIS_SPAN = 10  # highest over lowest F0, beyond which a linear axis flattens the low voices
 
 
 def contours_figure(shapes_hz: Floats, sets: Ints, names: Sequence[str]) -> Figure:
@@ -51,11 +52,22 @@ def contours_figure(shapes_hz: Floats, sets: Ints, names: Sequence[str]) -> Figu
     for number in range(len(shown), len(axes)):
         axes[number].remove()
         axes[number - n_columns].tick_params(labelbottom=True)
-    label_in_units(axes[0].yaxis, "F0", *frequency_unit(float(shapes_hz.max())), most_ticks=5)
+    _label_f0_axis(axes[0], shapes_hz)
     figure.supylabel(axes[0].get_ylabel())
     axes[0].set_ylabel("")
     figure.supxlabel("Position in the voiced part of the call (%)")
     return figure
+
+
+def _label_f0_axis(ax: Axes, shapes_hz: Floats) -> None:
+    unit, size = frequency_unit(float(shapes_hz.max()))
+    label_in_units(ax.yaxis, "F0", unit, size, most_ticks=5)
+    span = float(shapes_hz.max() / shapes_hz.min())
+    if span > _LOG_AXIS_SPAN:
+        ax.set_yscale("log")
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < _LOG_AXIS_SPAN**2 else (1,), numticks=9))
+        ax.yaxis.set_major_formatter(lambda hz, _position: f"{hz / size:g}")
+        ax.yaxis.set_minor_locator(NullLocator())
 
 
 def discrimination_figure(test: Discrimination, names: Sequence[str], by: str) -> Figure:

@@ -16,11 +16,11 @@ PAGE_WIDTH_IN = 7.1  # 180 mm: two columns in most journals
 COLUMN_WIDTH_IN = 3.5  # 89 mm: one column
 CONTOUR_COLOUR = "#ff5a1f"  # seen on black and on white, also in grey print
 GREY = "#666666"
-# Okabe and Ito's colours, which stay apart under colour blindness; markers tell the rest apart.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000")
+# The first six are Okabe and Ito's, which stay apart under colour blindness. Markers help to tell the rest apart.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b3294", "#8c6d31", "#666666", "#a6b800")
 MARKERS = "os^DvP<>Xh*p"
 FORMATS = ("pdf", "svg", "png")
-_DOTS_PER_INCH = 300  # what journals ask of halftones
+DOTS_PER_INCH = 300  # what journals ask of halftones
 # Journals ask for Arial or Helvetica. The later ones supply letters that those lack, in users' names.
 _FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Microsoft YaHei", "Hiragino Sans", "Noto Sans CJK JP")
 
@@ -52,17 +52,19 @@ def journal_style() -> Iterator[None]:
         yield
 
 
-def figure_bytes(pages: Iterable[Figure], kind: str, creator: str = "biopitch") -> bytes:
+def figure_bytes(
+    pages: Iterable[Figure], kind: str, creator: str = "biopitch", dots_per_inch: int = DOTS_PER_INCH
+) -> bytes:
     """A file of one of the ``FORMATS``, without a date in it. Only a PDF holds more than one page."""
     file = io.BytesIO()
     if kind == "pdf":
         with PdfPages(file, metadata={"Creator": creator, "CreationDate": None}) as pdf:
             for page in pages:
-                pdf.savefig(page, dpi=_DOTS_PER_INCH)
+                pdf.savefig(page, dpi=dots_per_inch)
     else:
         (page,) = pages
         metadata = {"Creator": creator, "Date": None} if kind == "svg" else {"Software": creator}
-        page.savefig(file, format=kind, dpi=_DOTS_PER_INCH, metadata=metadata)
+        page.savefig(file, format=kind, dpi=dots_per_inch, metadata=metadata)
     return file.getvalue()
 
 

@@ -32,10 +32,9 @@ def dependence_cautions(comparison: Comparison, user_columns: Sequence[str]) -> 
             f"call as independent. Calls of one recording are alike, so the p-value may be far too small. {advice}"
         )
     if larger := [column for column in user_columns if _gathers_units(comparison, column)]:
-        units = f"values of {question.within}" if question.within else "calls"
         found.append(
-            f"The column {larger[0]} gathers {units} into sets inside the groups. If those of a set are related, as an "
-            f"individual's are, the p-value may be far too small: use --within {larger[0]}."
+            f"The column {larger[0]} gathers {question.units} into sets inside the groups. If those of a set are "
+            f"related, as an individual's are, the p-value may be far too small: use --within {larger[0]}."
         )
     return found
 
@@ -62,10 +61,10 @@ def other_cautions(comparison: Comparison) -> Iterator[str]:
     question, test = comparison.question, comparison.discrimination
     if test is None:
         return
-    if test.design.kind in ("crossed", "partly crossed"):
+    if test.design.kind in ("crossed", "partly crossed") and question.within != "file":
         yield (
-            f"Some values of {question.within} occur in more than one group, and each is taken as the same "
-            f"{question.within} throughout. If names were only reused, make them unique and run again."
+            f"Some {question.units} occur in more than one group, and each is taken as the same "
+            f"{question.unit} throughout. If names were only reused, make them unique and run again."
         )
     for column in filter(None, [question.by, question.within]):
         yield from _doubtful_names(column, sorted(set(column_as_names(comparison.calls, column))))

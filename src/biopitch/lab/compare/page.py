@@ -26,6 +26,7 @@ from biopitch.lab.compare.wording import Words
 from biopitch.lab.plot import Choices, panels_of, views_of
 
 _LISTED_ROWS = 500
+_SCREEN_DOTS_PER_INCH = 150
 _CLUSTERS_WITH_EXAMPLES = 12
 
 
@@ -56,12 +57,12 @@ def draw_figures(comparison: Comparison, results: Results) -> tuple[dict[str, Fi
 
 
 def _examples(comparison: Comparison, results: Results) -> Figure:
-    """A row of the most typical calls for each cluster."""
-    clusters = comparison.clusters
+    """A row of the most typical calls for each cluster, those that are in no doubt first."""
+    clusters, in_doubt = comparison.clusters, _in_doubt(comparison)
     typical = [
         (label, int(comparison.calls.index[call]))
         for label in range(1, min(clusters.count, _CLUSTERS_WITH_EXAMPLES) + 1)
-        for call in clusters.typical(label, SHEET_COLUMNS)
+        for call in sorted(clusters.typical(label), key=lambda call: in_doubt[call])[:SHEET_COLUMNS]
     ]
     rows = [row for _, row in typical]
     panels = panels_of(results, rows, views_of(results, rows, Choices()), Choices())
@@ -71,6 +72,15 @@ def _examples(comparison: Comparison, results: Results) -> Figure:
             for (label, _), panel in zip(typical, panels, strict=True)
         ]
     )
+
+
+def _in_doubt(comparison: Comparison) -> list[bool]:
+    return (comparison.calls["reason"].ne("") & comparison.calls["review"].eq("")).tolist()
+
+
+def _picture(figure: Figure) -> str:
+    """As a picture, a figure's text is never part of the page."""
+    return data_uri(figure_bytes([figure], "svg", dots_per_inch=_SCREEN_DOTS_PER_INCH), "image/svg+xml")
 
 
 def comparison_page(
@@ -85,14 +95,13 @@ def comparison_page(
         title=words.answer,
         words=words,
         question=question,
-        # As pictures, the figures' text is never part of the page.
-        figures={name: data_uri(figure_bytes([figure], "svg"), "image/svg+xml") for name, figure in figures.items()},
+        figures={name: _picture(figure) for name, figure in figures.items()},
         notices=notices,
         tracking=tracking,
         groups=_groups(comparison) if test else None,
         clusters=_clusters_by_group(comparison) if test else None,
         left_out=_listed(left_out if test else left_out.iloc[:, 1:]),
-        n_doubtful=int((comparison.calls["reason"].ne("") & comparison.calls["review"].eq("")).sum()),
+        n_doubtful=sum(_in_doubt(comparison)),
         n_groups=len(comparison.group_names),
         most_lines=MOST_LINES,
         most_panels=MOST_PANELS,
@@ -113,7 +122,7 @@ def _groups(comparison: Comparison) -> _Table:
     columns = [
         table["group"].rename(question.by),
         table["n_calls"].rename("Calls"),
-        *([table["n_units"].rename(f"Values of {question.within}")] if question.within else []),
+        *([table["n_units"].rename(question.units[0].upper() + question.units[1:])] if question.within else []),
         table["accuracy"].map("{:.0%}".format).rename("Assigned correctly"),
         table["f0_median_hz"].map(_digits).rename("Median F0 (Hz)"),
         table["f0_05pc_hz"].map(_digits).rename("Low F0 (Hz)"),

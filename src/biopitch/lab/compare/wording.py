@@ -1,5 +1,6 @@
 """A comparison in words: the answer, and a paragraph for a methods section."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,17 @@ from biopitch.lab.compare.cautions import SIGNIFICANT, dependence_cautions, othe
 from biopitch.lab.compare.tables import left_out_by_group
 
 _LISTED_GROUPS = 30
+_MEASURE_WORDS = {
+    SHAPE: "the shape",
+    "duration_s": "duration",
+    "voiced_s": "voiced time",
+    "f0_05pc_hz": "5th-percentile F0",
+    "f0_median_hz": "median F0",
+    "f0_95pc_hz": "95th-percentile F0",
+    "fm_med_oct_per_s": "median FM rate",
+    "fm_95pc_oct_per_s": "95th-percentile FM rate",
+    "n_inflections": "the number of inflections",
+}
 # Kaufman and Rousseeuw's reading of the mean silhouette width.
 _WEAK_SILHOUETTE, _NO_SILHOUETTE = 0.5, 0.25
 
@@ -63,26 +75,22 @@ def _answer(question: Question, test: Discrimination, *, in_doubt: bool) -> str:
     return f"Calls differ by {question.by}."
 
 
-def _units(question: Question, test: Discrimination) -> str:
-    return f"{test.design.n_units:,} " + (f"values of {question.within}" if question.within else "calls")
-
-
 def _evidence(question: Question, test: Discrimination) -> str:
-    unseen = f"Calls whose {question.within} was" if question.within else "Calls that were"
+    unseen = f"Calls from {question.units} that were" if question.within else "Calls that were"
     text = (
-        f"{unseen} held out of training went to the right one of {test.design.n_groups} groups "
+        f"{unseen} held out of training were assigned to the right one of {test.design.n_groups} groups "
         f"{test.accuracy:.0%} of the time, where chance gives {test.chance:.0%} (p = {p_text(test.p_value)})."
     )
     if test.exact:
         text += (
-            f" The groups can be arranged over {_units(question, test)} in only {len(test.permuted) + 1} ways, "
-            f"so p cannot fall below {p_text(test.smallest_p)}."
+            f" The groups can be arranged over {test.design.n_units} {question.units} "
+            f"in only {len(test.permuted) + 1} ways, so p cannot fall below {p_text(test.smallest_p)}."
         )
     elif test.p_value == test.smallest_p:
         text += f" None of {len(test.permuted):,} permutations did as well."
     if test.smallest_p > SIGNIFICANT:
         text += f" That is too few for a test at {SIGNIFICANT:g}"
-        text += f": more values of {question.within} are needed, not more calls of each." if question.within else "."
+        text += f": more {question.units} are needed, not more calls of each." if question.within else "."
     elif test.p_value > SIGNIFICANT:
         text += " This does not show that the groups are alike."
     return text
@@ -113,7 +121,7 @@ def _clusters(comparison: Comparison) -> str:
     if count == 1:
         return "The contours were kept as one cluster."
     text = f"The contours were split into {count} clusters"
-    if not width > -1:
+    if math.isnan(width):  # every call is a cluster of its own
         return f"{text}."
     how = "" if width > _WEAK_SILHOUETTE else ", which overlap" if width > _NO_SILHOUETTE else ", which hardly differ"
     return f"{text}{how} (mean silhouette width {width:.2f})."
@@ -130,40 +138,49 @@ def _left_out_methods(comparison: Comparison) -> str:
     )
 
 
-def _scaled(measure: str) -> str:
-    if measure == SHAPE:
-        return "the shape"
-    return f"log {measure}" if LOGGED.fullmatch(measure) else f"√{measure}" if ROOTED.fullmatch(measure) else measure
+def _measures(measures: Sequence[str]) -> str:
+    by_scale: dict[str, list[str]] = {"": [], "the logarithm of ": [], "the square root of ": []}
+    for name in measures:
+        scale = (
+            "the logarithm of " if LOGGED.fullmatch(name) else "the square root of " if ROOTED.fullmatch(name) else ""
+        )
+        by_scale[scale].append(_MEASURE_WORDS.get(name, name))
+    return "; ".join(scale + _listed(names) for scale, names in by_scale.items() if names)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _test_methods(question: Question, test: Discrimination) -> str:
-    by, within, design = question.by, question.within, test.design
-    if within is None:
+    by, unit, units, design = question.by, question.unit, question.units, test.design
+    if question.within is None:
         folds = "stratified by group, with calls taken as independent"
         shuffle = "among calls"
     else:
-        folds = f"that kept all calls of each {within} together (n = {design.n_units:,})"
+        folds = f"that kept all calls of each of the {design.n_units:,} {units} together"
         shuffle = {
-            "crossed": f"within each {within}, keeping its calls of one group together (a crossed design",
-            "partly crossed": f"among and within values of {within}, keeping each one's calls of one group together "
+            "crossed": f"within each {unit}, keeping its calls of one group together (a crossed design",
+            "partly crossed": f"among and within {units}, keeping each one's calls of one group together "
             "(a partly crossed design",
-        }.get(design.kind, f"among whole values of {within} (a nested design")
+        }.get(design.kind, f"among whole {units} (a nested design")
         shuffle += ", after Mundry & Sommer 2007, Animal Behaviour 74: 965–976)"
     tried = f"all {len(test.permuted):,} other arrangements" if test.exact else f"{len(test.permuted):,} permutations"
     return (
         f"Differences by {by} ({design.n_groups} groups) were tested by linear discriminant analysis, with equal "
-        f"priors and a shrunken covariance, of {', '.join(map(_scaled, question.measures))}. "
+        f"priors and a shrunken covariance, of {_measures(question.measures)}. "
         f"Accuracy was measured by {design.n_folds}-fold cross-validation {folds}, and averaged with equal weight "
-        f"for each group{f' and for each {within} in it' if within else ''}. "
+        f"for each group{f' and for each {unit} in it' if question.within else ''}. "
         f"It was compared with {tried} of the groups {shuffle}, with seed {question.seed}: "
         f"accuracy {test.accuracy:.1%}, chance {test.chance:.1%}, p = {p_text(test.p_value)}."
     )
 
 
 def _cluster_methods(comparison: Comparison) -> str:
+    count = comparison.clusters.count
     chosen = "" if comparison.question.n_clusters else ", the number with the highest mean silhouette width"
     return (
         f"Distances between shapes were found by dynamic time warping, limited to {WARP_SHARE:.0%} of a call. They "
         "were mapped by classical multidimensional scaling, and grouped by Ward's method into "
-        f"{comparison.clusters.count} clusters{chosen}."
+        f"{count} cluster{'s' if count > 1 else ''}{chosen}."
     )
