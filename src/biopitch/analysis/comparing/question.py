@@ -17,6 +17,7 @@ USUAL_MEASURES = (
     "fm_95pc_oct_per_s",
     "n_inflections",
 )
+# Columns whose names can stand in a sentence, and take an s.
 _PLAIN_NOUNS = {"animal", "bird", "caller", "day", "female", "individual", "male", "recording", "session", "site"}
 FEWEST_CALLS = 3  # two calls have one distance, and neither clusters nor a map
 MOST_CALLS = 10_000  # time and memory grow with the square of the calls
@@ -47,12 +48,15 @@ class Question:
     @property
     def unit(self) -> str:
         """What one independent observation is called."""
-        return "call" if self.within is None else "recording" if self.within == "file" else self.within
+        if self.within is None:
+            return "call"
+        if self.within == "file":
+            return "recording"
+        return self.within if self.within.lower() in _PLAIN_NOUNS else f"level of {self.within}"
 
     @property
     def units(self) -> str:
-        """The plural, which cannot be guessed for every name of a column."""
-        return f"{self.unit}s" if self.unit.lower() in {"call", *_PLAIN_NOUNS} else f"levels of {self.unit}"
+        return f"levels of {self.within}" if self.unit.startswith("level of ") else f"{self.unit}s"
 
     @property
     def columns(self) -> list[str]:

@@ -28,6 +28,7 @@ MOST_IN_LEGEND = 12  # colours and markers that can be told apart
 _MOST_NAMED = 30  # groups along the confusion matrix
 _MOST_NUMBERED = 10  # groups whose cells in that matrix hold a number
 _NAME_LETTERS = 20
+_BELOW_LEGEND = 0.74  # of a panel's height
 _LOG_AXIS_SPAN = 10  # highest over lowest F0, beyond which a linear axis flattens the low voices
 
 
@@ -82,12 +83,25 @@ def discrimination_figure(test: Discrimination, names: Sequence[str], by: str) -
 
 def _draw_permutations(ax: Axes, test: Discrimination) -> None:
     ax.hist(100 * test.permuted, bins=np.linspace(0, 100, 51).tolist(), color="#bbbbbb", label="Permuted groups")
-    ax.axvline(100 * test.chance, color=GREY, linestyle="--", linewidth=0.8, label=f"Chance, {test.chance:.0%}")
-    ax.axvline(100 * test.accuracy, color=COLOURS[5], linewidth=1.5, label=f"Real groups, {test.accuracy:.0%}")
+    ax.axvline(
+        100 * test.chance,
+        ymax=_BELOW_LEGEND,
+        color=GREY,
+        linestyle="--",
+        linewidth=0.8,
+        label=f"Chance, {test.chance:.0%}",
+    )
+    ax.axvline(
+        100 * test.accuracy,
+        ymax=_BELOW_LEGEND,
+        color=COLOURS[5],
+        linewidth=1.5,
+        label=f"Real groups, {test.accuracy:.0%}",
+    )
     ax.set(xlim=(-2, 102), xlabel="Held-out calls assigned correctly (%)", ylabel="Permutations")
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    ax.set_ylim(0, 1.35 * ax.get_ylim()[1])  # room for the legend
-    ax.legend(loc="upper center", frameon=True, edgecolor="none", framealpha=0.95)
+    ax.set_ylim(0, ax.get_ylim()[1] / _BELOW_LEGEND)
+    ax.legend(loc="upper left")
     ax.spines[["top", "right"]].set_visible(False)
 
 
@@ -119,6 +133,7 @@ def map_figure(positions: Floats, colourings: Sequence[tuple[str, Ints, Sequence
             for number, colour, marker in zip(range(len(names)), cycle(COLOURS), cycle(MARKERS))
         ]
         ax.set(xlabel="First principal coordinate (cents)", ylabel="Second principal coordinate (cents)")
+        ax.locator_params(nbins=5)
         ax.set_aspect("equal", adjustable="datalim")
         ax.spines[["top", "right"]].set_visible(False)
         if len(names) <= MOST_IN_LEGEND:

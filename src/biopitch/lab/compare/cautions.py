@@ -40,7 +40,7 @@ def dependence_cautions(comparison: Comparison, user_columns: Sequence[str]) -> 
 
 
 def _gathers_units(comparison: Comparison, column: str) -> bool:
-    """Whether a column's values each lie in one group, and hold two or more whole units on average."""
+    """Whether a column could be given as --within, and its values hold two or more whole units on average."""
     calls, within = comparison.calls, comparison.question.within
     table = pd.DataFrame(
         {
@@ -51,7 +51,8 @@ def _gathers_units(comparison: Comparison, column: str) -> bool:
     )
     table = table[table["value"] != ""]
     return bool(
-        table["group"].nunique() < table["value"].nunique() <= table["unit"].nunique() / 2
+        (table.groupby("group")["value"].nunique() > 1).sum() > 1
+        and table["value"].nunique() <= table["unit"].nunique() / 2
         and table.groupby("value")["group"].nunique().max() == 1
         and table.groupby("unit")["value"].nunique().max() == 1
     )
