@@ -1,30 +1,49 @@
-"""``biopitch track`` on synthetic 48 kHz recordings: python benchmarks/long_recording.py [MINUTES...]"""
+"""``biopitch track`` on long synthetic recordings at 48 kHz, with dense and with sparse calls.
 
-import sys
+    python benchmarks/long_recording.py [--minutes 60] [--baseline CHECKOUT]
+
+Each is run at a tenth of the length too, to show how time and memory grow. The baseline, such as a checkout of
+release 0.1, runs on the tenth only.
+"""
+
+import argparse
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import soundfile as sf
-from runs import biopitch
+import timing  # noqa: F401
+from checkouts import NOTE_HZ, NOTE_S, RATE, THIS_CHECKOUT, track, write_notes
 
-from biopitch.study import synthetic
+PERIODS_S = {"dense song": 0.36, "a call every 30 s": 30.0}  # the first gives 10,000 calls an hour
 
-RATE, PERIOD_S = 48_000, 3
-F0_HZ = np.geomspace(2000, 4000, RATE // 2)  # a sweep in the first half second of every period
 
-rng = np.random.default_rng(0)
-call = np.pad(0.1 * synthetic.voice(F0_HZ, RATE, (1, 0.4)), (0, PERIOD_S * RATE - len(F0_HZ)))
-for minutes in map(float, sys.argv[1:] or (0.05, 6, 60)):
+def accuracy(out: Path, begins_s: np.ndarray) -> float:
+    """The share of points within the notes at which the contour is within 50 cents."""
+    frames = pd.read_csv(out / "contours.csv", usecols=["time_s", "f0_hz"]).sort_values("time_s")
+    offsets_s = np.linspace(0.15, 0.85, 10) * NOTE_S
+    found_hz = np.interp(begins_s[:, None] + offsets_s, frames["time_s"], frames["f0_hz"].fillna(1))
+    true_hz = NOTE_HZ[(offsets_s * RATE).astype(int)]
+    return float(np.mean(np.abs(np.log2(found_hz / true_hz)) < 1 / 24))
+
+
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("--minutes", type=float, default=60)
+parser.add_argument("--baseline", type=Path)
+options = parser.parse_args()
+
+for name, period_s in PERIODS_S.items():
     with tempfile.TemporaryDirectory() as scratch:
-        folder, periods = Path(scratch), round(60 * minutes / PERIOD_S)
-        with sf.SoundFile(folder / "long.wav", "w", RATE, 1) as file:
-            for _ in range(periods):
-                file.write(call + 0.01 * synthetic.coloured_noise(len(call), 0.8, rng))
-        run = biopitch(folder, "track", "long.wav", "--out", "out", "--cores", "1")
-        frames = pd.read_csv(folder / "out" / "contours.csv", usecols=["time_s", "f0_hz"])
-    times = (PERIOD_S * np.arange(periods)[:, None] + np.linspace(0.02, 0.48, 20)).ravel()
-    found = np.interp(times, frames["time_s"], frames["f0_hz"].fillna(1))
-    correct = np.mean(np.abs(np.log2(found / F0_HZ[(times % PERIOD_S * RATE).astype(int)])) < 1 / 24)
-    print(f"{minutes:g} min: {run.wall_s:.1f} s, {run.cpu_s:.1f} CPU s, {run.peak_mb:.0f} MB, accuracy {correct:.4f}")
+        folder = Path(scratch)
+        write_notes(folder / "tenth.wav", 6 * options.minutes, period_s)
+        begins_s = write_notes(folder / "whole.wav", 60 * options.minutes, period_s)
+        tenth = track(THIS_CHECKOUT, folder, "tenth.wav")
+        whole = track(THIS_CHECKOUT, folder, "whole.wav")
+        n_rows = len(pd.read_csv(folder / "out" / "calls.csv"))
+        print(f"{name}, {options.minutes:g} minutes: {whole.cpu_s:.1f} CPU s, {whole.peak_mb:.0f} MB")
+        print(f"  {n_rows} rows for {len(begins_s)} calls; accuracy {accuracy(folder / 'out', begins_s):.4f}")
+        print(f"  against a tenth of it: {whole.cpu_s / tenth.cpu_s:.1f} times the time", end=", ")
+        print(f"{whole.peak_mb / tenth.peak_mb:.2f} times the memory")
+        if options.baseline:
+            baseline = track(options.baseline, folder, "tenth.wav")
+            print(f"  on the tenth, {baseline.cpu_s / tenth.cpu_s:.1f} times as fast as the baseline")

@@ -80,14 +80,15 @@ def test_like_finds_calls_like_the_examples_in_every_recording(tmp_path):
             f0_hz, seconds = ((4000, 0.1), (400, 0.5))[second % 2]
             samples[round((second + 0.3) * RATE) :][: round(seconds * RATE)] += tone(f0_hz, seconds, RATE, (1,))
         sf.write(tmp_path / f"{name}.wav", samples, RATE)
-    options = ("track", "a.wav", "b.wav", "--like", "examples.csv", "--out", "out")
+    (tmp_path / "broken.wav").write_text("not audio")
+    options = ("track", ".", "--like", "examples.csv", "--out", "out")
     header = "file,start,end,low_hz,high_hz\n"
     for rows, f0_hz in (("a.wav,0.29,0.41,3700,4300\n", 4000), ("a.wav,1.29,1.81,300,500\n", 400)):
         (tmp_path / "examples.csv").write_text(header + rows)
-        output = run(*options, cwd=tmp_path)
+        output = run(*options, cwd=tmp_path, status=1)
         assert "reused" not in output
         assert "not tracked" not in output
-        calls = read(tmp_path / "out" / "calls.csv")
+        calls = read(tmp_path / "out" / "calls.csv").query("file != 'broken.wav'")
         assert calls["file"].tolist() == ["a.wav"] * 3 + ["b.wav"] * 3
         assert cents(calls["f0_median_hz"], f0_hz).max() < 15
     assert "likeness to 1 boxed example" in (tmp_path / "out" / "methods.txt").read_text()

@@ -5,7 +5,7 @@ Format 1 is release 0.1's folder, which has no such file. Format 2 adds it, with
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -68,6 +68,7 @@ class RecordingRecord:
     rate: float | None = None
     problem: str = ""  # why none of it was measured
     warning: str = ""  # such as that it is cut short
+    metadata: dict[str, str] = field(default_factory=dict)  # its cells from --metadata, by column of calls.csv
 
 
 @dataclass(frozen=True)

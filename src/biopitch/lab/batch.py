@@ -100,11 +100,14 @@ def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Anno
         measured = measure_items(inputs.items, job, cache, workers)
 
         collected = cache.work / "collected"
-        user = UserColumns.of(measured, metadata.columns)
-        write_tracked_tables(collected, measured, cache, user, metadata.rows)
+        user = UserColumns.of(measured, metadata)
+        write_tracked_tables(collected, measured, cache, user)
         paragraph = _methods(job, collected, measured, cache, n_examples)
         write_text(collected / METHODS, paragraph + "\n")
-        recordings = tuple(recording_record(entry, cache, folder.path) for entry in measured)
+        recordings = tuple(
+            replace(recording_record(entry, cache, folder.path), metadata=user.metadata_of(entry.item.file))
+            for entry in measured
+        )
         record = RunRecord(FORMAT, __version__, settings, recordings, tuple(user.from_metadata.values()))
 
         folder.require_free(OUTPUTS)  # again, since tracking may have taken hours
@@ -164,6 +167,8 @@ def _metadata(path: Path | None, inputs: Inputs) -> Metadata:
 def _describe_like(request: TrackRequest, inputs: Inputs) -> tuple[Likeness, int]:
     """Describe the examples of ``--like``, and count them. Every row depends on them, so none may be faulty."""
     examples = gather(request.paths, request.like, request.settings.time_expansion, request.table_options)
+    recordings = {item.file for item in inputs.items}
+    examples.items = [item for item in examples.items if item.calls or item.file not in recordings]
     if problems := list(examples.problems()):
         raise InputError("\n  ".join(["--like: these examples cannot be used:", *problems]))
     inputs.notices += [notice for notice in examples.notices if "not tracked" not in notice]

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -14,6 +14,7 @@ from biopitch.analysis.fm.recordings import COLUMNS as FM_COLUMNS
 from biopitch.analysis.row import COLUMNS, Cells, MeasuredCall
 from biopitch.io.calls import Call
 from biopitch.io.contour_table import CONTOURS, HEADER, ContourIndex, Span, copy_frames, write_index
+from biopitch.io.manifest import Metadata
 from biopitch.io.output import free_names, write_csv
 from biopitch.io.results import CALLS
 from biopitch.io.run_record import RecordingRecord
@@ -22,8 +23,6 @@ from biopitch.lab.dispatch import MeasuredItem
 
 _ROWS_AT_ONCE = 5000
 
-MetadataRows = Mapping[str, Mapping[str, str]]  # by file, then by heading
-
 
 @dataclass(frozen=True)
 class UserColumns:
@@ -31,23 +30,26 @@ class UserColumns:
 
     from_tables: dict[str, str]
     from_metadata: dict[str, str]
+    metadata: Metadata
 
     @classmethod
-    def of(cls, measured: Sequence[MeasuredItem], metadata_columns: Sequence[str]) -> "UserColumns":
+    def of(cls, measured: Sequence[MeasuredItem], metadata: Metadata) -> "UserColumns":
         calls = (call for entry in measured for call in entry.item.calls or ())
         headings = list(dict.fromkeys(heading for call in calls for heading in call.columns))
         names = free_names(headings, COLUMNS)
-        metadata_names = free_names(metadata_columns, [*COLUMNS, *names])
-        return cls(dict(zip(headings, names, strict=True)), dict(zip(metadata_columns, metadata_names, strict=True)))
+        metadata_names = free_names(metadata.columns, [*COLUMNS, *names])
+        from_tables = dict(zip(headings, names, strict=True))
+        return cls(from_tables, dict(zip(metadata.columns, metadata_names, strict=True)), metadata)
+
+    def metadata_of(self, file: str) -> dict[str, str]:
+        return {self.from_metadata[heading]: cell for heading, cell in self.metadata.rows.get(file, {}).items()}
 
     @property
     def names(self) -> list[str]:
         return [*self.from_tables.values(), *self.from_metadata.values()]
 
 
-def write_tracked_tables(
-    folder: Path, measured: Sequence[MeasuredItem], cache: Cache, user: UserColumns, metadata: MetadataRows
-) -> None:
+def write_tracked_tables(folder: Path, measured: Sequence[MeasuredItem], cache: Cache, user: UserColumns) -> None:
     """Write calls.csv, and contours.csv with its index, a few thousand rows at a time."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
@@ -56,8 +58,7 @@ def write_tracked_tables(
     def rows(contours: BinaryIO) -> Iterator[Cells]:
         for entry in measured:
             item = entry.item
-            about: Cells = {"file": item.file, "time_expansion": item.time_expansion}
-            about |= {user.from_metadata[heading]: cell for heading, cell in metadata.get(item.file, {}).items()}
+            about: Cells = {"file": item.file, "time_expansion": item.time_expansion, **user.metadata_of(item.file)}
             for cells, call in _recording_rows(entry, cache, contours, index):
                 theirs = {user.from_tables[heading]: cell for heading, cell in call.columns.items()}
                 yield {**cells, **about, "table": call.table, **theirs}

@@ -151,7 +151,7 @@ def recording_table(calls: pd.DataFrame, record: RunRecord) -> pd.DataFrame:
     table["n_bouts"] = by_file["bout"].max().reindex(table.index, fill_value=0).where(was_measured)
     table["n_failed"] = (calls["status"] == "failed").groupby(calls["file"]).sum().reindex(table.index, fill_value=0)
 
-    metadata = calls.groupby("file")[list(record.metadata_columns)].first()
+    metadata = pd.DataFrame([recording.metadata for recording in recordings], table.index, record.metadata_columns)
     metadata.columns = free_names(record.metadata_columns, list(table.columns))
     return table.join(metadata).reset_index()
 
