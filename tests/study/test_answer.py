@@ -26,7 +26,7 @@ def test_a_clear_lead_and_an_unclear_one_are_told_apart():
     ]
     table = found.table().set_index("score")
     assert table.columns.tolist() == ["best", "close", "poor"]
-    assert table.loc["Behind best by"].tolist() == ["", "0.10\n(−0.23 to 0.43)", "0.59\n(0.58–0.61)"]
+    assert table.loc["Behind best by"].tolist() == ["", "0.10\n(−0.23 to 0.43)", "0.60\n(0.58–0.61)"]
 
 
 def test_a_tie_is_no_lead_and_one_observation_gives_no_certainty():

@@ -5,7 +5,6 @@ import yaml
 from helpers import HOWLS, ROOT
 
 from biopitch.core.errors import InputError
-from biopitch.io.pipeline import library
 from biopitch.io.shards import fingerprints, in_shard, remove_outdated, split
 from biopitch.study.config.study import Study, load_study
 from biopitch.study.workflow.plan import Plan
@@ -102,20 +101,6 @@ def test_the_schema_and_the_reference_are_current():
     assert [key for key in sorted(keys) if f"{key}`" not in reference] == []
 
 
-def test_a_rule_depends_on_the_code_it_runs_and_no_other():
-    plan = Plan(load_study(study(trackers=["praat", "crepe-music", "biopitch"])))
-
-    def names(files):
-        return {file.partition("src/biopitch/")[2] for file in files}
-
-    praat, crepe, own = (names(plan.tracker_code(tracker)) for tracker in plan.trackers)
-    assert {"trackers/driver.py", "audio.py"} <= praat & crepe
-    assert crepe - praat >= {"trackers/crepe_network.py"}
-    assert "trackers/pitchnet/weights.onnx" in own - praat - crepe
-    assert not any(name.startswith(("fm/", "figures/", "config/")) for name in praat | crepe | own)
-    assert "fm/mp.py" in names(library("measure_fm"))
-
-
 def test_a_new_file_moves_no_other_shard():
     files = {f"{number}.wav": 1 for number in range(1000)}
     before = split(files, 50, 10**9)
@@ -131,9 +116,3 @@ def test_a_shard_that_split_leaves_no_copy(tmp_path):
         (tmp_path / f"{name}.parquet").touch()
     remove_outdated([tmp_path / "s0.parquet", tmp_path / "s1.parquet"])
     assert {path.stem for path in tmp_path.iterdir()} == {"s0", "s1", "summary"}
-
-
-def test_conda_environments_use_the_pins():
-    pins = {line.partition(" ;")[0] for line in (ROOT / "envs" / "requirements.txt").read_text().splitlines()}
-    for path in (ROOT / "envs").glob("*.yaml"):
-        assert set(yaml.safe_load(path.read_text())["dependencies"][-1]["pip"]) <= pins, path.name

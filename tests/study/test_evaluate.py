@@ -14,6 +14,7 @@ from sklearn.metrics import roc_curve
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.reference import frame_times, reference_f0, run_into_gaps
+from biopitch.core.voice import Voice
 from biopitch.io.annotations import pitchtier
 from biopitch.io.calls import readable_calls, to_table
 from biopitch.io.groups import find_groups, index_calls, labelled_folds
@@ -21,10 +22,12 @@ from biopitch.io.shards import Folder
 from biopitch.study.f0 import metrics, summary
 from biopitch.study.f0.dataset import read_calls
 from biopitch.study.f0.distributions import modulation_rates
+from biopitch.study.f0.entrants import Entrant
 from biopitch.study.f0.evaluate import choose_runs, score_taxon
 from biopitch.study.f0.intervals import group_interval, paired_differences
 from biopitch.study.f0.predict import predict_calls
-from biopitch.study.f0.settings import Run, Scoring
+from biopitch.study.f0.settings import Run, Scoring, Tracking
+from biopitch.trackers.base import Answer, Tracker
 
 
 def test_a_gap_between_notes_stays_unvoiced():
@@ -113,17 +116,26 @@ def test_the_threshold_is_the_roc_balance_point():
     )
 
 
+class Oracle(Tracker):
+    """Gives a call's own labels, with any confidence."""
+
+    def __init__(self, call, confidence_of):
+        self.call, self.confidence_of = call, confidence_of
+
+    def follow(self, task):
+        truth = self.call.reference(task.grid.time_s)
+        voiced = np.isfinite(truth)
+        return Answer([Voice(Contour(task.grid.time_s, truth, self.confidence_of(self.call, voiced), voiced))])
+
+
 @pytest.fixture
 def scored(corpus, tmp_path):
     shard, frames = str(tmp_path / "s.parquet"), str(tmp_path / "frames.parquet")
     to_table(read_calls(Folder(corpus / "howls", corpus / "howls"), "s")).to_parquet(shard)
 
     def score(confidence_of, manifest=corpus / "howls" / "manifest.csv", all_voiced=False, **how):
-        def oracle(call, time_s):
-            truth = call.reference(time_s)
-            return [Contour(time_s, truth, confidence_of(call, np.isfinite(truth)), np.isfinite(truth))]
-
-        table = predict_calls(readable_calls(shard), oracle, HOWLS["window_ms"], HOWLS["step"])
+        job = Tracking(taxon="howls", **HOWLS)
+        table = predict_calls(readable_calls(shard), lambda call: Entrant(Oracle(call, confidence_of)), job)
         (table.dropna(subset="reference_hz") if all_voiced else table).to_parquet(frames)
         index = index_calls([shard], corpus / "howls", manifest)
         calls, _ = score_taxon(
