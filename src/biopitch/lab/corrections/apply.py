@@ -125,7 +125,8 @@ def _reviewed_cells(batch: Batch, call: Call, neighbours: Neighbours) -> Cells:
     measured = measure_given_contour(
         sound, call.box, contour, others=neighbours.of(call.box), resolution_s=tracked.settings.resolution_s
     )
-    cells = measured.cells() | verdict
+    warning = next(entry.warning for entry in tracked.record.recordings if entry.file == call.file)
+    cells = measured.cells() | verdict | {"reason": "; ".join(filter(None, [measured.reason, warning]))}
     if correction.review == "accepted" and correction.original and correction.original.reliability is not None:
         cells["reliability"] = correction.original.reliability  # the contour is still the one that it judged
     return cells

@@ -29,7 +29,7 @@ _SAME_BOX = 0.5  # share of their joint time that a tier and its call have in co
 def import_pitchtiers(tracked: Results, folder: Path, paths: Sequence[Path]) -> list[str]:
     """Store each PitchTier that differs from its call's contour. Returns what to tell the user.
 
-    A tier is taken once: giving it again does not undo what was done in the browser since.
+    Giving a tier again, unchanged, does not undo what was done to its call in the browser since.
     """
     batch = Batch(tracked)
     tiers, notices = read_given_contours(paths, {entry.file: entry.path for entry in tracked.record.recordings})
@@ -49,10 +49,9 @@ def import_pitchtiers(tracked: Results, folder: Path, paths: Sequence[Path]) -> 
             for tier in own:
                 name = f"{file}: {Path(tier.path).name}"
                 content = digest([tier.time_s.tolist(), tier.f0_hz.tolist()])
-                if log.imported.get(name) == content:
-                    continue
+                is_seen = log.imported.get(name) == content
                 try:
-                    changes = _changes(batch, placed, tier, is_new=name not in log.imported)
+                    changes = _changes(batch, placed, tier, is_new=name not in log.imported, is_seen=is_seen)
                 except InputError as error:
                     notices.append(f"{tier.path} was not used: {describe(error)}")
                     continue
@@ -61,13 +60,16 @@ def import_pitchtiers(tracked: Results, folder: Path, paths: Sequence[Path]) -> 
                         other = taken_by[call.box.name].path
                         raise InputError(f"{other} and {tier.path} both change {file}, selection {call.box.name}")
                     corrections.append(correction)
-                imported[name] = content
-        if imported:
+                imported |= {} if is_seen else {name: content}
+        if imported or corrections:
             log.append(Edit(action="import PitchTiers", corrections=tuple(corrections), imported=imported))
     return [*notices, f"--contours: {len(corrections)} call(s) changed by {len(tiers)} PitchTier(s)"]
 
 
-def _changes(batch: Batch, placed: Placed, tier: GivenContour, *, is_new: bool) -> list[tuple[Call, Correction]]:
+def _changes(
+    batch: Batch, placed: Placed, tier: GivenContour, *, is_new: bool, is_seen: bool
+) -> list[tuple[Call, Correction]]:
+    """``is_new`` if no tier of this name was given before, and ``is_seen`` if this very one was."""
     recording, factor = batch.tracked.recording(tier.file), batch.time_expansion(tier.file)
     is_point = np.isfinite(tier.f0_hz)
     time_s, f0_hz = tier.time_s[is_point] / factor, tier.f0_hz[is_point] * factor  # tiers overlay the file as it plays
@@ -80,7 +82,7 @@ def _changes(batch: Batch, placed: Placed, tier: GivenContour, *, is_new: bool) 
         is_known = call.row is not None or call.correction is not None
         before = batch.contour(call) if is_known else contours.NO_FRAMES
         points = contours.placed(time_s[own], f0_hz[own])
-        if contours.is_same(points, before):
+        if (is_seen and call.correction) or contours.is_same(points, before):
             continue
         if is_new and call.row is not None and contours.is_same(points, batch.tracked.contour(call.row)):
             continue  # exported before the call was corrected in the browser, and not touched since

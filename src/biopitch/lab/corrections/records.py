@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from biopitch.core.arrays import Floats
 from biopitch.core.box import Box
@@ -93,6 +93,12 @@ class StoredContour(Record):
     time_s: Numbers
     f0_hz: Numbers  # nan where unvoiced
     confidence: Numbers  # the tracker's; nan where a person placed the frame
+
+    @model_validator(mode="after")
+    def _has_whole_frames(self) -> Self:
+        if not self.time_s.count(" ") == self.f0_hz.count(" ") == self.confidence.count(" "):
+            raise ValueError("time_s, f0_hz and confidence differ in length")
+        return self
 
     @classmethod
     def of(cls, contour: Contour) -> Self:

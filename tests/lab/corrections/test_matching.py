@@ -1,0 +1,78 @@
+"""Knowing a reviewed call again after a rerun."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from biopitch.lab.corrections.contours import placed
+from biopitch.lab.corrections.matching import match
+from biopitch.lab.corrections.records import Correction, RecordingId, StoredBox, StoredContour, TrackedCall
+
+
+def found(begin_s, end_s, f0_hz=1000.0, band=(500, 3000), name="1", channel=1, was_found=True):
+    box = StoredBox(begin_s=begin_s, end_s=end_s, low_hz=band[0], high_hz=band[1], channel=channel)
+    return TrackedCall(box=box, selection=name, f0_median_hz=f0_hz, reliability=0.5, was_found=was_found)
+
+
+def verdict(call, review="rejected", beside=(), name="it", is_added=False):
+    time_s = np.linspace(call.box.begin_s, call.box.end_s, 20)
+    return Correction(
+        call=name,
+        recording=RecordingId(file="a.wav", fingerprint="0", time_expansion=1),
+        review=review,
+        is_edited=False,
+        box=call.box,
+        contour=StoredContour.of(placed(time_s, np.full(20, call.f0_median_hz))),
+        f0_median_hz=call.f0_median_hz,
+        began_from="biopitch",
+        original=None if is_added else call,
+        beside=tuple(beside),
+    )
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.floats(-0.02, 0.02), min_size=20, max_size=20), st.integers(0, 9), st.sampled_from([0.5, 1, 2]))
+def test_a_verdict_stays_on_its_note_of_a_trill_when_boxes_and_numbers_change(jitter, rejected, octave):
+    before = [found(0.15 * n, 0.15 * n + 0.1, name=str(n + 1)) for n in range(10)]
+    edges = np.reshape(jitter, (10, 2)) + [(0.15 * n, 0.15 * n + 0.1) for n in range(10)]
+    after = [found(*edge, f0_hz=1010 * octave, band=(450, 3300), name=str(n + 2)) for n, edge in enumerate(edges)]
+    matches = match([found(-1, -0.5, name="1"), *after], [verdict(before[rejected])], 1)
+    assert matches.position_of == {"it": rejected + 1}
+    assert not matches.fragments
+
+
+def test_a_verdict_does_not_pass_to_the_other_voice_in_its_box():
+    low, high = found(1, 2, 1000), found(1, 2, 1400, name="2")
+    rejection = verdict(low, beside=[high])
+    assert match([found(1.01, 2, 1390), found(1.05, 2, 1005)], [rejection], 1).position_of == {"it": 1}
+    alone = match([found(1.01, 2, 1390)], [rejection], 1)
+    assert (alone.position_of, alone.fragments, alone.overlapped) == ({}, set(), set())
+
+
+def test_an_added_call_takes_the_place_of_one_that_is_now_found_but_not_of_its_neighbour():
+    neighbour = found(1, 2, 1400)
+    added = verdict(found(1, 2, 1000), "corrected", beside=[neighbour], is_added=True)
+    assert match([neighbour], [added], 1).position_of == {}
+    assert match([neighbour, found(1.1, 2, 1000)], [added], 1).position_of == {"it": 1}
+
+
+def test_pieces_of_a_reviewed_call_are_not_counted_twice_but_a_second_animal_is_kept():
+    pieces = [found(1, 1.3), found(1.35, 1.6), found(1.7, 2), found(1.2, 1.5, f0_hz=1500)]
+    matches = match(pieces, [verdict(found(1, 2), "accepted")], 1)
+    assert (matches.position_of, matches.fragments) == ({}, {0, 1, 2})
+
+
+def test_a_box_that_swallowed_a_rejected_call_is_flagged_and_not_rejected():
+    matches = match([found(1, 3.2)], [verdict(found(1, 2))], 1)
+    assert (matches.position_of, matches.overlapped) == ({}, {0})
+
+
+def test_another_band_or_a_tables_other_channel_is_another_call():
+    rejection = verdict(found(1, 2, was_found=False))
+    others = [found(1, 2, 5000, band=(4000, 6000), was_found=False), found(1, 2, channel=2, was_found=False)]
+    assert match(others, [rejection], 1).position_of == {}
+
+
+def test_a_changed_time_expansion_is_undone():
+    expanded = found(0.1, 0.2, 10_000, band=(5000, 30_000))
+    assert match([expanded], [verdict(found(1, 2))], 10).position_of == {"it": 0}
