@@ -3,6 +3,7 @@
 import shutil
 from functools import cache
 
+import pandas as pd
 import soundfile as sf
 from helpers import raven_table, read, tone, with_calls
 
@@ -48,7 +49,7 @@ def _tracked_once(scratch):
     write_table(folder, "a", CALLS_A[:4], ["red", "red", "blue", "blue"])
     write_table(folder, "b", CALLS_B, ["007", MARKUP])
     track(folder, exports=("raven", "pitchtiers"))
-    return folder
+    return folder.rename(scratch / "batch-to-copy")  # or each copy would fall back on these recordings
 
 
 def copy_batch(tmp_path_factory):
@@ -76,7 +77,7 @@ def edit(folder, action, call=None, **fields):
 
 def calls_of(folder):
     """calls.csv as it stands."""
-    return read(folder / "out" / "calls.csv").fillna({"review": "", "reason": "", "Bird": ""})
+    return pd.read_csv(folder / "out" / "calls.csv", converters=dict.fromkeys(["review", "reason", "Bird"], str))
 
 
 def published(folder):

@@ -114,7 +114,8 @@ def test_edits_of_a_changed_or_missing_recording_are_kept_and_reported(field):
     review_three(field)
     path, stored = field / "recordings/a.wav", (field / "out/corrections.jsonl").read_bytes()
     original = path.rename(field / "a.wav.kept").read_bytes()
-    assert "a.wav: 3 reviewed call(s) kept in corrections.jsonl but not applied" in rewrite_outputs(field / "out")[0]
+    assert "a.wav: 1 reviewed call(s) kept in corrections.jsonl but not applied" in rewrite_outputs(field / "out")[0]
+    assert calls_of(field).loc[0, "status"] == "failed"  # rather than the number that the reviewer found wrong
 
     sf.write(path, with_calls(4, RATE, [(begin, length, 1.2 * f0_hz) for begin, length, f0_hz in CALLS_A]), RATE)
     assert "not applied: the recording has changed" in " ".join(track(field).notices)

@@ -44,6 +44,8 @@ def _edit(folder: Path, recordings: Path | None, port: int, *, open_browser: boo
         threading.Thread(target=webbrowser.open, args=(editor.address,), daemon=True).start()
     editor.serve_until_stopped()
     if editor.publisher.is_up_to_date():
+        for notice in editor.publisher.notices:
+            console.print(notice)
         console.print("calls.csv and the other outputs are up to date.")
         return False
     return True

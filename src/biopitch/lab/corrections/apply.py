@@ -37,6 +37,10 @@ class _Row:
     cells: Cells = field(default_factory=dict)  # those that differ
     call: Call | None = None  # None if its frames are the source's
 
+    @property
+    def is_failure(self) -> bool:
+        return self.cells.get("status") == "failed"
+
 
 def apply_corrections(tracked: Results, folder: Path) -> Reviewed:
     """Lay the edits in ``folder`` over the tracker's own results, and measure edited calls again."""
@@ -49,23 +53,20 @@ def apply_corrections(tracked: Results, folder: Path) -> Reviewed:
     rows: list[_Row] = []
     calls: list[Call] = []
     for file, sources in tracked.calls.groupby("file", sort=False).indices.items():
-        own_rows = [_Row(source) for source in sources.tolist()]
-        if file in by_file:
-            try:
-                tracked.recording(file)  # which refuses one that is gone or has changed
-                placed = batch.place(file, by_file[file])
-                own_rows = _recording_rows(batch, placed, sources.tolist())
-                calls += placed.calls
-                unapplied[file] += placed.unapplied
-            except InputError as error:
-                unapplied[file] += [describe(error)] * len(by_file[file])
+        if file not in by_file:
+            rows += [_Row(source) for source in sources.tolist()]
+            continue
+        placed = batch.place(file, by_file[file])
+        own_rows = _recording_rows(batch, placed, sources.tolist())
         rows += own_rows
+        calls += placed.calls
+        unapplied[file] += placed.unapplied + [str(row.cells["reason"]) for row in own_rows if row.is_failure]
 
     def contour(row: int) -> Contour:
         call = rows[row].call
         if call is None or call.correction is None:
             return tracked.contour(rows[row].source)
-        return NO_FRAMES if call.correction.review == "rejected" else batch.contour(call)
+        return NO_FRAMES if call.correction.review == "rejected" or rows[row].is_failure else batch.contour(call)
 
     table = _table(tracked, rows)
     n_calls = int(((table["status"] != "failed") & table["begin_s"].notna()).sum())
@@ -121,10 +122,14 @@ def _reviewed_cells(batch: Batch, call: Call, neighbours: Neighbours) -> Cells:
     is_measured = call.row is not None and tracked.calls["status"].iat[call.row] != "failed"
     if call.row is not None and is_measured and batch.is_as_tracked(call.row, call.box, contour):
         return verdict
-    sound = tracked.recording(call.file).sound(call.box.channel or 1)
-    measured = measure_given_contour(
-        sound, call.box, contour, others=neighbours.of(call.box), resolution_s=tracked.settings.resolution_s
-    )
+    try:
+        sound = tracked.recording(call.file).sound(call.box.channel or 1)
+        others, resolution_s = neighbours.of(call.box), tracked.settings.resolution_s
+        measured = measure_given_contour(sound, call.box, contour, others=others, resolution_s=resolution_s)
+    except InputError as error:
+        # The recording has gone since it was tracked. The tracker's numbers are known to be wrong, so none are given.
+        reason = f"{describe(error)}; `biopitch review DIR --apply` measures the edit once the recording is back"
+        return MeasuredCall(call.box, "failed", reason).cells() | verdict
     warning = next(entry.warning for entry in tracked.record.recordings if entry.file == call.file)
     cells = measured.cells() | verdict | {"reason": "; ".join(filter(None, [measured.reason, warning]))}
     if correction.review == "accepted" and correction.original and correction.original.reliability is not None:

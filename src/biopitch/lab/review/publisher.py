@@ -25,6 +25,7 @@ class Publisher:
         self._command = [sys.executable, "-c", "from biopitch.cli import app; app()", "review", str(folder), "--apply"]
         self._command += ["--recordings", str(recordings)] if recordings else []
         self.problem = ""  # why the last attempt failed
+        self.notices: list[str] = []  # of the last that succeeded, such as of edits that it could not apply
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
 
@@ -57,6 +58,6 @@ class Publisher:
             with suppress(psutil.Error):
                 process.nice(_LOW_PRIORITY)
             said = process.communicate()[0].decode(errors="replace").strip()
-        self.problem = (
-            (said.splitlines() or ["it was stopped"])[-1].removeprefix("Error: ") if process.returncode else ""
-        )
+        *notices, last_line = said.splitlines() or ["it was stopped"]
+        self.problem = last_line.removeprefix("Error: ") if process.returncode else ""
+        self.notices = [] if process.returncode else notices

@@ -92,6 +92,7 @@ class _Status:
     changes: views.Changes
     is_published: bool
     problem: str
+    notices: list[str]
 
 
 def _opening(request: Request) -> str:
@@ -129,7 +130,8 @@ class Api:
         with self._desk.current():
             changes = views.changes(self._desk, since)
         is_published = self._publisher.is_up_to_date()
-        return _json(_Status(changes, is_published, "" if is_published else self._publisher.problem))
+        problem = "" if is_published else self._publisher.problem
+        return _json(_Status(changes, is_published, problem, self._publisher.notices))
 
     def call(self, request: Request, body: bytes) -> Response:
         wanted = _ById.of(request)

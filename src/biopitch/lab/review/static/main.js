@@ -4,7 +4,7 @@ import { callView } from "./call-view.js";
 import { byId } from "./dom.js";
 import { estimateView, loadSample } from "./estimate-view.js";
 import { startFilters } from "./filters.js";
-import { banner } from "./messages.js";
+import { banner, showNotices } from "./messages.js";
 import { startNavigation } from "./navigation.js";
 import { startQueueList } from "./queue-list.js";
 import { recordingView } from "./recording-view.js";
@@ -16,7 +16,7 @@ try {
   await loadBatch();
   byId("batch-name").textContent = store.name;
   document.title = `${store.name} · biopitch review`;
-  for (const notice of store.notices) banner(notice);
+  showNotices(store.notices);
   startQueueList();
   startFilters();
   startNavigation([callView, sheetView, recordingView, estimateView]);

@@ -25,6 +25,16 @@ export function banner(text, { isFailure = false, buttons = { Dismiss: () => {} 
   return shown;
 }
 
+const told = new Set();
+
+/** A banner for each text that has not had one. */
+export function showNotices(texts) {
+  for (const text of texts) {
+    if (!told.has(text)) banner(text);
+    told.add(text);
+  }
+}
+
 const standing = new Map();
 
 /** A banner that lasts as long as its cause does. An empty text takes it down. */

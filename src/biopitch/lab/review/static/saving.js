@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { byId } from "./dom.js";
-import { banner, standingBanner, toast } from "./messages.js";
+import { banner, showNotices, standingBanner, toast } from "./messages.js";
 import { store, takeChanges } from "./store.js";
 
 const POLL_MS = 1500;
@@ -105,6 +105,7 @@ async function poll() {
     const sequence = store.sequence;
     const status = await get("status", { since: sequence });
     standingBanner("server", "");
+    showNotices(status.notices);
     standingBanner("tables", status.problem && `Your edits are saved, but calls.csv lacks them: ${status.problem}`);
     if (!state.waiting && sequence === store.sequence) {
       state.isPublished = status.is_published;
