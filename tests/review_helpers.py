@@ -14,6 +14,7 @@ from biopitch.lab.publish import rewrite_outputs
 from biopitch.lab.review.actions import ACTION
 from biopitch.lab.review.desk import Desk, revision
 
+_TEXT = ("review", "reason", "Bird")
 RATE = 16_000
 MARKUP = "<img src=x onerror=window.ran=1>"
 # (begin, duration, F0). The fourth has a quieter voice at SECOND_VOICE_HZ, and the last has no box.
@@ -77,7 +78,8 @@ def edit(folder, action, call=None, **fields):
 
 def calls_of(folder):
     """calls.csv as it stands."""
-    return pd.read_csv(folder / "out" / "calls.csv", converters=dict.fromkeys(["review", "reason", "Bird"], str))
+    calls = pd.read_csv(folder / "out" / "calls.csv", dtype=dict.fromkeys(_TEXT, str))
+    return calls.fillna(dict.fromkeys(_TEXT, ""))
 
 
 def published(folder):

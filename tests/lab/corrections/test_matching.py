@@ -31,10 +31,10 @@ def verdict(call, review="rejected", beside=(), name="it", is_added=False):
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
-@given(st.lists(st.floats(-0.02, 0.02), min_size=20, max_size=20), st.integers(0, 9), st.sampled_from([0.5, 1, 2]))
-def test_a_verdict_stays_on_its_note_of_a_trill_when_boxes_and_numbers_change(jitter, rejected, octave):
+@given(st.lists(st.integers(-20, 20), min_size=20, max_size=20), st.integers(0, 9), st.sampled_from([0.5, 1, 2]))
+def test_a_verdict_stays_on_its_note_of_a_trill_when_boxes_and_numbers_change(jitter_ms, rejected, octave):
     before = [found(0.15 * n, 0.15 * n + 0.1, name=str(n + 1)) for n in range(10)]
-    edges = np.reshape(jitter, (10, 2)) + [(0.15 * n, 0.15 * n + 0.1) for n in range(10)]
+    edges = np.reshape(jitter_ms, (10, 2)) / 1000 + [(0.15 * n, 0.15 * n + 0.1) for n in range(10)]
     after = [found(*edge, f0_hz=1010 * octave, band=(450, 3300), name=str(n + 2)) for n, edge in enumerate(edges)]
     matches = match([found(-1, -0.5, name="1"), *after], [verdict(before[rejected])], 1)
     assert matches.position_of == {"it": rejected + 1}

@@ -63,8 +63,8 @@ class Reviewer:
         self.page.mouse.up()
 
     def colour_at(self, time_s, hz):
-        script = "plot.draw(); return [...plot.canvas.getContext('2d').getImageData(plot.x(given[0]), plot.y(given[1]), 1, 1).data]"
-        return self.on_plot(script, [time_s, hz])[:3]
+        pixel = "plot.canvas.getContext('2d').getImageData(plot.x(given[0]), plot.y(given[1]), 1, 1)"
+        return self.on_plot(f"plot.draw(); return [...{pixel}.data]", [time_s, hz])[:3]
 
     def queue(self):
         return self.page.eval_on_selector_all(".row", "rows => rows.map((row) => row.dataset.id)")

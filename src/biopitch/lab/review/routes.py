@@ -181,7 +181,6 @@ class Api:
         )
         headers = {
             "X-Top-Hz": str(picture.top_hz),
-            "X-Window-S": str(picture.window_s),
             "X-Range-Db": str(_PICTURE_RANGE_DB),
             "X-Noise-Db": str(-pale_noise_range_db(picture.level_db[::4, ::4])),
         }
