@@ -14,7 +14,6 @@ from sklearn.metrics import roc_curve
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.reference import frame_times, reference_f0, run_into_gaps
-from biopitch.core.voice import Voice
 from biopitch.io.annotations import pitchtier
 from biopitch.io.calls import readable_calls, to_table
 from biopitch.io.groups import find_groups, index_calls, labelled_folds
@@ -125,7 +124,7 @@ class Oracle(Tracker):
     def follow(self, task):
         truth = self.call.reference(task.grid.time_s)
         voiced = np.isfinite(truth)
-        return Answer([Voice(Contour(task.grid.time_s, truth, self.confidence_of(self.call, voiced), voiced))])
+        return Answer(Contour(task.grid.time_s, truth, self.confidence_of(self.call, voiced), voiced))
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def read_boxed(
     recordings, problems = [], []
     for item, group, has_group in zip(items, groups["group"], groups["has_group"], strict=True):
         if item.problem:
-            problems.append((item.file, "", "unreadable", item.problem))
+            problems.append((item.file if item.path else item.table, "", "unreadable", item.problem))
         elif item.calls is None:
             problems.append((item.file, "", "unlabelled", "no table of boxes"))
         else:
