@@ -25,7 +25,7 @@ def track(checkout: Path, folder: Path, *arguments: str) -> Run:
 
 
 def write_notes(path: Path, seconds: float, period_s: float) -> np.ndarray:
-    """A synthetic recording of coloured noise with a rising note in each period. Returns the times at which they begin."""
+    """A synthetic recording of coloured noise with a rising note in each period. Returns when the notes begin."""
     rng = np.random.default_rng(0)
     note = 0.1 * synthetic.voice(NOTE_HZ, RATE, (1, 0.4))
     period, lead = round(period_s * RATE), round(0.1 * RATE)

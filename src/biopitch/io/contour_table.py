@@ -68,11 +68,12 @@ def read_frames(path: Path, span: Span) -> Contour:
         text = table.read(span.stop - span.start).decode(errors="replace")
     try:
         cells = [float(cell or "nan") for line in csv.reader(io.StringIO(text, newline="")) for cell in line[2:]]
-        time_s, f0_hz, candidate_hz, confidence = np.reshape(cells, (-1, 4)).T.copy()
+        time_s, f0_hz, candidate_hz, confidence = np.array(cells).reshape(-1, 4).T.copy()
     except ValueError as error:
         raise InputError(f"{path}: not as biopitch wrote it ({error})") from None
     voiced = np.isfinite(f0_hz)
-    return Contour(time_s, np.where(voiced, f0_hz, candidate_hz), confidence, voiced)
+    candidate_hz[voiced] = f0_hz[voiced]
+    return Contour(time_s, candidate_hz, confidence, voiced)
 
 
 def write_index(folder: Path, index: ContourIndex) -> None:

@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ from biopitch.lab.batch import TrackRequest, run_track
 from biopitch.lab.dispatch import Workers
 from biopitch.lab.publish import RECORDINGS
 
-Tables = StrPath | Sequence[StrPath] | pd.DataFrame | None
+Tables: TypeAlias = StrPath | Sequence[StrPath] | pd.DataFrame | None
 
 _SAMPLES_FILE = "samples.wav"
 _LISTED_FILES = 5
