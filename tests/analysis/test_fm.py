@@ -9,7 +9,7 @@ import biopitch
 from biopitch.analysis.fm import degrade, mp
 from biopitch.analysis.fm.analysis import METHODS
 from biopitch.analysis.fm.frames import Framed
-from biopitch.analysis.fm.recordings import measure
+from biopitch.analysis.fm.recordings import load, measure
 from biopitch.analysis.fm.settings import FEATURES, Analysis
 from biopitch.study import synthetic
 from biopitch.study.fm.robustness import robustness
@@ -115,6 +115,45 @@ def test_a_bad_file_is_a_row_with_its_reason(tmp_path, samples, rate, status, re
     assert rows["status"].tolist() == [status] * 4
     assert rows["reason"].str.contains(reason).all()
     assert (rows[list(FEATURES)].isna() == (status == "failed")).all(axis=None)
+
+
+def status_of(tmp_path, samples, rate):
+    sf.write(tmp_path / "a.wav", samples, rate)
+    (row,) = measure(tmp_path / "a.wav", "a.wav", ["ss"], Analysis())
+    assert np.isfinite(row["freq_med"])
+    return row["status"], row["reason"]
+
+
+def pips(frequency_hz, rate, on_s):
+    time = np.arange(rate) / rate
+    return 0.3 * np.sin(2 * np.pi * frequency_hz * time + 1) * (time % 0.1 < on_s)
+
+
+@pytest.mark.parametrize(
+    ("samples", "rate"),
+    [
+        (pips(45_013, 250_000, 0.003) + noise(1, 250_000), 250_000),
+        (pips(45_013, 250_000, 0.003), 250_000),
+        (pips(500, RATE, 1), RATE),
+        (noise(0.05, RATE), RATE),
+        (noise(30, RATE), RATE),
+        (np.cumsum(noise(2, RATE, 0.001)), RATE),
+    ],
+    ids=["bat", "bat without noise", "hum", "brief noise", "long noise", "brown noise"],
+)
+def test_a_band_with_nothing_but_noise_is_flagged(tmp_path, samples, rate):
+    assert status_of(tmp_path, samples, rate) == ("flagged", "nothing but noise between 2000 and 10000 Hz")
+
+
+@pytest.mark.parametrize(("frequency_hz", "on_s"), [(4000, 0.02), (4000, 1), (2050, 1)])
+def test_a_faint_song_or_steady_tone_is_not_flagged(tmp_path, frequency_hz, on_s):
+    assert status_of(tmp_path, 0.1 * pips(frequency_hz, RATE, on_s) + noise(1, RATE, 0.03), RATE) == ("ok", "")
+
+
+def test_no_real_song_is_taken_for_noise(data):
+    songs = sorted((data / "birdsong").glob("*/XC*"))
+    assert len(songs) == 110
+    assert [song.name for song in songs if "noise" in load(song, Analysis())[1].reason] == []
 
 
 def test_only_the_first_minutes_are_analysed(tmp_path):

@@ -71,7 +71,9 @@ def percentiles(values: Floats, weights: Floats, levels: tuple[float, ...]) -> l
     order = values.argsort()
     ordered_weights = weights[order] + 1e-15  # a lone frame stands for no time at all
     summed = ordered_weights.cumsum()
-    return np.interp([level / 100 * summed[-1] for level in levels], summed - ordered_weights / 2, values[order]).tolist()
+    return np.interp(
+        [level / 100 * summed[-1] for level in levels], summed - ordered_weights / 2, values[order]
+    ).tolist()
 
 
 def median_of_strokes_hz(voiced: list[Stroke]) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from biopitch.analysis.measures.contour import Stroke, median_of_strokes_hz, percentiles
 from biopitch.analysis.measures.fundamental import Fundamental, best_estimate, follow_strokes
-from biopitch.analysis.measures.resolution import choose_resolution
+from biopitch.analysis.measures.resolution import Pace, find_pace
 from biopitch.core.arrays import Floats
 from biopitch.core.sound import Sound
 from biopitch.dsp.smoothing import running_mean, smoothing_spline
@@ -63,21 +63,22 @@ class Curve:
 def trace_curve(sound: Sound, strokes: list[Stroke], resolution_s: float | None) -> Curve:
     """Refine a contour's strokes by the audio, and smooth them to a given resolution or the call's own."""
     fundamentals = follow_strokes(sound, strokes)
-    if resolution_s is None:
-        resolution_s = choose_resolution(fundamentals)
-    pieces = [_smooth(fundamental, resolution_s) for fundamental in fundamentals]
-    return Curve(pieces, resolution_s, median_of_strokes_hz(strokes))
+    pace = find_pace(fundamentals)
+    if resolution_s is not None:
+        pace = pace._replace(resolution_s=resolution_s)
+    pieces = [_smooth(fundamental, pace) for fundamental in fundamentals]
+    return Curve(pieces, pace.resolution_s, median_of_strokes_hz(strokes))
 
 
-def _smooth(fundamental: Fundamental, resolution_s: float) -> Piece:
+def _smooth(fundamental: Fundamental, pace: Pace) -> Piece:
     time_s, step_s = fundamental.time_s, fundamental.step_s
     if len(time_s) < 3:
         return Piece(fundamental.stroke, time_s, fundamental.contour_oct)
-    cutoff_hz = 1 / (2 * resolution_s)
-    octaves = best_estimate(fundamental, cutoff_hz)
+    cutoff_hz = 1 / (2 * pace.resolution_s)
+    octaves = best_estimate(fundamental, cutoff_hz, is_regular=pace.is_regular)
 
     span_s = time_s[-1] - time_s[0]
-    n_points = max(_FEWEST_POINTS, math.ceil(_POINTS_PER_STEP * span_s / resolution_s))
+    n_points = max(_FEWEST_POINTS, math.ceil(_POINTS_PER_STEP * span_s / pace.resolution_s))
     if n_points < len(time_s) / 2:
         fewer_s = np.linspace(time_s[0], time_s[-1], n_points)
         octaves = np.interp(fewer_s, time_s, running_mean(octaves, len(time_s) / n_points))

@@ -25,9 +25,12 @@ _EDGE_SHARE = 0.15  # of the stroke: the limit where frames are few
 _EDGE_POWER = 0.1  # a sound ends where it has fallen by 10 dB
 _OUTWARDS = (np.arange(-64, 32).reshape(3, 32) + 0.5) / 32  # three stretches, in reaches from an end
 
+_POWER_SMOOTHING = 1 / 6  # of the stroke
+
 _BAND_PER_RATE = 2.0  # a band's half-width over the fastest modulation wanted: room for two sidebands
 _JUDGED_OVER = 12.0  # independent values on which the audio's clarity is judged
 _NOISE_MARGIN = 1.5  # a correction with this many times the noise's power is half believed
+_REGULAR_MARGIN = 0.5  # the same for a buzz, part of which an echo turns into modulation of the amplitude
 _TRACKER_ERROR_OCT = 10 / 1200  # noise that is much smaller than this does no harm
 
 # A contour that stays further than this from the fundamental is meant to, or follows another sound.
@@ -42,6 +45,7 @@ class Fundamental(NamedTuple):
     stroke: Stroke
     time_s: Floats
     contour_oct: Floats  # log2 of the contour's F0
+    power: Floats  # of the fundamental, smoothed; zero if the audio was not followed
     bands_hz: Floats  # half-widths, from the widest
     offset: Floats  # of the audio's frequency from the contour
     noise: Floats  # as large as the part of ``offset`` that noise, echoes and neighbours cause
@@ -63,7 +67,8 @@ def _from_frames(stroke: Stroke) -> Fundamental:
     """The contour alone, for a stroke that is too brief or too long to follow in the audio."""
     time_s = np.linspace(stroke.time_s[0], stroke.time_s[-1], len(stroke.time_s))
     nothing = np.zeros((0, len(time_s)))
-    return Fundamental(stroke, time_s, np.interp(time_s, stroke.time_s, stroke.octaves), np.zeros(0), nothing, nothing)
+    contour_oct = np.interp(time_s, stroke.time_s, stroke.octaves)
+    return Fundamental(stroke, time_s, contour_oct, np.zeros(len(time_s)), np.zeros(0), nothing, nothing)
 
 
 def follow_strokes(sound: Sound, strokes: list[Stroke]) -> list[Fundamental]:
@@ -115,9 +120,18 @@ def _follow(sound: Sound, stroke: Stroke, room: _Room) -> Fundamental:
     offset, noise = partial.offset[:, first:last] * to_octaves, partial.wobble[:, first:last] * to_octaves
 
     departure_s = min(_DEPARTURE_FRAMES * stroke.hop_s, _DEPARTURE_PERIODS / f0_hz)
-    lasting = running_mean(offset, departure_s * sound.rate / step)
-    offset -= lasting * np.interp(np.abs(lasting), [_AGREES_OCT, _DEPARTS_OCT], [0, 1])
-    return Fundamental(stroke, time_s[first:last], np.log2(contour_hz), bands_hz, offset, noise)
+    offset -= _departure(offset, departure_s * sound.rate / step)
+    power = np.maximum(running_mean(partial.power[1, first:last], _POWER_SMOOTHING * (last - first)), 0)
+    return Fundamental(stroke, time_s[first:last], np.log2(contour_hz), power, bands_hz, offset, noise)
+
+
+def _departure(offset: Floats, width: float) -> Floats:
+    """The part of the offset that lasts ``width`` values or more and is no small error, so that the contour keeps it."""
+    lasting = running_mean(offset, width)
+    # A stroke that departs in general is left alone even where it happens to cross the fundamental.
+    distance = np.abs(lasting)
+    distance = np.maximum(distance, distance[0].mean())
+    return lasting * np.interp(distance, [_AGREES_OCT, _DEPARTS_OCT], [0, 1])
 
 
 def _read_padded(sound: Sound, start: int, stop: int) -> Floats:
@@ -145,7 +159,7 @@ def _with_heard_edges(stroke: Stroke, time_s: Floats, power: Floats, reach_s: fl
     return stroke._replace(begin_s=begin_s, end_s=end_s)
 
 
-def best_estimate(fundamental: Fundamental, fastest_hz: float) -> Floats:
+def best_estimate(fundamental: Fundamental, fastest_hz: float, *, is_regular: bool) -> Floats:
     """Log2 of F0: the contour, corrected by the audio as far as that is clear. Its mean remains the contour's."""
     if not len(fundamental.bands_hz):
         return fundamental.contour_oct
@@ -156,6 +170,6 @@ def best_estimate(fundamental: Fundamental, fastest_hz: float) -> Floats:
 
     width = _JUDGED_OVER / (float(shares @ fundamental.bands_hz) * fundamental.step_s)
     offset_power, noise_power = running_mean(np.array([offset, noise]) ** 2, width)
-    doubt = _NOISE_MARGIN * noise_power / (offset_power + _TRACKER_ERROR_OCT**2)
+    doubt = (_REGULAR_MARGIN if is_regular else _NOISE_MARGIN) * noise_power / (offset_power + _TRACKER_ERROR_OCT**2)
     correction = offset / (1 + np.square(np.square(doubt)))
     return fundamental.contour_oct + correction - correction.mean()

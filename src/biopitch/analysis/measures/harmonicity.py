@@ -47,6 +47,8 @@ def measure(excerpt: Excerpt, curve: Curve | None) -> Harmonicity:
 
     size = min(max(_FEWEST_SAMPLES, round(window_s * in_band.rate)), _MOST_SAMPLES)
     time_s = excerpt.spread_over(excerpt.is_call, window_s / 2, min(_MOST_FRAMES, _MOST_SAMPLES // size))
+    inset_s = min(window_s, heard_s[-1] - heard_s[0]) / 2  # a call's onset is not noise
+    time_s = time_s.clip(heard_s[0] + inset_s, heard_s[-1] - inset_s)
     frames = in_band.windowed(time_s - call.start / call.rate, size)
     correlation = _periodicity(frames).clip(*_CORRELATION_LIMITS)
     return Harmonicity(hnr_db=float(np.mean(10 * np.log10(correlation / (1 - correlation)))))

@@ -1,120 +1,136 @@
-"""Choose the time resolution of a call's contour: fine enough for its fastest real modulation, and no finer."""
+"""Choose the time resolution of a call's contour: fine enough for its fastest real modulation, and no finer.
+
+Modulation is real if it is deep, or if it is regular. Both are read from the spectrum of the call's F0.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
+from scipy.ndimage import correlate1d
 
-from biopitch.analysis.measures.fundamental import Fundamental
+from biopitch.analysis.measures.fundamental import BANDS, Fundamental
 from biopitch.core.arrays import Floats
 
 _CELLS_PER_OCTAVE = 8
-_RATES_HZ = 2 ** np.arange(-10, 18, 1 / _CELLS_PER_OCTAVE)  # the centres of the modulation spectrum's cells
+_RATES_HZ = 2 ** np.arange(-8, 17, 1 / _CELLS_PER_OCTAVE)  # the centres of the spectrum's cells
+_FAINT = 0.1  # of the call's highest power: a moment this weak counts half, so that echoes hide no buzz
+
 _STEPS_PER_STROKE = 16  # at the coarsest
-_STEPS_PER_CYCLE = 5  # of a regular modulation, which then keeps 97% of its depth
-_STEPS_PER_WIGGLE = 5
+_STEPS_PER_CYCLE = 5  # of the fastest modulation, which then keeps 97% of its depth
 
 _NEGLIGIBLE_OCT = 18 / 1200  # RMS of the smallest wave that has inflections
 _NOISE_MARGIN = 1.5  # because the noise is itself estimated
-# Each time that noise or an echo cancels the call, its frequency spikes. That adds a flat floor to the modulation
-# spectrum, which the amplitude's lacks. This multiple of the noise's mean density covers it in field recordings.
+# Each time that noise or an echo cancels the call, its frequency spikes. That adds a flat floor to the spectrum,
+# which the amplitude's lacks. This multiple of the noise's mean density covers it in field recordings.
 _SPIKE_MARGIN = 6.0
+_OCTAVE = np.ones(_CELLS_PER_OCTAVE + 1)
 
+_LINE = np.ones(3)  # the cells that a regular modulation fills
+_FLANKS = np.array([1, 1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1, 1]) * len(_LINE) / 8  # they stop short of its harmonic
 _SHALLOWEST_LINE_OCT = 8 / 1200  # RMS
+_LINE_OVER_NOISE = 2.0  # in power. Beats with a neighbour give 1
+_LINE_OVER_FLANKS = 7.0  # in power. Real buzzes give over 10, even in a forest
+_LINE_CHANCE = 40.0  # over the number of cycles, is added to that: a spectrum of few cycles has peaks by chance
 _FEWEST_CYCLES = 3  # in a stroke
-_LINE_CELLS = 3
-_LINE_OVER_NOISE = 2.0
-_LINE_OVER_FLANKS = 3.0
-_LINE_CHANCE = 16.0  # over the number of cycles, is added to that: a spectrum of few cycles has peaks by chance
 
 
-class _ModulationSpectrum(NamedTuple):
-    """Mean squares, in octaves squared, in the cells of ``_RATES_HZ``."""
+class Pace(NamedTuple):
+    """How fast a call's pitch moves."""
 
-    pitch: Floats
-    noise: Floats
-    spikes: Floats
+    resolution_s: float  # modulation that rises or falls in this time is halved by the smoothing
+    is_regular: bool  # whether it has a buzz, trill or vibrato
 
 
-def choose_resolution(fundamentals: list[Fundamental]) -> float:
-    """The resolution in seconds. Modulation that rises or falls in this time is halved by the smoothing."""
+class _Spectrum(NamedTuple):
+    """Mean squares of F0, in octaves squared, in the cells of ``_RATES_HZ``."""
+
+    deep: Floats  # beyond what noise explains
+    pitch: Floats  # by (band, cell)
+    noise: Floats  # likewise
+
+
+def find_pace(fundamentals: list[Fundamental]) -> Pace:
     durations_s = np.array([fundamental.stroke.duration_s for fundamental in fundamentals])
-    voiced_s = float(durations_s.sum())
-    if not voiced_s > 0:
-        return math.nan
-    total = np.zeros((len(_ModulationSpectrum._fields), len(_RATES_HZ)))
-    for fundamental, duration_s in zip(fundamentals, durations_s, strict=True):
-        if len(fundamental.time_s) > 3:
-            total += np.array(_modulation_spectrum(fundamental)) * (duration_s / voiced_s)
-    spectrum = _ModulationSpectrum(*total)
-
-    typical_stroke_s = float(durations_s @ durations_s) / voiced_s
-    steps_per_s = max(
-        _STEPS_PER_STROKE / typical_stroke_s,
-        _STEPS_PER_WIGGLE * _fastest_deep_modulation_hz(spectrum),
-        _STEPS_PER_CYCLE * _fastest_regular_modulation_hz(spectrum, typical_stroke_s, voiced_s),
-    )
-    return 1 / steps_per_s
+    if not durations_s.sum() > 0:
+        return Pace(math.nan, is_regular=False)
+    typical_stroke_s = float(durations_s @ durations_s / durations_s.sum())
+    spectrum, counted_s = _call_spectrum(fundamentals)
+    regular_hz = _regular_modulation_hz(spectrum, typical_stroke_s, counted_s)
+    fastest_hz = max(regular_hz, _fastest_deep_modulation_hz(spectrum.deep))
+    steps_per_s = max(_STEPS_PER_STROKE / typical_stroke_s, _STEPS_PER_CYCLE * fastest_hz)
+    return Pace(1 / steps_per_s, is_regular=regular_hz > 0)
 
 
-def _modulation_spectrum(fundamental: Fundamental) -> _ModulationSpectrum:
-    """Each rate is read in the narrowest band that passes it, since that holds the least noise."""
-    n_values, bands_hz = len(fundamental.time_s), fundamental.bands_hz
-    rates_hz = np.arange(1, n_values) / (2 * n_values * fundamental.step_s)
-    cells = np.rint(_CELLS_PER_OCTAVE * np.log2(rates_hz / _RATES_HZ[0])).astype(int).clip(0, len(_RATES_HZ) - 1)
+def _call_spectrum(fundamentals: list[Fundamental]) -> tuple[_Spectrum, float]:
+    """The mean of the strokes' spectra, and the seconds of sound on which it rests."""
+    faint_power = _FAINT * max(fundamental.power.max() for fundamental in fundamentals)
+    deep, (pitch, noise) = np.zeros(len(_RATES_HZ)), np.zeros((2, len(BANDS), len(_RATES_HZ)))
+    counted_s = 1e-30
+    for fundamental in fundamentals:
+        n_values, duration_s = len(fundamental.time_s), fundamental.stroke.duration_s
+        if n_values < 4:
+            continue
+        is_heard = fundamental.power.max() > 0
+        weight = fundamental.power / (fundamental.power + faint_power) if is_heard else np.ones(n_values)
+        counted_s += float(weight.sum()) / n_values * duration_s
 
-    def pooled(power: Floats) -> Floats:
-        return np.bincount(cells, power, len(_RATES_HZ))
+        rates_hz = np.arange(1, n_values) / (2 * n_values * fundamental.step_s)
+        cells = np.searchsorted(_RATES_HZ[:-1], rates_hz * 2 ** (-0.5 / _CELLS_PER_OCTAVE))
+        firsts = np.searchsorted(cells, filled := np.unique(cells))
+        stroke = _stroke_spectrum(fundamental, weight, rates_hz)
+        for total, power in zip((deep, pitch, noise), stroke, strict=True):
+            total[..., filled] += duration_s * np.add.reduceat(power, firsts, axis=-1)
+    return _Spectrum(deep / counted_s, pitch / counted_s, noise / counted_s), counted_s
 
+
+def _stroke_spectrum(fundamental: Fundamental, weight: Floats, rates_hz: Floats) -> _Spectrum:
+    """At each of ``rates_hz``, not yet pooled into cells."""
+    bands_hz = fundamental.bands_hz
     if not len(bands_hz):
-        nothing = np.zeros(len(_RATES_HZ))
-        return _ModulationSpectrum(pooled(_power_by_rate(fundamental.contour_oct)), nothing, nothing)
-    pitch, noise = _power_by_rate(np.array([fundamental.contour_oct + fundamental.offset, fundamental.noise]))
-    band = np.log2(bands_hz[0] / (2 * rates_hz)).astype(int).clip(0, len(bands_hz) - 1)
-    each_rate = np.arange(len(rates_hz))
-    mean_noise = noise.sum(axis=1) * rates_hz[0] / bands_hz
-    return _ModulationSpectrum(pooled(pitch[band, each_rate]), pooled(noise[band, each_rate]), pooled(mean_noise[band]))
+        pitch = _power_by_rate(fundamental.contour_oct, weight)
+        return _Spectrum(pitch, pitch, np.zeros_like(pitch))
+    pitch, noise = _power_by_rate(np.array([fundamental.contour_oct + fundamental.offset, fundamental.noise]), weight)
+    spikes = noise.sum(axis=1) * rates_hz[0] / bands_hz
+    deep = pitch - _NOISE_MARGIN * noise - _SPIKE_MARGIN * spikes[:, None]
+    # Each rate is read in the narrowest band that passes it, since that holds the least noise.
+    band = np.count_nonzero(bands_hz[1:, None] >= 2 * rates_hz, axis=0)
+    return _Spectrum(deep[band, np.arange(len(rates_hz))], pitch, noise)
 
 
-def _power_by_rate(values: Floats) -> Floats:
+def _power_by_rate(values: Floats, weight: Floats) -> Floats:
     """Along the last axis, and without the straight line that smoothing would keep anyway."""
-    n_values = values.shape[-1]
-    ramp = np.arange(n_values) - (n_values - 1) / 2
-    slope = values @ ramp / (ramp @ ramp)
-    return fft.dct(values - slope[..., None] * ramp, norm="ortho")[..., 1:] ** 2 / n_values
+    n_values, total = values.shape[-1], weight.sum()
+    ramp = np.arange(n_values) - np.arange(n_values) @ weight / total
+    mean = values @ weight / total
+    slope = values @ (weight * ramp) / (weight @ ramp**2 + 1e-30)
+    wiggles = values - mean[..., None] - slope[..., None] * ramp
+    return fft.dct(wiggles * np.sqrt(weight), norm="ortho")[..., 1:] ** 2 / n_values
 
 
-def _summed(power: Floats, n_cells: int) -> Floats:
-    return np.convolve(power, np.ones(n_cells), "same")
-
-
-def _fastest_deep_modulation_hz(spectrum: _ModulationSpectrum) -> float:
+def _fastest_deep_modulation_hz(deep: Floats) -> float:
     """The rate above which too little real modulation is left to make an inflection; 0 if there is none."""
-    excess = spectrum.pitch - _NOISE_MARGIN * spectrum.noise - _SPIKE_MARGIN * spectrum.spikes
     # A cell counts only as far as the octave around it also exceeds the noise.
-    surplus = np.maximum(excess, 0)
-    octave = _CELLS_PER_OCTAVE + 1
-    confirmed = np.maximum(_summed(excess, octave), 0) / (_summed(surplus, octave) + 1e-30)
+    surplus = np.maximum(deep, 0)
+    confirmed = np.maximum(np.convolve(deep, _OCTAVE, "same"), 0) / (np.convolve(surplus, _OCTAVE, "same") + 1e-30)
     faster_oct = np.sqrt(np.cumsum((surplus * confirmed)[::-1]))
     return float(np.interp(_NEGLIGIBLE_OCT, faster_oct, _RATES_HZ[::-1], right=0))
 
 
-def _fastest_regular_modulation_hz(spectrum: _ModulationSpectrum, stroke_s: float, voiced_s: float) -> float:
-    """The rate of the fastest line in the spectrum, as a buzz or vibrato makes, however shallow; 0 if there is none."""
-    line, noise = _summed(spectrum.pitch, _LINE_CELLS), _summed(spectrum.noise, _LINE_CELLS)
-    beside = _summed(spectrum.pitch, 2 * _LINE_CELLS + 1) * _LINE_CELLS / (2 * _LINE_CELLS + 1)
-    distance = 2 * _LINE_CELLS - 1
-    flanks = np.full(len(beside), np.inf)
-    flanks[distance:-distance] = np.maximum(beside[: -2 * distance], beside[2 * distance :])
+def _regular_modulation_hz(spectrum: _Spectrum, stroke_s: float, counted_s: float) -> float:
+    """The rate of the steepest line in the spectrum of any band, however shallow; 0 if there is none."""
+    line = correlate1d(spectrum.pitch, _LINE)
     is_line = (
         (line > _SHALLOWEST_LINE_OCT**2)
-        & (line > _LINE_OVER_NOISE * noise)
-        & (line > (_LINE_OVER_FLANKS + _LINE_CHANCE / (_RATES_HZ * voiced_s)) * flanks)
-        & (_RATES_HZ * stroke_s > _FEWEST_CYCLES)
+        & (line > _LINE_OVER_NOISE * correlate1d(spectrum.noise, _LINE))
+        & (line > (_LINE_OVER_FLANKS + _LINE_CHANCE / (counted_s * _RATES_HZ)) * correlate1d(spectrum.pitch, _FLANKS))
+        & (stroke_s * _RATES_HZ > _FEWEST_CYCLES)
     )
     if not is_line.any():
         return 0.0
-    fastest = np.flatnonzero(is_line)[-1]
-    around = slice(max(0, fastest - _LINE_CELLS), fastest + 2)
-    return float(np.average(_RATES_HZ[around], weights=spectrum.pitch[around]))
+    # Chosen by slope, a buzz wins over a slow trill that carries it, but not over its own weaker harmonics.
+    power = np.where(is_line, line, 0).max(axis=0)
+    steepest = int(np.argmax(power * _RATES_HZ**2))
+    around = slice(max(0, steepest - len(_LINE)), steepest + len(_LINE))
+    return float(_RATES_HZ[around] @ power[around] / power[around].sum())
