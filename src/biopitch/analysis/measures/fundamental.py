@@ -126,7 +126,7 @@ def _follow(sound: Sound, stroke: Stroke, room: _Room) -> Fundamental:
 
 
 def _departure(offset: Floats, width: float) -> Floats:
-    """The part of the offset that lasts ``width`` values or more and is no small error, so that the contour keeps it."""
+    """The part of the offset that is too large for an error, and lasts ``width`` values or more."""
     lasting = running_mean(offset, width)
     # A stroke that departs in general is left alone even where it happens to cross the fundamental.
     distance = np.abs(lasting)

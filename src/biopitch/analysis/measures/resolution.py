@@ -30,6 +30,7 @@ _OCTAVE = np.ones(_CELLS_PER_OCTAVE + 1)
 _LINE = np.ones(3)  # the cells that a regular modulation fills
 _FLANKS = np.array([1, 1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1, 1]) * len(_LINE) / 8  # they stop short of its harmonic
 _SHALLOWEST_LINE_OCT = 8 / 1200  # RMS
+_DEEP_LINE_OCT = 28 / 1200  # RMS; a shallower line must stand out more, in proportion to its power
 _LINE_OVER_NOISE = 2.0  # in power. Beats with a neighbour give 1
 _LINE_OVER_FLANKS = 7.0  # in power. Real buzzes give over 10, even in a forest
 _LINE_CHANCE = 40.0  # over the number of cycles, is added to that: a spectrum of few cycles has peaks by chance
@@ -121,10 +122,11 @@ def _fastest_deep_modulation_hz(deep: Floats) -> float:
 def _regular_modulation_hz(spectrum: _Spectrum, stroke_s: float, counted_s: float) -> float:
     """The rate of the steepest line in the spectrum of any band, however shallow; 0 if there is none."""
     line = correlate1d(spectrum.pitch, _LINE)
+    least_ratio = (_LINE_OVER_FLANKS + _LINE_CHANCE / (counted_s * _RATES_HZ)) * np.maximum(1, _DEEP_LINE_OCT**2 / (line + 1e-30))
     is_line = (
         (line > _SHALLOWEST_LINE_OCT**2)
         & (line > _LINE_OVER_NOISE * correlate1d(spectrum.noise, _LINE))
-        & (line > (_LINE_OVER_FLANKS + _LINE_CHANCE / (counted_s * _RATES_HZ)) * correlate1d(spectrum.pitch, _FLANKS))
+        & (line > least_ratio * correlate1d(spectrum.pitch, _FLANKS))
         & (stroke_s * _RATES_HZ > _FEWEST_CYCLES)
     )
     if not is_line.any():
