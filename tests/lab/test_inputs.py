@@ -101,6 +101,21 @@ def test_a_lone_table_is_used_and_said_to_be_unless_its_folder_is_another_record
     assert measured(run("audio", "tables")) == {}
 
 
+def test_a_row_for_another_site_fails_even_if_this_site_has_no_row_of_that_name():
+    record("B/1.wav", "B/2.wav")
+    write("t.csv", "file,start,end\nD:/old/A/1.wav,0.3,0.7\nD:/old/B/2.wav,0.3,0.7\n")
+    write("tables/A/1.txt", BOX)
+    write("tables/B/2.txt", BOX)
+    assert list(measured(run("B", "t.csv"))) == list(measured(run("B", "tables"))) == ["2.wav"]
+
+
+def test_tables_made_on_several_computers_work_together():
+    record("audio/1.wav", "audio/2.wav", "audio/3.wav")
+    paths = [Path("audio/1.wav").absolute(), "C:\\Users\\a\\day1\\2.wav", "C:\\Users\\a\\day2\\3.wav"]
+    write("t.csv", "file,start,end\n" + "".join(f"{path},0.3,0.7\n" for path in paths))
+    assert list(measured(run("audio", "t.csv"))) == ["1.wav", "2.wav", "3.wav"]
+
+
 def test_two_sites_rows_are_both_refused_on_a_recording_that_could_be_eithers():
     record("audio/rec.wav")
     write("t.csv", "file,start,end\nA/rec.wav,0.3,0.7\nB/rec.wav,0.3,0.7\n")

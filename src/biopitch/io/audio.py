@@ -76,7 +76,7 @@ class _PlainWav:
 
 
 def _open_source(path: Path, wav: WavHeader | None) -> _Source:
-    if wav and not wav.is_compressed:
+    if wav and wav.encoding:
         try:
             plain = _PlainWav(path)
             if plain.n_samples == wav.n_frames:
@@ -85,14 +85,14 @@ def _open_source(path: Path, wav: WavHeader | None) -> _Source:
             pass
     from biopitch.io.decoder import Decoder  # slow to import, and most batches are all WAV
 
-    return Decoder(path, to_end_of_file=wav is not None and wav.n_frames != wav.stated_frames)
+    return Decoder(path, wav)
 
 
-def _stated_expansion(wav: WavHeader, header_rate: int) -> float | None:
+def _stated_expansion(wav: WavHeader) -> float | None:
     """The factor that the metadata settles; None if it gives none, and NaN if it contradicts itself."""
     if wav.true_rate is None:
         return wav.time_expansion
-    ratio = wav.true_rate / header_rate
+    ratio = wav.true_rate / wav.rate
     if math.isclose(ratio, 1, rel_tol=_RATE_TOLERANCE):  # the header has the true rate, whatever TE says
         return None if wav.time_expansion is None else 1.0
     if wav.time_expansion is None:  # either expanded, or resampled with its old metadata kept
@@ -124,7 +124,7 @@ class Recording:
 
     def _settle(self, given: float | None) -> float:
         wav = self._wav
-        stated = _stated_expansion(wav, self._source.rate) if wav else None
+        stated = _stated_expansion(wav) if wav else None
         if not (wav and stated and math.isnan(stated)):
             return stated or given or 1.0
         if given:
@@ -138,7 +138,7 @@ class Recording:
     @property
     def length_is_cheap(self) -> bool:
         """Whether the length is known without going through the file."""
-        return self._wav is not None and not self._wav.is_compressed
+        return self._wav is not None and self._wav.encoding is not None
 
     @cached_property
     def n_samples(self) -> int:
@@ -161,10 +161,12 @@ class Recording:
         return "; ".join(filter(None, faults))
 
     def _length_fault(self) -> str:
-        if self._wav and not self._wav.is_compressed:
+        if self._wav and self._wav.encoding:
             stated, slack = self._wav.stated_frames, 0
             if stated is None or stated < self.n_samples:
                 return f"unfinished file: its header leaves out audio, and all {self.duration_s:.6g} s are read"
+        elif self._wav and self._wav.n_frames != self._wav.stated_frames:
+            return f"file unfinished or cut short: its header misstates its length, which is {self.duration_s:.6g} s"
         else:
             stated, slack = self._source.stated_samples, _CODEC_PADDING
         if stated and stated > self.n_samples + slack:

@@ -13,6 +13,7 @@ from av.container import InputContainer
 from biopitch.core.arrays import Floats
 from biopitch.core.errors import InputError
 from biopitch.io.endings import ending_fault, is_chained_ogg
+from biopitch.io.wav import WavHeader
 
 # FFmpeg would also follow playlists, whatever their suffix, to other files and to the network.
 _CONTAINERS = "wav,w64,aiff,caf,au,flac,wv,mp3,aac,mov,ogg,asf,matroska"
@@ -35,10 +36,10 @@ class Decoder:
 
     block_samples = 2**17  # each block costs a lead-in as well
 
-    def __init__(self, path: Path, *, to_end_of_file: bool) -> None:
-        """``to_end_of_file`` ignores the length in a WAV's header."""
+    def __init__(self, path: Path, wav: WavHeader | None) -> None:
         self._path = path
-        self._options = {"format_whitelist": _CONTAINERS, "ignore_length": str(int(to_end_of_file))}
+        self._encoding = wav.encoding if wav else None
+        self._options = _options(wav)
         self._files = ExitStack()
         self._container = self._files.enter_context(self._open())
         if self._container.format.name == "mp3" and not self._container.streams.audio[0].start_time:
@@ -58,7 +59,7 @@ class Decoder:
         self._samples_per_tick = (stream.time_base or 1) * self.rate
         self._stated_ticks = stream.duration
         # Where timestamps are coarse (WMA, WebM), estimated (compressed WAV) or restart, samples are counted instead.
-        is_estimated = self._format == "wav" and not stream.codec_context.name.startswith("pcm")
+        is_estimated = self._format == "wav"
         self._can_seek = self._samples_per_tick <= 1 and not is_estimated and not is_chained_ogg(path)
         self._counted: Generator[_Piece] | None = None
         self._last_counted: _Piece | None = None
@@ -71,7 +72,9 @@ class Decoder:
         # Python does the reading, so that a failing drive raises OSError, and FFmpeg's errors all mean bad content.
         with self._path.open("rb") as file:
             try:
-                container = av.open(file, "r", container_options=self._options, metadata_errors="ignore")
+                container = av.open(
+                    file, "r", self._encoding, container_options=self._options, metadata_errors="ignore"
+                )
             except MemoryError:
                 raise
             except av.FFmpegError:
@@ -176,6 +179,18 @@ class Decoder:
                 if piece.stop >= stop:
                     break
         return samples, int(np.count_nonzero(~decoded))
+
+
+def _options(wav: WavHeader | None) -> dict[str, str]:
+    """How to open a file. A WAV that comes here has a faulty header, so FFmpeg is shown only its samples."""
+    if wav and wav.encoding:
+        return {
+            "sample_rate": str(wav.rate),
+            "ch_layout": f"{wav.channels}C",
+            "skip_initial_bytes": str(wav.audio_start),
+        }
+    is_misstated = wav is not None and wav.n_frames != wav.stated_frames
+    return {"format_whitelist": _CONTAINERS, "ignore_length": str(int(is_misstated))}
 
 
 @contextmanager

@@ -21,7 +21,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets and annotation t
 _DELIMITERS = "\t,;| "
 _HEADER_WITHIN_LINES = 50
 _NEEDS_ITS_QUOTES = re.compile(r'(?:^|\t)"[^"\t\n]*(?:[,;\t\n]|"")', re.MULTILINE)
-_SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|count)\b[^.]*", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(totals?|sum|mean|average|median|count)\b[^.]*", re.IGNORECASE)
 _PLAIN_NUMBERS = re.compile(r"[-+\d.eE]*")
 
 csv.field_size_limit(MAX_BYTES)
@@ -167,8 +168,12 @@ def parse_table(path: Path, text: str, is_header: Callable[[Collection[str]], bo
     return None
 
 
+def _is_total(cells: list[str]) -> bool:
+    return bool(_TOTAL.fullmatch(next(filter(None, cells))))
+
+
 def _is_footer(cells: list[str], n_columns: int) -> bool:
-    """A row of totals, or a remark on its own."""
+    """A row of sums or means, or a remark on its own."""
     first, *others = filter(None, cells)
     is_remark = n_columns > 2 and not others and " " in first and not re.search(r"\.\w{2,4}$", first)
     return is_remark or bool(_SUMMARY.fullmatch(first) and all(map(is_number, others)))
@@ -183,9 +188,10 @@ def _has_row_names(header: list[str], body: list[Row]) -> bool:
 
 def _tidy(path: Path, header: list[str], body: list[Row], delimiter: str) -> Table:
     """Drop footers, row names and empty columns, and give every row a cell under each heading."""
-    footer: list[Row] = []
+    footer = [row for row in body if _is_total(row.cells)]
+    body = [row for row in body if not _is_total(row.cells)] if footer else body
     while len(body) > 1 and _is_footer(body[-1].cells, len(header)):
-        footer.insert(0, body.pop())
+        footer.append(body.pop())
     if _has_row_names(header, body):
         header = ["", *header]
     for line, cells in body:
@@ -196,7 +202,7 @@ def _tidy(path: Path, header: list[str], body: list[Row], delimiter: str) -> Tab
     kept = [column for column in range(first, len(header)) if header[column] or any(row.cells[column] for row in body)]
     names = [header[column] or f"column_{column + 1}" for column in kept]
     rows = [[row.cells[column] for column in kept] for row in body]
-    return Table(path, names, rows, [row.line for row in body], delimiter, footer)
+    return Table(path, names, rows, [row.line for row in body], delimiter, sorted(footer))
 
 
 def read_table(path: Path, *required: str) -> Table:

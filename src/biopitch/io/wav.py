@@ -13,6 +13,13 @@ import guano
 _CHUNK_HEADER = struct.Struct("<4sI")
 _WAMD_FIELD = struct.Struct("<HI")
 _WAMD_TIME_EXPANSION = 0x0F
+_EXTENSIBLE = 0xFFFE
+_ENCODINGS = {  # by the header's code for the kind of sample, and the bytes in one
+    1: {1: "u8", 2: "s16le", 3: "s24le", 4: "s32le"},
+    3: {4: "f32le", 8: "f64le"},
+    6: {1: "alaw"},
+    7: {1: "mulaw"},
+}
 _SIZE_WRAPS_AT = 2**32
 _UNKNOWN_SIZES = (0, 2**31 - 1, 2**32 - 1)  # left by writers that never came back to the header
 _CHUNK_NAME = re.compile(rb"[A-Za-z_][ -~]{3}")
@@ -34,7 +41,10 @@ class WavHeader:
 
     stated_frames: int | None  # None if the header was never finished
     n_frames: int  # that the file holds
-    is_compressed: bool
+    audio_start: int  # bytes
+    rate: int
+    channels: int
+    encoding: str | None  # FFmpeg's name for bare samples of this kind; None if they are compressed
     metadata_frames: int  # at the start of the audio, which are not sound
     time_expansion: float | None  # GUANO's TE, or else Wildlife Acoustics'
     true_rate: float | None  # GUANO's Samplerate, which includes any time expansion
@@ -66,9 +76,12 @@ def read_header(file: BinaryIO) -> WavHeader | None:
 
     if b"data" not in chunks or len(content(b"fmt ")) < 16:
         return None
-    _, channels, _, _, frame_bytes, bits = struct.unpack_from("<HHIIHH", content(b"fmt "))
-    if frame_bytes == 0:
+    layout = content(b"fmt ")
+    kind, channels, rate, _, frame_bytes = struct.unpack_from("<HHIIH", layout)
+    if 0 in (channels, rate, frame_bytes):
         return None
+    if kind == _EXTENSIBLE:
+        kind = int.from_bytes(layout[24:26], "little")
     audio = chunks[b"data"]
     if len(large_sizes := content(b"ds64")) >= 16:
         audio = audio._replace(size=struct.unpack_from("<QQ", large_sizes)[1])
@@ -80,7 +93,10 @@ def read_header(file: BinaryIO) -> WavHeader | None:
     return WavHeader(
         stated_frames=None if is_unfinished else audio.size // frame_bytes,
         n_frames=n_bytes // frame_bytes,
-        is_compressed=bits < 8 or frame_bytes > 8 * channels,
+        audio_start=audio.start,
+        rate=rate,
+        channels=channels,
+        encoding=_ENCODINGS.get(kind, {}).get(frame_bytes // channels),
         metadata_frames=_D500X_BYTES // frame_bytes if opening[_D500X_MARK] == b"D500X" else 0,
         time_expansion=_positive(fields.get("TE")) or _wamd_time_expansion(content(b"wamd")),
         true_rate=_positive(fields.get("Samplerate")),

@@ -42,7 +42,7 @@ def gather(
         inputs.notices.append(
             f"{len(unused)} recording(s) have no selections and are not tracked, such as {unused[0]}."
         )
-    items = [item for item in inputs.items if item.calls or item.problem]
+    items = [item for item in inputs.items if item.calls is not None or item.problem]
     return Inputs([replace(item, calls=item.calls and _as_boxes(item.calls)) for item in items], inputs.notices)
 
 

@@ -55,6 +55,27 @@ class Match(NamedTuple):
     by_name_alone: bool = False  # the table names, or lies in, a folder that no recording has
 
 
+class _Siblings:
+    """Paths that differ in one folder alone, as those of two sites do."""
+
+    def __init__(self, clues: Iterable[Folders]) -> None:
+        self._names: dict[tuple[Folders, Folders], set[str]] = defaultdict(set)
+        for clue in set(clues):
+            for depth, name in enumerate(clue):
+                self._names[clue[:depth], clue[depth + 1 :]].add(name)
+
+    def pointing_to(self, clue: Folders, folders: Folders) -> set[Folders]:
+        """The clue's siblings whose own folder is one of ``folders``, where the clue's is not."""
+        found = set()
+        for depth, name in enumerate(clue):
+            outer, inner = clue[:depth], clue[depth + 1 :]
+            if name not in folders:
+                found |= {
+                    (*outer, other, *inner) for other in self._names[outer, inner].intersection(folders) - {*clue}
+                }
+        return found
+
+
 class Recordings:
     """Recordings by name. ``paths`` maps the name that results give each one to where it lies."""
 
@@ -94,20 +115,22 @@ class Recordings:
         return self.named(claim.named) if claim.named else self.named_like(claim.table)
 
     def match(self, claims: Iterable[Claim]) -> dict[Claim, Match]:
-        """Each claim's recording. Claims on one name are judged together, since they may mean different sites."""
+        """Each claim's recording. Claims are judged together, since two on one name may mean different sites."""
+        claims = list(dict.fromkeys(claims))
         by_name: dict[str, list[Claim]] = defaultdict(list)
-        for claim in dict.fromkeys(claims):
+        for claim in claims:
             by_name[next(iter(self._candidates(claim)), "")].append(claim)
+        siblings = _Siblings(_folders(claim.named) or _folders(claim.table_path) for claim in claims)
         matches = {}
-        for rivals in by_name.values():
-            for claim in rivals:
+        for namesakes in by_name.values():
+            for claim in namesakes:
                 try:
-                    matches[claim] = self._match(claim, rivals)
+                    matches[claim] = self._match(claim, namesakes, siblings)
                 except InputError as error:
                     matches[claim] = Match("", f"{claim.table}: {error}")
         return matches
 
-    def _match(self, claim: Claim, claims: list[Claim]) -> Match:
+    def _match(self, claim: Claim, namesakes: list[Claim], siblings: _Siblings) -> Match:
         candidates = self._candidates(claim)
         if not candidates and claim.named:
             raise InputError(f"no recording is named {claim.named}")
@@ -116,12 +139,14 @@ class Recordings:
         if len(exact := self._at_exact_place(claim, candidates)) == 1:
             return Match(exact[0])
 
-        clue = _folders(claim.named)
-        if clue:
-            candidates = self._narrow(candidates, clue, {_folders(other.named) for other in claims} - {clue, ()}, claim)
+        clue, home = _folders(claim.named), _folders(claim.table_path)
         # Tables that name a recording in the same way may still mean different ones, if they lie in different folders.
-        home = _folders(claim.table_path)
-        alike = [other for other in claims if _folders(other.named) == clue and _folders(other.table_path) != home]
+        alike = [other for other in namesakes if _folders(other.named) == clue and _folders(other.table_path) != home]
+        if clue and claim.named in candidates and not alike:  # as results name it, and so our own tables
+            return Match(claim.named)
+        if clue:
+            rivals = {_folders(other.named) for other in namesakes} - {clue, ()}
+            candidates = self._narrow(candidates, clue, rivals, claim)
         if not clue or len(candidates) > 1 or alike:
             rivals = {_folders(other.table_path) for other in alike if self._is_rival(other, claim, candidates)}
             candidates = self._narrow(candidates, home, rivals, claim)
@@ -132,18 +157,24 @@ class Recordings:
                 f"several recordings are named {claim.named or 'like this file'}: {', '.join(candidates[:5])};"
                 " name the folder in a file column, or keep the table beside its recording"
             )
-        folders = self._folders_of(candidates[0])
+
+        (file,), folders = candidates, self._folders_of(candidates[0])
+        # Some tables may lie beside their recordings, and others in a folder next to them.
+        if siblings.pointing_to(clue or home, folders) - (set() if clue else {folders}):
+            raise self._elsewhere(claim, clue or home, file)
         is_inside = not clue and folders[: len(home)] == home
-        is_vouched_for = is_inside or any(self._visible_likeness(clue or home, candidates[0]))
-        return Match(candidates[0], by_name_alone=not is_vouched_for)
+        return Match(file, by_name_alone=not (is_inside or any(self._visible_likeness(clue or home, file))))
+
+    def _elsewhere(self, claim: Claim, clue: Folders, file: str) -> InputError:
+        is_in_cell = _folders(claim.named) == clue
+        wanted = claim.named if is_in_cell else f"{posixpath.basename(file)} for the folder {'/'.join(clue[-2:])}"
+        return InputError(f"there is no {wanted}; {self._paths[file]} belongs to another folder")
 
     def _at_exact_place(self, claim: Claim, candidates: list[str]) -> list[str]:
         """Recordings that lie just where the claim says, counted from the table's folder."""
         folder = os.path.join(claim.table_path.parent, posixpath.dirname(claim.named.replace("\\", "/")))
         place = _folders(os.path.normpath(folder) + "/")
-        found = [file for file in candidates if self._folders_of(file) == place]
-        # Our own tables give names as results do, wherever they lie.
-        return found or [file for file in candidates if "/" in file and file == claim.named]
+        return [file for file in candidates if self._folders_of(file) == place]
 
     def _at_same_depth(self, claim: Claim, candidates: list[str]) -> list[str]:
         """Recordings whose path below the folder given is the table's below its own."""
@@ -161,11 +192,11 @@ class Recordings:
         """The recordings whose folders are most like the clue, unless they belong to another claim or site."""
         best = max(_likeness(clue, self._folders_of(file)) for file in candidates)
         nearest = [file for file in candidates if _likeness(clue, self._folders_of(file)) == best]
+        for file in nearest:
+            has_better_rival = any(_likeness(rival, self._folders_of(file)) > best for rival in rivals)
+            if has_better_rival or self._best_likeness(clue) > self._visible_likeness(clue, file):
+                raise self._elsewhere(claim, clue, file)
         folders, name = self._folders_of(nearest[0]), posixpath.basename(nearest[0])
-        has_better_rival = any(_likeness(rival, folders) > best for rival in rivals)
-        if has_better_rival or self._best_likeness(clue) > self._visible_likeness(clue, nearest[0]):
-            wanted = claim.named if _folders(claim.named) == clue else f"{name} for the folder {clue[-1]}"
-            raise InputError(f"there is no {wanted}; {self._paths[nearest[0]]} belongs to another folder")
         if len(nearest) == 1 and (tied := [rival for rival in rivals if _likeness(rival, folders) == best]):
             raise InputError(
                 f"{name} is claimed for both {'/'.join(clue[-3:])} and {'/'.join(min(tied)[-3:])}, and its own folder"

@@ -146,7 +146,7 @@ class Pairing:
         self._stated_expansions |= expansions
         calls = [replace(call, file=match.file or call.file, table=name) for call, match in rows]
         paired = {match.file for match in found if match.file}
-        if any(map(self.wanted, paired)):
+        if any(map(self.wanted, [*paired, name, *self._recordings.named_like(name)])):  # wherever it may be reported
             try:
                 annotation = settle(
                     replace(annotation, calls=calls, time_expansions=expansions),
@@ -209,7 +209,7 @@ class Pairing:
 
     def _item(self, file: str) -> Item:
         calls = self._calls.get(file)
-        if self.tables and not calls and not self.is_study:  # it will not be measured, so it need not be opened
+        if self.tables and calls is None and not self.is_study:  # it will not be measured, so it need not be opened
             return Item(file, str(self.audio[file]), calls)
         facts = self._facts_of(file)
         path = printable(str(self.audio[file]))

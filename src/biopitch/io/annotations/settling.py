@@ -142,7 +142,9 @@ def _units(annotation: Annotation, expanded: Sequence[tuple[Call, Facts]]) -> st
     tops_hz = [top for call, _ in expanded if (top := _top_hz(call)) > 0]
     if tops_hz and max(tops_hz) < _AUDIBLE_HZ:
         return "played"
-    if annotation.usual_units is None:
+    # As played, such boxes would hold calls above 120 kHz or so, which are rarer than low calls in real units.
+    is_high = any(call.box.low_hz >= _AUDIBLE_HZ for call, _ in expanded)
+    if annotation.usual_units is None or (annotation.usual_units == "played" and is_high):
         raise InputError(f"it could be in real units, or drawn on the time-expanded file as it plays; {remedy}")
     return annotation.usual_units
 

@@ -106,7 +106,7 @@ def _labelled_call(blank: Call, label: Call, boxes: list[Box], recording: Record
     if problem := label.problem or _label_fault(label, recording.duration_s, recording.rate):
         raise InputError(problem)
     if label.is_drawn:
-        begin_s, end_s = _with_context(label.box, boxes)
+        begin_s, end_s = with_context(label.box, boxes)
     else:
         begin_s = 0 if math.isnan(label.box.begin_s) else label.box.begin_s
         end_s = recording.duration_s if math.isnan(label.box.end_s) else label.box.end_s
@@ -133,7 +133,7 @@ def _label_fault(label: Call, duration_s: float, rate: float) -> str:
     return ""
 
 
-def _with_context(box: Box, others: list[Box]) -> tuple[float, float]:
+def with_context(box: Box, others: list[Box]) -> tuple[float, float]:
     """A box's times with unvoiced context on each side, which stops short of the neighbouring calls."""
     reach_s = box.duration_s / 2
     before_s = min([reach_s, *((box.begin_s - other.end_s) / 2 for other in others if other.begin_s < box.begin_s)])
