@@ -19,7 +19,7 @@ NO_BOX = Box(math.nan, math.nan)
 _NOT_LABELLED = "no annotation"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Call:
     """A box in a recording, with whatever else is known of it. Times count from the start of the recording."""
 

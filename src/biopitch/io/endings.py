@@ -22,13 +22,16 @@ def _both_ends(path: Path) -> tuple[bytes, bytes]:
 def is_chained_ogg(path: Path) -> bool:
     """Whether several Ogg streams follow one another, each with a clock of its own."""
     opening, last_page = _both_ends(path)
-    return opening.startswith(b"OggS") and opening[_OGG_STREAM_NUMBER] != last_page[_OGG_STREAM_NUMBER]
+    has_both = opening.startswith(b"OggS") and last_page.startswith(b"OggS") and len(last_page) >= _OGG_PAGE_HEADER
+    return has_both and opening[_OGG_STREAM_NUMBER] != last_page[_OGG_STREAM_NUMBER]
 
 
 def ending_fault(path: Path) -> str:
     """What is wrong with the end of an Ogg, Wave64 or AIFF file; empty if nothing is."""
     opening, page = _both_ends(path)
     size = path.stat().st_size
+    if is_chained_ogg(path):
+        return "several recordings joined: any that differs from the first in rate or channels is not read"
     if opening.startswith(b"OggS"):
         n_segments = page[_OGG_PAGE_HEADER - 1] if len(page) >= _OGG_PAGE_HEADER else 0
         page_size = _OGG_PAGE_HEADER + n_segments + sum(page[_OGG_PAGE_HEADER:][:n_segments])
