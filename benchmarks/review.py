@@ -1,0 +1,153 @@
+"""How soon ``biopitch review`` answers, in headless Chromium, with 10,000 synthetic calls in three hour-long files.
+
+python benchmarks/review.py
+
+Each wait is given in wall time, and as the CPU time of the server and the browser together, which a busy machine
+does not stretch. The batch is timed untouched, and again with nine calls in ten already accepted.
+"""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import timing  # noqa: F401  (one thread)
+
+# isort: split
+import numpy as np
+import pandas as pd
+import psutil
+import soundfile as sf
+from playwright.sync_api import Page, sync_playwright
+
+from biopitch.analysis.row import COLUMNS
+from biopitch.core.version import __version__
+from biopitch.io.contour_table import CONTOURS, HEADER, write_frames, write_index
+from biopitch.io.fingerprint import fingerprint
+from biopitch.io.results import CALLS
+from biopitch.io.run_record import FORMAT, TRACKED, RecordingRecord, RunRecord, TrackSettings, write_run_record
+from biopitch.lab.corrections.contours import placed
+from biopitch.lab.review.desk import Desk
+from biopitch.study.synthetic import voice
+
+RATE, CALL_S, PERIOD_S, FRAMES = 48_000, 0.3, 1.08, 200
+CALLS_BY_FILE = (3334, 3333, 3333)
+TARGETS_S = {"first call": 2.0, "next call": 0.2, "distant call": 0.2, "saved edit": 0.2}
+REPEATS = 8
+GO_TO = "(place) => import('./queue.js').then(({ queue, goTo }) => goTo(queue.ids[place]))"
+WATCH_FOR_A_CALL = """() => {
+    const view = document.getElementById("call-view");
+    window.drawn = new Promise((done) => {
+        new MutationObserver(() => done()).observe(view, { attributeFilter: ["data-shown"] });
+    });
+}"""
+
+
+def write_tracked_folder(out: Path) -> None:
+    """Recordings, and what tracking them would leave. Only the editor is timed."""
+    random, progress = np.random.default_rng(0), np.linspace(0, 1, FRAMES)
+    f0_hz = 3000 * 2 ** (0.3 * np.sin(3 * np.pi * progress))
+    sung = 0.1 * voice(np.repeat(f0_hz, round(CALL_S * RATE / FRAMES)), RATE)
+    tables, rows, recordings, index = out / TRACKED, [], [], {}
+    tables.mkdir(parents=True)
+    with (tables / CONTOURS).open("wb") as contours:
+        contours.write(HEADER)
+        for hour, n_calls in enumerate(CALLS_BY_FILE):
+            path = out.parent / f"hour{hour}.wav"
+            period = np.pad(sung, (0, round(PERIOD_S * RATE) - len(sung)))
+            period = (2**15 * (period + random.normal(0, 0.005, len(period)))).astype("i2")
+            with sf.SoundFile(path, "w", RATE, 1) as audio:
+                for number in range(n_calls):
+                    audio.write(period)
+                    begin_s, name = round(number * PERIOD_S, 4), str(number + 1)
+                    contour = placed(begin_s + CALL_S * progress, f0_hz)
+                    index[path.name, name] = write_frames(contours, path.name, name, contour)
+                    row = {"file": path.name, "selection": name, "status": "ok", "channel": 1, "time_expansion": 1}
+                    row |= {"begin_s": begin_s, "end_s": begin_s + CALL_S, "low_hz": 2000, "high_hz": 4500}
+                    rows.append(row | {"f0_median_hz": 3300, "reliability": random.uniform()})
+            recordings.append(RecordingRecord(path.name, str(path), fingerprint=fingerprint(path)))
+    write_index(tables, index)
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    table[table.columns[table.columns.str.endswith(("_per_s", "_db"))]] = 1234.56
+    table.round(4).to_csv(tables / CALLS, index=False)
+    write_run_record(out, RunRecord(FORMAT, __version__, TrackSettings(), tuple(recordings)))
+
+
+def accept_most(out: Path) -> None:
+    (out / "corrections.jsonl").unlink()
+    desk = Desk(out, None)
+    calls = [call for number, call in enumerate(desk.calls.values()) if number % 10]
+    desk.save("accept", [desk.batch.accept(call, desk.placed[call.file]) for call in calls])
+
+
+def cpu_seconds() -> dict[int, float]:
+    """Of the server and the browser, by process. The rewriting of tables, which has a low priority, is left out."""
+    used = {}
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if process.name() != "node" and "--apply" not in process.cmdline():
+                used[process.pid] = sum(process.cpu_times()[:2])
+    return used
+
+
+def timed(work: Callable[[], object]) -> tuple[float, float]:
+    before, began = cpu_seconds(), time.perf_counter()
+    work()
+    wall_s = time.perf_counter() - began
+    return wall_s, sum(seconds - before.get(pid, 0) for pid, seconds in cpu_seconds().items())
+
+
+def until_shown(page: Page, action: Callable[[], object]) -> tuple[float, float]:
+    """Time an action until another call is drawn, or the same one after its edit was saved."""
+    page.wait_for_timeout(300)  # as a person looks at a call
+    page.evaluate(WATCH_FOR_A_CALL)
+    return timed(lambda: (action(), page.evaluate("window.drawn")))
+
+
+def time_editor(page: Page, out: Path) -> dict[str, list[tuple[float, float]]]:
+    servers = []
+
+    def start() -> None:
+        command = [str(Path(sys.executable).with_name("biopitch")), "review", str(out), "--no-browser"]
+        servers.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True))
+        page.goto(servers[0].stdout.readline().strip())
+        page.wait_for_selector("#call-view[data-shown]")
+
+    try:
+        waits = {"first call": [timed(start)], "next call": [], "distant call": [], "saved edit": []}
+        for _ in range(REPEATS):
+            waits["next call"].append(until_shown(page, lambda: page.keyboard.press("a")))
+        for repeat in range(REPEATS):
+            waits["distant call"].append(until_shown(page, partial(page.evaluate, GO_TO, 1000 * (repeat + 1))))
+            waits["saved edit"].append(until_shown(page, lambda: page.keyboard.press("ArrowDown")))
+    finally:
+        page.goto("about:blank")
+        for child in psutil.Process(servers[0].pid).children():
+            child.kill()
+        servers[0].kill()
+        servers[0].wait()
+    return waits
+
+
+def report(title: str, waits: dict[str, list[tuple[float, float]]]) -> None:
+    print(title)
+    for name, times in waits.items():
+        wall_s, cpu_s = map(statistics.median, zip(*times, strict=True))
+        print(f"  {name:13} {wall_s:6.3f} s, {wall_s / TARGETS_S[name]:.2f} of its target; {cpu_s:6.3f} CPU s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        folder = Path(scratch) / "out"
+        write_tracked_folder(folder)
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        tab.set_default_timeout(120_000)
+        report("Untouched", time_editor(tab, folder))
+        accept_most(folder)
+        report("With 9,000 calls accepted", time_editor(tab, folder))
