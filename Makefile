@@ -1,6 +1,7 @@
 PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: run test lint format schema pins
 
@@ -15,6 +16,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci --error-on-warnings
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 	$(BIN)/snakemake --lint --config 'batch={shards: [0]}'
@@ -23,6 +25,7 @@ format: .venv/installed
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt Snakefile rules
+	$(BIOME) check --write
 
 schema: .venv/installed
 	$(BIN)/python -c 'import json; from biopitch.study.config.study import Study; print(json.dumps(Study.model_json_schema(), indent=1))' > config/config.schema.json
@@ -32,6 +35,6 @@ pins:
 
 # basic-pitch goes in without its dependencies: only its ONNX model is used, not TensorFlow.
 .venv/installed: pyproject.toml envs/requirements.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -x $(BIN)/python || "$(PYTHON)" -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-deps -r envs/requirements.txt basic-pitch==0.4.0 -e .
 	touch $@

@@ -83,11 +83,6 @@ class Entry(NamedTuple):
     trained: bool = False  # the workflow trains it on the study's own data
     citation: str = ""
 
-    @property
-    def module(self) -> str:
-        """For lab/commands/batch.py, until it uses ``sources_of``."""
-        return self.sources[0]
-
 
 _CREPE = Entry(
     _crepe,

@@ -112,14 +112,3 @@ def _agreement(contour: Contour, heard: Contour) -> float:
         return 0.0
     octaves_apart = np.abs(np.log2(on_grid(contour, heard.time_s).f0_hz / heard.f0_hz))
     return float(np.average(octaves_apart < _AGREEMENT_OCTAVES, weights=weights))
-
-
-# For analysis/call.py and api.py, until they call ``track``.
-def track_span(tracker, read, n_samples, rate, span, hints):  # type: ignore[no-untyped-def]
-    from types import SimpleNamespace
-
-    from biopitch.trackers.pitchnet.contour import trace
-
-    guide = trace(read, n_samples, rate, span=span, fmin=hints.fmin, fmax=hints.fmax)
-    voice = track(tracker, Sound(read, n_samples, rate), Box(span[0] / rate, span[1] / rate), hints).voice
-    return SimpleNamespace(estimate=voice.contour, reliability=voice.reliability, guide=guide)
