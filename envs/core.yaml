@@ -5,10 +5,11 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
+      - av==18.1.1
+      - charset-normalizer==3.5.3
       - filelock==4.7.0
+      - guano==1.0.16
       - jinja2==3.1.6
-      - librosa==0.11.0
       - matplotlib==3.11.2
       - mir-eval==0.8.2
       - numpy==2.4.6
@@ -25,3 +26,4 @@ dependencies:
       - soundfile==0.14.0
       - soxr==1.2.0
       - statsmodels==0.15.0
+      - urllib3==2.8.1

@@ -5,13 +5,17 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
+      - av==18.1.1
+      - charset-normalizer==3.5.3
+      - filelock==4.7.0
+      - guano==1.0.16
       - librosa==0.11.0
       - numpy==2.4.6
       - onnx==1.24.0
       - onnxruntime==1.32.0
       - pandas==3.1.2
       - pesto-pitch==2.0.1
+      - praat-parselmouth==0.4.7
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - scipy==1.17.1

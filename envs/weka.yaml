@@ -6,7 +6,6 @@ dependencies:
   - openjdk=17
   - pip
   - pip:
-      - beautifulsoup4==4.15.0
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0

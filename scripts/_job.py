@@ -15,11 +15,10 @@ settings = snakemake.params.get("settings")
 # when installed, from the folder that Snakemake adds for its own sake.
 sys.path.append(str(Path(snakemake.scriptdir).parent / "src"))
 
-# A job uses a GPU only if it asked for one, and then insists on it; see biopitch.trackers.gpu. A user's own tracker
-# function never asks, so it is left to find one where the study has them.
+# A job that asked for a GPU insists on it; see biopitch.trackers.gpu. A study without GPUs shows its jobs none.
 if snakemake.resources.get("gpu"):
     os.environ["BIOPITCH_GPU"] = "required"
-elif not int(snakemake.config.get("gpus", 0)):
+elif "batch" not in snakemake.config and not int(snakemake.config.get("gpus", 0)):
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 
 _terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w"))

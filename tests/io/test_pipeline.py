@@ -1,15 +1,14 @@
 """What reruns a rule, and how jobs are started."""
 
-import ast
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import grimp
 import pytest
 import yaml
 from helpers import HOWLS, ROOT, planned_jobs
+from pipeline_helpers import imported_by
 
 from biopitch.io.pipeline import NARROW_SCRIPTS, PACKAGE, library
 from biopitch.trackers import registry
@@ -23,29 +22,12 @@ def tracking(name):
     return names(library("track_calls", *registry.sources_of(name)))
 
 
-@pytest.fixture(scope="module")
-def graph():
-    return grimp.build_graph("biopitch", cache_dir=None, exclude_type_checking_imports=True)
-
-
-def imported(graph, modules):
-    """The files of these modules and of all that they import, at any depth."""
-    reached = {*modules, *(upstream for module in modules for upstream in graph.find_upstream_modules(module))}
-    files = {module.removeprefix("biopitch.").replace(".", "/") + ".py" for module in reached}
-    return {file for file in files if (PACKAGE / file).exists()}
-
-
 @pytest.mark.parametrize("script", NARROW_SCRIPTS)
-def test_a_script_depends_on_all_that_it_imports(graph, script):
-    nodes = list(ast.walk(ast.parse((ROOT / "scripts" / f"{script}.py").read_text())))
-    modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom):
-            modules |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-    listed = names(library(script))
-    if script == "track_calls":
-        listed = set().union(*map(tracking, registry.TRACKERS))
-    assert imported(graph, modules & graph.modules) - listed == set()
+def test_a_script_depends_on_all_that_it_imports(script):
+    modules = [name for name in imported_by([ROOT / "scripts" / f"{script}.py"]) if name.startswith("biopitch.")]
+    files = {module.removeprefix("biopitch.").replace(".", "/") + ".py" for module in modules}
+    listed = set().union(*map(tracking, registry.TRACKERS)) if script == "track_calls" else names(library(script))
+    assert {file for file in files - listed if (PACKAGE / file).exists()} == set()
 
 
 @pytest.mark.parametrize("script", ["make_calls", "list_calls", "index_calls", "train_crepe", "train_pesto"])

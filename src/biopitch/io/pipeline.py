@@ -17,6 +17,7 @@ _EVERY_STAGE = ("core", "dsp", "io", "trackers", "analysis", "training", "study"
 _READING = ("core", "dsp", "io")
 _PRESENTING = ("io/pages", "io/results.py", "io/terminal.py", "io/pipeline.py")
 _LISTING = ("study/workflow/sources.py", "study/f0/dataset.py")
+_FM_STUDY = ("analysis/fm", "study/config", "study/download", "study/fm", "study/workflow/sources.py")
 _NETWORKS = tuple(f"trackers/{name}.py" for name in ("compute", "gpu", "pesto_format", "salience", "saved"))
 _RUNNING = tuple(f"trackers/{name}.py" for name in ("base", "external", "registry", "runner", "silence", "slowed"))
 _TRAINING = tuple(f"training/{name}.py" for name in ("job", "resume", "settings", "splits", "stream"))
@@ -28,8 +29,15 @@ NARROW_SCRIPTS = {
     "make_songs": ("study/synthetic.py", "study/workflow/sources.py"),
     "list_calls": _LISTING,
     "index_calls": _LISTING,
-    "characterise_calls": ("analysis/characterise.py", "study/f0/distributions.py", "study/f0/settings.py"),
+    "characterise_calls": ("analysis/characterise.py", "analysis/measures", "study/f0/distributions.py"),
+    "score_calls": ("study/f0", "study/workflow/stale.py"),
+    "make_recordings": ("study/synthetic.py", "study/workflow/sources.py"),
+    "score_finding": (*_LISTING, "analysis/finding", "study/finding", "study/f0/intervals.py", "study/f0/settings.py"),
     "measure_fm": ("analysis/fm", "study/workflow/sources.py"),
+    "read_features": _FM_STUDY,
+    "label_features": _FM_STUDY,
+    "rank_features": _FM_STUDY,
+    "classify_species": _FM_STUDY,
     "track_calls": (*_NETWORKS, *_RUNNING, "study/f0/entrants.py", "study/f0/predict.py", "study/f0/settings.py"),
     "train_crepe": (*_NETWORKS, *_TRAINING, "training/crepe.py", "trackers/crepe_network.py"),
     "train_pesto": (*_NETWORKS, *_TRAINING, "training/pesto*.py", "trackers/pesto_network.py"),
