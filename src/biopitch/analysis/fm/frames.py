@@ -21,16 +21,23 @@ class Chirps(NamedTuple):
     slope_hz_per_s: Floats
 
 
-def band_peaks(frames: Floats, window: Floats, bins: slice) -> tuple[Ints, Floats, Floats]:
-    """Per frame, within the band: the strongest bin, its power, and the total power."""
+class Peaks(NamedTuple):
+    """For each frame, within the band."""
+
+    bin: Ints  # the strongest
+    power: Floats  # of that bin
+    energy: Floats  # of all bins
+
+
+def band_peaks(frames: Floats, window: Floats, bins: slice) -> Peaks:
+    """The strongest bin of each windowed frame, among ``bins``."""
     parts = []
     for first in range(0, len(frames), CHUNK):
         spectrum = fft.rfft(frames[first : first + CHUNK] * window)[:, bins]
         power = spectrum.real**2 + spectrum.imag**2
         peak = power.argmax(1)
         parts.append((peak + bins.start, power[np.arange(len(peak)), peak], power.sum(1)))
-    peaks, powers, totals = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return peaks, powers, totals
+    return Peaks(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
 class Framed:
@@ -39,20 +46,18 @@ class Framed:
     def __init__(self, samples: Floats, settings: Analysis) -> None:
         self.samples, self.settings = samples, settings
         self.frames = sliding_window_view(samples, settings.frame)[:: settings.hop]
-        self.quota = max(1, round(settings.fraction * len(self.frames)))
+        self.quota = max(1, round(settings.fraction * len(self.frames)))  # how many frames or atoms to keep
         self.time_s = (np.arange(settings.frame) - settings.frame / 2) / settings.sample_rate
         self.hann = np.sin(np.pi * np.arange(settings.frame) / settings.frame) ** 2
 
     @cached_property
-    def peaks(self) -> tuple[Ints, Floats]:
-        """Each frame's strongest in-band bin, and its in-band energy."""
-        peak, _, energy = band_peaks(self.frames, self.hann.astype("f4"), self.settings.bins)
-        return peak, energy
+    def peaks(self) -> Peaks:
+        return band_peaks(self.frames, self.hann.astype("f4"), self.settings.bins)
 
     @cached_property
     def selected(self) -> Ints:
         """The most energetic frames, in time order. Digital silence is never among them."""
-        energy = self.peaks[1]
+        energy = self.peaks.energy
         least = np.partition(energy, -self.quota)[-self.quota]
         above, tied = np.flatnonzero(energy > least), np.flatnonzero((energy == least) & (energy > 0))
         return np.sort(np.concatenate([above, tied[: self.quota - len(above)]]))

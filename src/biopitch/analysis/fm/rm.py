@@ -1,6 +1,7 @@
 """Heterodyne chirp analysis (Stowell & Plumbley 2012): the best of a bank of linear chirps."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,15 @@ from biopitch.core.arrays import Floats
 _STEEPEST = 22  # slope j sweeps 4 j bins in a frame
 
 
+class _Bank(NamedTuple):
+    frequency_hz: Floats
+    slope_hz_per_s: Floats
+    even: Floats  # by (cosine or sine of the sweep, sample, chirp)
+    odd: Floats
+
+
 @cache
-def _bank(settings: Analysis) -> tuple[Floats, Floats, Floats, Floats]:
+def _bank(settings: Analysis) -> _Bank:
     """Each rising chirp's frequency and slope, and its products with a frame's even and odd halves.
 
     A chirp's phase is an odd term, the carrier, plus an even one, the sweep. So four real
@@ -29,19 +37,21 @@ def _bank(settings: Analysis) -> tuple[Floats, Floats, Floats, Floats]:
         np.stack([window * part(carrier) * np.cos(sweep), window * part(carrier) * np.sin(sweep)]).astype("f4")
         for part in (np.cos, np.sin)
     )
-    return frequency, slope, even, odd
+    return _Bank(frequency, slope, even, odd)
 
 
 def analyse(audio: Framed) -> Chirps:
-    frequency, slope, even, odd = _bank(audio.settings)
+    bank = _bank(audio.settings)
     half = audio.settings.frame // 2
     best, sign = [], []
     for chunk in np.array_split(audio.selected, 1 + 2 * len(audio.selected) // CHUNK):
         after, before = audio.frames[chunk, half:], audio.frames[chunk, half:0:-1]
-        (a, b), (c, d) = (after + before) @ even, (after - before) @ odd
-        cross = b * c - a * d  # positive where the rising twin is the stronger
-        index = (a * a + b * b + c * c + d * d + 2 * np.abs(cross)).argmax(1)
+        even_cos, even_sin = (after + before) @ bank.even
+        odd_cos, odd_sin = (after - before) @ bank.odd
+        shared_power = even_cos**2 + even_sin**2 + odd_cos**2 + odd_sin**2
+        cross = even_sin * odd_cos - even_cos * odd_sin  # positive where the rising twin is the stronger
+        index = (shared_power + 2 * np.abs(cross)).argmax(1)
         best.append(index)
         sign.append(np.sign(cross[np.arange(len(index)), index]))
     found = np.concatenate(best)
-    return Chirps(audio.selected, frequency[found], slope[found] * np.concatenate(sign))
+    return Chirps(audio.selected, bank.frequency_hz[found], bank.slope_hz_per_s[found] * np.concatenate(sign))

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-METHOD_NAMES = ("ss", "rm", "mp", "dd")  # each is a module here with a function ``analyse``
+METHOD_NAMES = ("ss", "rm", "mp", "dd")  # each is a module here, listed in ``analysis.METHODS``
 FEATURES = ("freq_05pc", "freq_med", "freq_95pc", "freq_bw", "fm_med", "fm_75pc", "fm_95pc")
 
 

@@ -6,9 +6,8 @@ from biopitch.analysis.fm.frames import Chirps, Framed
 
 
 def analyse(audio: Framed) -> Chirps:
-    peak, energy = audio.peaks
-    frequency = peak * audio.settings.bin_hz
+    frequency = audio.peaks.bin * audio.settings.bin_hz
     # Differences come before selection; afterwards they would be jumps between syllables.
-    slope = np.diff(np.where(energy > 0, frequency, np.nan), prepend=np.nan)
+    slope = np.diff(np.where(audio.peaks.energy > 0, frequency, np.nan), prepend=np.nan)
     chosen = audio.selected
     return Chirps(chosen, frequency[chosen], slope[chosen] * audio.settings.sample_rate / audio.settings.hop)
