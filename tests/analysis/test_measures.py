@@ -113,7 +113,7 @@ def test_a_trill_at_any_sample_rate_and_hop(rate, hop_s, rate_hz, depth_oct):
     assert_near(found, 0.08, fm_med_oct_per_s=steepest / math.sqrt(2), fm_95pc_oct_per_s=steepest)
     assert_near(found, 0.06, trill_depth_oct=depth_oct)
     assert 1 / 10 < found.resolution_s * rate_hz < 1 / 4
-    assert found.n_inflections == pytest.approx(2 * rate_hz * (END_S - BEGIN_S), abs=1)
+    assert found.n_inflections == pytest.approx(2 * rate_hz * (END_S - BEGIN_S), abs=2)  # one at each end
 
 
 def test_a_buzz_that_the_frames_miss_is_read_from_the_audio():
@@ -173,6 +173,12 @@ def test_a_redrawn_shape_is_what_is_measured():
         found = measured(sung(steady(2000)), contour)
         assert_near(found, 0.01, f0_start_hz=1800, f0_end_hz=2200, f0_median_hz=2000, duration_s=0.4)
         assert_near(found, 0.08, fm_med_hz_per_s=1000, fm_95pc_hz_per_s=1000, n_inflections=0)
+
+
+def test_even_a_slight_drawn_slope_is_kept():
+    contour = tracked(sweep(1980, 2020))
+    found = measured(sung(steady(2000)), contour._replace(confidence=contour.confidence * np.nan))
+    assert_near(found, 0.05, fm_med_hz_per_s=100)
 
 
 def test_an_unvoiced_span_leaves_the_duration():

@@ -25,6 +25,7 @@ class Stroke(NamedTuple):
     begin_s: float
     end_s: float
     follows_leap: bool  # if so, it begins where the stroke before it ends
+    is_drawn: bool  # whether a person placed any of its frames, which then have no confidence
 
     @property
     def duration_s(self) -> float:
@@ -55,7 +56,8 @@ def split_into_strokes(contour: Contour) -> list[Stroke]:
         hop_s = span_s / (len(frames_s) - 1) if len(frames_s) > 1 else min(beside_s.values())
         before_s, after_s = (_overhang_s(step_s, hop_s, span_s, edge in leaps) for edge, step_s in beside_s.items())
         begin_s, end_s = float(frames_s[0]) - before_s, float(frames_s[-1]) + after_s
-        found.append(Stroke(frames_s, np.log2(f0_hz[part]), hop_s, begin_s, end_s, part.start in leaps))
+        is_drawn = bool(np.isnan(contour.confidence[part]).any())
+        found.append(Stroke(frames_s, np.log2(f0_hz[part]), hop_s, begin_s, end_s, part.start in leaps, is_drawn))
     return found
 
 
@@ -89,56 +91,3 @@ def median_of_strokes_hz(voiced: list[Stroke]) -> float:
 def median_f0_hz(contour: Contour) -> float:
     """The ``f0_median_hz`` of calls.csv, which needs no audio. NaN without a voiced frame."""
     return median_of_strokes_hz(split_into_strokes(contour))
-
-
-# Until their last users have moved to ``call.measure``.
-_INFLECTION_OCTAVES = 1 / 24
-_PERCENTILES = (50, 75, 95)
-COLUMNS = [
-    *(f"f0_{name}_hz" for name in ("median", "start", "end", "05pc", "95pc", "min", "max")),
-    *("duration_s", "voiced_s", "voiced_fraction", "n_gaps", "longest_gap_s", "n_leaps", "n_inflections"),
-    *(f"{name}_{unit}_per_s" for unit in ("hz", "oct") for name in ("slope", "fm_med", "fm_75pc", "fm_95pc")),
-]
-
-
-def _percentiles(values: Floats, weights: Floats, levels: tuple[int, ...]) -> Floats:
-    return np.percentile(values, levels, weights=weights, method="inverted_cdf")
-
-
-def measure_contour(estimate: Contour) -> dict[str, float]:
-    """The ``COLUMNS`` that are defined for this contour; none if it has no voiced frame."""
-    from scipy.ndimage import median_filter
-    from scipy.signal import find_peaks
-
-    time, f0, _, voiced = estimate
-    parts, notes = strokes(f0, voiced), runs(voiced)
-    if not parts:
-        return {}
-    frame_s = np.gradient(time) if len(time) > 1 else np.zeros(1)
-    weight = frame_s[voiced] + 1e-12  # the hop can change along a recording
-    # One stray frame must not set a call's extremes.
-    steady = np.concatenate([median_filter(f0[part], 3, mode="mirror") for part in parts])
-    gaps = [frame_s[before[1] : after[0]].sum() for before, after in pairwise(notes)]
-    duration_s = frame_s[notes[0][0] : notes[-1][1]].sum()
-    median, low, high = _percentiles(f0[voiced], weight, (50, 5, 95))
-    turns = sum(
-        len(find_peaks(sign * np.log2(f0[part]), prominence=_INFLECTION_OCTAVES)[0])
-        for part in parts
-        for sign in (1, -1)
-    )
-    values = [median, steady[0], steady[-1], low, high, min(steady.min(), low), max(steady.max(), high)]
-    values += [duration_s, weight.sum(), min(1.0, weight.sum() / (duration_s + 1e-12))]
-    values += [len(gaps), max(gaps, default=0.0), len(parts) - len(notes), turns]
-    sloping = [part for part in parts if part.stop - part.start > 1]
-    for scale in (f0, np.log2(np.where(voiced, f0, 1))) if sloping else ():
-        slope = np.concatenate([np.gradient(scale[part], time[part]) for part in sloping])
-        weight = np.concatenate([frame_s[part] for part in sloping])
-        values += [np.average(slope, weights=weight), *_percentiles(np.abs(slope), weight, _PERCENTILES)]
-    return {name: float(f"{value:.7g}") for name, value in zip(COLUMNS, values, strict=False)}
-
-
-def window_for(measures: dict[str, float]) -> float:
-    """Seconds of spectrum that suit a call: 32 periods, or fewer if it is short or sweeps fast, but at least 6."""
-    period = 1 / measures["f0_median_hz"]
-    sweep_limit = 1.5 / np.sqrt(measures.get("fm_med_hz_per_s", 0) + 1e-9)
-    return float(max(6 * period, min(32 * period, measures["voiced_s"] / 2, sweep_limit)))

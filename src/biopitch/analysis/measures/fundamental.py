@@ -34,7 +34,8 @@ _REGULAR_MARGIN = 0.5  # the same for a buzz, part of which an echo turns into m
 _TRACKER_ERROR_OCT = 10 / 1200  # noise that is much smaller than this does no harm
 
 # A contour that stays further than this from the fundamental is meant to, or follows another sound.
-_AGREES_OCT, _DEPARTS_OCT = 20 / 1200, 40 / 1200
+_DEPARTING_OCT = (20 / 1200, 40 / 1200)
+_UNRELATED_OCT = (50 / 1200, 80 / 1200)  # on average over a stroke: the audio then has nothing to add
 _DEPARTURE_FRAMES = 6  # frames cannot show anything briefer, so it is no departure
 _DEPARTURE_PERIODS = 100  # the limit for sparse points, such as those drawn in Praat
 
@@ -120,18 +121,21 @@ def _follow(sound: Sound, stroke: Stroke, room: _Room) -> Fundamental:
     offset, noise = partial.offset[:, first:last] * to_octaves, partial.wobble[:, first:last] * to_octaves
 
     departure_s = min(_DEPARTURE_FRAMES * stroke.hop_s, _DEPARTURE_PERIODS / f0_hz)
-    offset -= _departure(offset, departure_s * sound.rate / step)
+    offset = _without_departures(offset, departure_s * sound.rate / step, stroke.is_drawn)
     power = np.maximum(running_mean(partial.power[1, first:last], _POWER_SMOOTHING * (last - first)), 0)
     return Fundamental(stroke, time_s[first:last], np.log2(contour_hz), power, bands_hz, offset, noise)
 
 
-def _departure(offset: Floats, width: float) -> Floats:
-    """The part of the offset that is too large for an error, and lasts ``width`` values or more."""
-    lasting = running_mean(offset, width)
-    # A stroke that departs in general is left alone even where it happens to cross the fundamental.
+def _without_departures(offset: Floats, width: float, is_drawn: bool) -> Floats:
+    """Leave out what lasts ``width`` values or more, and is either drawn or too large for a tracker's error."""
+    ramp = np.arange(offset.shape[1]) - (offset.shape[1] - 1) / 2
+    trend = np.outer(offset @ ramp / (ramp @ ramp), ramp)  # which a running mean would bend at its ends
+    lasting = trend + running_mean(offset - trend, width)
     distance = np.abs(lasting)
-    distance = np.maximum(distance, distance[0].mean())
-    return lasting * np.interp(distance, [_AGREES_OCT, _DEPARTS_OCT], [0, 1])
+    # A stroke that departs in general is left alone even where it happens to cross the fundamental.
+    general_distance = float(distance[0].mean())
+    departs = 1.0 if is_drawn else np.interp(np.maximum(distance, general_distance), _DEPARTING_OCT, [0, 1])
+    return (offset - departs * lasting) * np.interp(general_distance, _UNRELATED_OCT, [1, 0])
 
 
 def _read_padded(sound: Sound, start: int, stop: int) -> Floats:

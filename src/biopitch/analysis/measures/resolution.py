@@ -122,7 +122,8 @@ def _fastest_deep_modulation_hz(deep: Floats) -> float:
 def _regular_modulation_hz(spectrum: _Spectrum, stroke_s: float, counted_s: float) -> float:
     """The rate of the steepest line in the spectrum of any band, however shallow; 0 if there is none."""
     line = correlate1d(spectrum.pitch, _LINE)
-    least_ratio = (_LINE_OVER_FLANKS + _LINE_CHANCE / (counted_s * _RATES_HZ)) * np.maximum(1, _DEEP_LINE_OCT**2 / (line + 1e-30))
+    shallowness = np.maximum(1, _DEEP_LINE_OCT**2 / (line + 1e-30))
+    least_ratio = shallowness * (_LINE_OVER_FLANKS + _LINE_CHANCE / (counted_s * _RATES_HZ))
     is_line = (
         (line > _SHALLOWEST_LINE_OCT**2)
         & (line > _LINE_OVER_NOISE * correlate1d(spectrum.noise, _LINE))
