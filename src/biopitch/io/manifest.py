@@ -33,8 +33,12 @@ def read_metadata(path: StrPath, files: Sequence[str] | Mapping[str, StrPath]) -
     ``files`` are the recordings' names; with their paths, same-named ones are better told apart.
     """
     path = Path(os.path.abspath(path))
-    table = parse_table(path, read_text(path), lambda keys: any(key in keys for key in _FILE_KEYS))
-    table = table or read_table(path, "file")  # which says what is missing
+    text = read_text(path)
+    table = (
+        parse_table(path, text, lambda keys: "file" in keys)
+        or parse_table(path, text, lambda keys: any(key in keys for key in _FILE_KEYS))
+        or read_table(path, "file")  # which says what is missing
+    )
     file_column = table.find(*_FILE_KEYS)
     headings = unique_headings(table, (column for column in range(len(table.header)) if column != file_column))
     claims = [Claim(path.name, path, unguard(cell)) for cell in table.cells(file_column)]

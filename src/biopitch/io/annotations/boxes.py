@@ -69,6 +69,7 @@ class _BoxTable:
         low_hz, high_hz = self._limits(end_s - begin_s)
         channels, names, own = self._channels(), self._names(), self._own_columns()
         contours = table.text("peakfreqcontourhz", "peakfreqcontour")
+        as_typed = unguard if tool in (OUR_CALLS, OUR_RAVEN) else str
         calls = []
         for row, cells in enumerate(table.rows):
             begin, end, low, high = (float(values[row]) for values in (begin_s, end_s, low_hz, high_hz))
@@ -76,7 +77,7 @@ class _BoxTable:
                 box=Box(begin, end, low, high, channels[row], names[row]),
                 file=files[row],
                 problem=self.problems.get(row, ""),
-                columns={name: cells[column] for name, column in own.items()},
+                columns={name: as_typed(cells[column]) for name, column in own.items()},
             )
             calls.append(raven.with_contour(call, contours[row], self.mark) if contours[row] else call)
         if self.mark == ",":
@@ -244,6 +245,8 @@ class _BoxTable:
         if n_rejected := reviews.count("rejected"):
             self.warnings.append(f"{n_rejected} rejected call(s) are left out")
         has_times = [bool(cell) for cell in self.table.cells(self.columns.begin)]
+        if n_boxless := has_times.count(False):
+            self.warnings.append(f"{n_boxless} row(s) without a box are left out")
         rows = zip(calls, reviews, has_times, strict=True)
         return [call for call, review, has_time in rows if has_time and review != "rejected"]
 
