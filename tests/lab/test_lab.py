@@ -112,6 +112,19 @@ def test_awkward_names_and_clashing_columns(tmp_path):
     assert len(list((tmp_path / "out/pitchtiers").iterdir())) == 2
 
 
+def test_another_sites_rows_never_mix_with_a_recording_of_the_same_name(tmp_path):
+    record(tmp_path / "siteB" / "rec.wav", 1, [(0.3, 0.3, 700)])
+    for site in ("siteA", "siteB"):
+        (tmp_path / "tables" / site).mkdir(parents=True)
+        (tmp_path / "tables" / site / "boxes.csv").write_text("file,start,end\nrec.wav,0.25,0.65\n")
+    run("track", "siteB", "--selections", "tables", "--out", "out", "--raven", cwd=tmp_path, status=1)
+    results = Results.open(tmp_path / "out")
+    has_frames = {status: len(results.contour(row).time_s) > 0 for row, status in enumerate(results.calls["status"])}
+    assert has_frames == {"ok": True, "failed": False}
+    assert read(tmp_path / "out/recordings.csv")["file"].is_unique
+    assert len((tmp_path / "out/raven/rec.selections.txt").read_text().splitlines()) == 2
+
+
 def test_metadata_joins_calls_and_recordings(tmp_path):
     for name in ("a", "b"):
         record(tmp_path / "in" / f"{name}.wav", 1, [(0.3, 0.3, 700)])

@@ -89,6 +89,17 @@ def test_the_input_folder_vanishes_and_returns(folder, monkeypatch):
     assert cents(medians(folder), [500, 800]).max() < 15
 
 
+def test_a_recording_that_is_unreadable_for_one_run_keeps_its_result(folder, monkeypatch):
+    def unplugged(path):
+        raise OSError(errno.EIO, "I/O error")
+
+    run(*TRACK, cwd=folder)
+    with monkeypatch.context() as patched:
+        patched.setattr(tasks, "file_version", unplugged)
+        run(*TRACK, cwd=folder, status=1)
+    assert "2 unchanged recording(s) reused" in run(*TRACK, cwd=folder)
+
+
 def test_a_rerun_deletes_no_export_and_says_which_are_outdated(folder):
     run(*TRACK, "--raven", "--pitchtiers", cwd=folder)
     exports = {path: path.read_bytes() for path in (folder / "out").glob("[pr]*/*")}

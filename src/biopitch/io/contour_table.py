@@ -65,10 +65,11 @@ def copy_frames(source: BinaryIO, span: Span, table: BinaryIO) -> Span:
 def read_frames(path: Path, span: Span) -> Contour:
     with path.open("rb") as table:
         table.seek(span.start)
-        text = table.read(span.stop - span.start).decode(errors="replace")
+        content = io.BytesIO(table.read(span.stop - span.start))
+    lines = csv.reader(io.TextIOWrapper(content, encoding="utf-8", errors="replace", newline=""))
     try:
-        cells = [float(cell or "nan") for line in csv.reader(io.StringIO(text, newline="")) for cell in line[2:]]
-        time_s, f0_hz, candidate_hz, confidence = np.array(cells).reshape(-1, 4).T.copy()
+        numbers = np.fromiter((float(cell or "nan") for line in lines for cell in line[2:]), float)
+        time_s, f0_hz, candidate_hz, confidence = numbers.reshape(-1, 4).T.copy()
     except ValueError as error:
         raise InputError(f"{path}: not as biopitch wrote it ({error})") from None
     voiced = np.isfinite(f0_hz)

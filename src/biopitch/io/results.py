@@ -68,6 +68,7 @@ class Results:
         self._entries = {entry.file: entry for entry in self.record.recordings}
         self._names: list[tuple[str, str]] = list(zip(self.calls["file"], self.calls["selection"], strict=True))
         self._limits = self.calls[_BOX_COLUMNS].to_numpy()
+        self._has_failed = (self.calls["status"] == "failed").to_numpy()
         self._paths: dict[str, Path] = {}
         self._open = lru_cache(_OPEN_RECORDINGS)(self._open_recording)
 
@@ -147,6 +148,8 @@ class Results:
         """Where a row's frames lie in contours.csv."""
         if not self.is_current():
             raise InputError(f"{self.folder} was written anew while it was open; open it again")
+        if self._has_failed[row]:  # it may share its names with a row that has frames
+            return Span(0, 0)
         return self._index.get(self._names[row], Span(0, 0))
 
     def contour(self, row: int) -> Contour:

@@ -33,7 +33,7 @@ from biopitch.io.run_record import (
 )
 from biopitch.io.running import locked
 from biopitch.lab.cache import Cache
-from biopitch.lab.collect import UserColumns, feature_table, recording_record, write_tracked_tables
+from biopitch.lab.collect import UserColumns, feature_table, recording_records, write_tracked_tables
 from biopitch.lab.corrections.praat import import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem, Workers, measure_items
 from biopitch.lab.inputs import Inputs, gather
@@ -92,6 +92,8 @@ def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Anno
     like, n_examples = _describe_like(request, inputs) if request.like else (None, 0)
     metadata = _metadata(request.metadata, inputs)
     inputs.notices += metadata.notices
+    if settings.slowdown and settings.tracker == "biopitch":
+        inputs.notices.append("--slowdown has no effect: the biopitch tracker chooses its own time scale.")
     job = TrackJob(settings, like)
 
     with locked(folder.work):
@@ -104,10 +106,7 @@ def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Anno
         write_tracked_tables(collected, measured, cache, user)
         paragraph = _methods(job, collected, measured, cache, n_examples)
         write_text(collected / METHODS, paragraph + "\n")
-        recordings = tuple(
-            replace(recording_record(entry, cache, folder.path), metadata=user.metadata_of(entry.item.file))
-            for entry in measured
-        )
+        recordings = recording_records(measured, cache, user, folder.path)
         record = RunRecord(FORMAT, __version__, settings, recordings, tuple(user.from_metadata.values()))
 
         folder.require_free(OUTPUTS)  # again, since tracking may have taken hours

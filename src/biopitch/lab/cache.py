@@ -107,7 +107,8 @@ class Cache:
         note = self._failures / f"{key}.txt"
         return note.read_text(encoding="utf-8") if note.exists() else "its job did not finish; run the command again"
 
-    def keep_only(self, keys: Collection[str]) -> None:
+    def keep_only(self, keys: Collection[str], prefixes: tuple[str, ...]) -> None:
+        """Drop every result but those with one of these keys, or with a key that begins with one of the prefixes."""
         for path in self._results.iterdir():
-            if path.stem not in keys:
+            if path.stem not in keys and not path.stem.startswith(prefixes):
                 path.unlink()

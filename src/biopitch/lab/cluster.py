@@ -1,5 +1,6 @@
 """Send a batch's tasks through Snakemake, for ``--profile``. See rules/batch.smk."""
 
+import math
 import os
 import pickle
 import shutil
@@ -9,7 +10,7 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from biopitch.core.errors import InputError
+from biopitch.core.errors import InputError, MachineError
 from biopitch.io.files import write_json
 from biopitch.io.pipeline import snakemake_command
 from biopitch.io.shards import assign
@@ -17,18 +18,18 @@ from biopitch.lab.cache import Cache
 from biopitch.lab.tasks import Task
 from biopitch.lab.worker import run_task
 
-# A shard of this size takes about ten minutes, which is worth a place in a cluster's queue.
-_SHARD_BYTES = 2**30
+# A shard of this size takes minutes, which is worth a place in a cluster's queue.
+_SHARD_BYTES = 2**28
 _SHARD_FILES = 500
 _LOOK_EVERY_S = 2
 
 
-def run_on_cluster(cache: Cache, tasks: Sequence[Task], profile: str, cores: int | None) -> Generator[Task, None, None]:
+def run_on_cluster(cache: Cache, tasks: Sequence[Task], profile: str, cores: int) -> Generator[Task, None, None]:
     """Yield each task as it ends. Those that a dead job leaves undone get a note of failure."""
     work = cache.work
     log_path = work / "snakemake.log"
-    options = ["--directory", str(work), "--configfile", str(_write_shards(work, tasks)), "--profile", profile]
-    options += ["--cores", str(cores or os.cpu_count() or 1)]
+    config = _write_shards(work, tasks, cores)
+    options = ["--directory", str(work), "--configfile", str(config), "--profile", profile, "--cores", str(cores)]
     pending = {task.key: task for task in tasks}
     with log_path.open("w") as log:
         # In a session of its own, Snakemake gets Ctrl-C from us alone. A second would stop it cancelling its jobs.
@@ -53,18 +54,30 @@ def run_on_cluster(cache: Cache, tasks: Sequence[Task], profile: str, cores: int
 
 
 def run_shard(shard: Path) -> None:
-    """What one job does. It runs in the batch's working folder."""
-    for task in pickle.loads(shard.read_bytes()):
-        run_task(Cache(shard.absolute().parents[1]), task)
+    """What one job does. It fails if the machine did, so that Snakemake can try again with more memory."""
+    work = shard.absolute().parents[1]
+    begun = work / "begun"
+    begun.mkdir(exist_ok=True)
+    tasks: list[Task] = pickle.loads(shard.read_bytes())
+    troubled = []
+    # A task that was begun and never ended may have killed its job. It goes last, so that it cannot stop the rest.
+    for task in sorted(tasks, key=lambda task: (begun / task.key).exists()):
+        (begun / task.key).touch()
+        if not run_task(Cache(work), task):
+            troubled.append(task.file)
+        (begun / task.key).unlink()
+    if troubled:
+        raise MachineError(f"the machine failed on {len(troubled)} recording(s), such as {troubled[0]}")
 
 
-def _write_shards(work: Path, tasks: Sequence[Task]) -> Path:
+def _write_shards(work: Path, tasks: Sequence[Task], cores: int) -> Path:
     """Write each shard's tasks anew, and return the config that lists the shards."""
     for folder in ("shards", ".snakemake"):
         shutil.rmtree(work / folder, ignore_errors=True)
     (work / "shards").mkdir()
     by_file = {task.file: task for task in tasks}
-    shards = assign({task.file: task.size for task in tasks}, _SHARD_FILES, _SHARD_BYTES)
+    max_files = min(_SHARD_FILES, math.ceil(len(tasks) / cores))
+    shards = assign({task.file: task.size for task in tasks}, max_files, _SHARD_BYTES)
     for shard, files in shards.items():
         (work / "shards" / f"{shard}.pickle").write_bytes(pickle.dumps([by_file[file] for file in files]))
     write_json(work / "config.json", {"batch": {"shards": list(shards)}})

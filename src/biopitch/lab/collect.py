@@ -1,9 +1,10 @@
 """Join the recordings' saved results into tables."""
 
+import math
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -58,7 +59,9 @@ def write_tracked_tables(folder: Path, measured: Sequence[MeasuredItem], cache: 
     def rows(contours: BinaryIO) -> Iterator[Cells]:
         for entry in measured:
             item = entry.item
-            about: Cells = {"file": item.file, "time_expansion": item.time_expansion, **user.metadata_of(item.file)}
+            about: Cells = {"file": item.file, "time_expansion": math.nan if entry.problem else item.time_expansion}
+            if item.path:
+                about |= user.metadata_of(item.file)
             for cells, call in _recording_rows(entry, cache, contours, index):
                 theirs = {user.from_tables[heading]: cell for heading, cell in call.columns.items()}
                 yield {**cells, **about, "table": call.table, **theirs}
@@ -102,7 +105,19 @@ def _recording_rows(
         yield MeasuredCall(call.box, "failed", call.problem).cells() if call.problem else next(saved), call
 
 
-def recording_record(entry: MeasuredItem, cache: Cache, out: Path) -> RecordingRecord:
+def recording_records(
+    measured: Sequence[MeasuredItem], cache: Cache, user: UserColumns, out: Path
+) -> tuple[RecordingRecord, ...]:
+    """One record for each name in the ``file`` column. A table's unpaired rows may share a recording's name."""
+    records: dict[str, RecordingRecord] = {}
+    for entry in measured:
+        file = entry.item.file
+        if file not in records or entry.item.path:
+            records[file] = replace(_recording_record(entry, cache, out), metadata=user.metadata_of(file))
+    return tuple(records.values())
+
+
+def _recording_record(entry: MeasuredItem, cache: Cache, out: Path) -> RecordingRecord:
     item = entry.item
     if entry.problem:
         return RecordingRecord(item.file, problem=entry.problem)

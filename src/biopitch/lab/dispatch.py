@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from biopitch.lab.cluster import run_on_cluster
 from biopitch.lab.inputs import Item
 from biopitch.lab.pool import run_in_pool
 from biopitch.lab.progress import Progress, ShowProgress
-from biopitch.lab.tasks import Job, Task, job_key, make_task
+from biopitch.lab.tasks import Job, Task, job_key, key_prefix, make_task
 from biopitch.lab.worker import run_task
 
 
@@ -55,9 +55,12 @@ def measure_items(items: Sequence[Item], job: Job, cache: Cache, workers: Worker
             to_do.append(task)
 
     if to_do:
-        _run(to_do, cache, workers)
+        # Starting a process costs more than a short file does, and a lone recording has no others to protect.
+        _run(to_do, cache, replace(workers, in_process=True) if len(items) == 1 else workers)
     measured = [entry._replace(problem=entry.problem or cache.failure(entry.key)) for entry in planned]
-    cache.keep_only({entry.key for entry in measured})
+    # A recording that cannot be read today may be back tomorrow.
+    unread = tuple(key_prefix(entry.item.file) for entry in measured if not entry.key)
+    cache.keep_only({entry.key for entry in measured}, unread)
     return measured
 
 
@@ -85,18 +88,18 @@ class _Tally:
 
 def _run(tasks: list[Task], cache: Cache, workers: Workers) -> None:
     tally = _Tally(tasks, workers.show_progress)
+    cores = workers.cores or _usable_cores()
     if workers.profile:
-        with closing(run_on_cluster(cache, tasks, workers.profile, workers.cores)) as ended:
+        with closing(run_on_cluster(cache, tasks, workers.profile, cores)) as ended:
             for task in ended:
                 tally.update(task, 1)
-    elif workers.in_process or len(tasks) == 1:  # starting a process costs more than a short file does
+    elif workers.in_process:
         for task in tasks:
             run_task(cache, task, partial(tally.update, task))
             tally.update(task, 1)
     else:
         largest_first = sorted(tasks, key=lambda task: -task.size)
-        n_processes = workers.cores or _usable_cores()
-        with closing(run_in_pool(partial(run_task, cache), largest_first, n_processes)) as updates:
+        with closing(run_in_pool(partial(run_task, cache), largest_first, cores)) as updates:
             for task, share, death in updates:
                 if death:
                     reason = f"its process died ({death}), perhaps for lack of memory; the same command tries it again"

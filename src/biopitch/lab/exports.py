@@ -43,7 +43,8 @@ def _readable(results: Results) -> dict[str, RecordingRecord]:
 def _write_raven_tables(folder: Path, results: Results) -> None:
     """One table per readable recording, with the user's numbers and columns and our measures."""
     calls = results.calls
-    boxed = calls[calls["begin_s"].notna() & calls["end_s"].notna() & (calls["status"] != "rejected")]
+    is_placed = calls[["begin_s", "end_s", "time_expansion"]].notna().all(axis="columns")
+    boxed = calls[is_placed & (calls["status"] != "rejected")]
     rows_of = boxed.groupby("file").indices
     recordings = _readable(results)
     for file, stem in _stems(recordings).items():

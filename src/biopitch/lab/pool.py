@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Generic, NamedTuple, TypeVar
 
 TaskType = TypeVar("TaskType")
-Work = Callable[[TaskType, Callable[[float], None]], None]
+Work = Callable[[TaskType, Callable[[float], None]], object]
 
 _REPORT_EVERY_S = 0.5
 _WAKE_EVERY_S = 0.5  # on Windows, Ctrl-C does not interrupt a wait

@@ -127,9 +127,11 @@ def _stage_contours(staged: Path, tracked: Results, reviewed: Reviewed) -> None:
         rows = reviewed.calls[["file", "selection", "review"]].itertuples(index=False)
         for row, (file, selection, review) in enumerate(rows):
             if review:
-                index[file, selection] = write_frames(table, file, selection, reviewed.contour(row))
+                span = write_frames(table, file, selection, reviewed.contour(row))
             else:
-                index[file, selection] = copy_frames(as_tracked, tracked.frame_span(reviewed.source_row[row]), table)
+                span = copy_frames(as_tracked, tracked.frame_span(reviewed.source_row[row]), table)
+            if span.stop > span.start:
+                index[file, selection] = span
     write_index(staged, index)
 
 

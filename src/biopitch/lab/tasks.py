@@ -84,10 +84,15 @@ def job_key(job: Job) -> str:
     return digest([asdict(settings), job.like and asdict(job.like), model, code, software(job)])
 
 
+def key_prefix(file: str) -> str:
+    """What all of one recording's keys begin with."""
+    return f"{zlib.crc32(os.fsencode(file)):08x}-"
+
+
 def make_task(item: Item, job: Job, key_of_job: str) -> Task:
     """The key leaves out the recording's path, so that a folder which has moved is not measured again."""
     calls = tuple(Call(call.box, channels=call.channels) for call in item.calls or () if not call.problem)
     boxes = [(vars(call.box), call.channels) for call in calls]
     version = file_version(item.path)
-    key = digest([key_of_job, item.file, version, item.time_expansion, boxes])
+    key = key_prefix(item.file) + digest([key_of_job, item.file, version, item.time_expansion, boxes])
     return Task(job, item.file, item.path, item.time_expansion, calls, os.path.getsize(item.path), version, key)

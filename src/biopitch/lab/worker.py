@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from biopitch.analysis.fm import recordings as fm
-from biopitch.core.errors import InputError, MachineError, describe
+from biopitch.core.errors import InputError, MachineError, describe, is_machine_failure
 from biopitch.io.audio import Recording
 from biopitch.io.fingerprint import fingerprint
 from biopitch.lab.cache import Cache, Findings, RowWriter
@@ -19,10 +19,13 @@ log = logging.getLogger(__name__)
 Report = Callable[[float], None]  # hears what share of a task is done
 
 
-def run_task(cache: Cache, task: Task, report: Report = lambda share: None) -> None:
-    """Leave in the cache either the task's result or a note of why there is none."""
+def run_task(cache: Cache, task: Task, report: Report = lambda share: None) -> bool:
+    """Leave in the cache either the task's result or a note of why there is none.
+
+    Returns False if the machine failed, so that another try may succeed.
+    """
     if cache.has(task.key):
-        return
+        return True
     try:
         with cache.writing(task.key) as rows:
             if isinstance(task.job, FmJob):
@@ -38,6 +41,8 @@ def run_task(cache: Cache, task: Task, report: Report = lambda share: None) -> N
     except Exception as error:
         log.info("%s failed", task.file, exc_info=True)
         cache.note_failure(task.key, f"{describe(error)}; the same command tries it again")
+        return not is_machine_failure(error)
+    return True
 
 
 def load_tracker(name: str, **options: str | float) -> Tracker:

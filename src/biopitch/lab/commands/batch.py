@@ -94,21 +94,14 @@ def track(
         from biopitch.lab.publish import OUTPUTS
 
         boxes = box_source(has_selections=bool(selections), has_like=bool(like), clips=clips)
+        choices = (decimal, time_unit, frequency_unit, table_units, first_channel)  # TableOptions checks them
         wanted: dict[Export, bool] = {"raven": raven, "pitchtiers": pitchtiers}
         request = TrackRequest(
             paths=paths,
             settings=TrackSettings(tracker, boxes, fmin, fmax, slowdown, time_expansion, resolution_s, bout_gap_s),
             selections=selections or (),
             like=like or (),
-            table_options=TableOptions(
-                decimal=decimal,  # type: ignore[arg-type]  # TableOptions checks the choices
-                time_unit=time_unit,  # type: ignore[arg-type]
-                frequency_unit=frequency_unit,  # type: ignore[arg-type]
-                table_units=table_units,  # type: ignore[arg-type]
-                first_channel=first_channel,  # type: ignore[arg-type]
-                columns=parse_columns(column),
-                tier=tier,
-            ),
+            table_options=TableOptions(*choices, parse_columns(column), tier),  # type: ignore[arg-type]
             metadata=metadata,
             contours=contours or (),
             exports=tuple(kind for kind, is_wanted in wanted.items() if is_wanted),
