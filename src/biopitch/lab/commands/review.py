@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from biopitch.core.errors import InputError
 from biopitch.io.terminal import console, plain_errors
 
 commands = typer.Typer()
@@ -55,7 +56,12 @@ def _apply(folder: Path, recordings: Path | None) -> None:
     from biopitch.io.results import Results
     from biopitch.lab.publish import rewrite_outputs
 
-    for notice in rewrite_outputs(folder, recordings):
+    try:
+        notices = rewrite_outputs(folder, recordings)
+    except (InputError, OSError):
+        console.print(f"No edit is lost. Once this is put right, run `biopitch review {folder} --apply`.")
+        raise
+    for notice in notices:
         console.print(notice)
     reviews = Results.open(folder, recordings).calls["review"].tolist()
     counts = ", ".join(f"{reviews.count(verdict)} {verdict}" for verdict in ("accepted", "corrected", "rejected"))

@@ -69,15 +69,15 @@ def likeness(earlier: Outline, now: Outline) -> float:
     return time + 0.5 * band + 0.5 * pitch + 0.1 * is_same_channel + 0.001 * is_same_name
 
 
-class _Finder:
-    """Looks up a recording's calls by time."""
+class Timeline:
+    """Looks up boxes by time."""
 
-    def __init__(self, calls: Sequence[Outline]) -> None:
-        self.calls = calls
-        self._begins_s = np.array([call.box.begin_s for call in calls])
-        self._ends_s = np.array([call.box.end_s for call in calls])
+    def __init__(self, boxes: Sequence[Box]) -> None:
+        self._begins_s = np.array([box.begin_s for box in boxes])
+        self._ends_s = np.array([box.end_s for box in boxes])
 
     def during(self, box: Box) -> list[int]:
+        """The positions of those that share time with a box."""
         return np.flatnonzero((self._begins_s < box.end_s) & (self._ends_s > box.begin_s)).tolist()
 
 
@@ -97,12 +97,12 @@ class _Claim:
     def _likeness_beside(self, call: Outline) -> float:
         return max((likeness(neighbour, call) for neighbour in self._beside), default=0.0)
 
-    def offers(self, finder: _Finder) -> Iterator[tuple[float, int]]:
+    def offers(self, calls: Sequence[Outline], timeline: Timeline) -> Iterator[tuple[float, int]]:
         """The likeness and position of each call that could be this one."""
         for outline in self._outlines:
-            for position in finder.during(outline.box):
-                score = likeness(outline, finder.calls[position])
-                if score > self._likeness_beside(finder.calls[position]):
+            for position in timeline.during(outline.box):
+                score = likeness(outline, calls[position])
+                if score > self._likeness_beside(calls[position]):
                     yield score, position
 
     def _is_new_in_band(self, call: Outline) -> bool:
@@ -140,18 +140,23 @@ def match(calls: Sequence[TrackedCall], corrections: Sequence[Correction], time_
     if not claims:
         return matches
 
-    finder = _Finder([Outline.of(call) for call in calls])
+    outlines = [Outline.of(call) for call in calls]
+    timeline = Timeline([outline.box for outline in outlines])
     free = set(unchanged.values())
-    offers = [(score, claim.correction.call, position) for claim in claims for score, position in claim.offers(finder)]
+    offers = [
+        (score, claim.correction.call, position)
+        for claim in claims
+        for score, position in claim.offers(outlines, timeline)
+    ]
     for _, call, position in sorted(offers, key=lambda offer: -offer[0]):
         if position in free and call not in matches.position_of:
             free.remove(position)
             matches.position_of[call] = position
 
     for claim in claims:
-        for position in free.intersection(finder.during(claim.box)):
-            if claim.has_fragment(finder.calls[position]):
+        for position in free.intersection(timeline.during(claim.box)):
+            if claim.has_fragment(outlines[position]):
                 matches.fragments.add(position)
-            elif claim.is_swallowed_by(finder.calls[position]):
+            elif claim.is_swallowed_by(outlines[position]):
                 matches.overlapped.add(position)
     return matches

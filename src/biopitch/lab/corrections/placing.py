@@ -17,7 +17,7 @@ from biopitch.io.fingerprint import fingerprint
 from biopitch.io.results import Results
 from biopitch.io.run_record import CORRECTIONS
 from biopitch.lab.corrections.contours import is_same
-from biopitch.lab.corrections.matching import match, shared_time_s
+from biopitch.lab.corrections.matching import Timeline, match
 from biopitch.lab.corrections.records import (
     DRAWN,
     Correction,
@@ -73,6 +73,7 @@ class Batch:
         self._medians_hz = table["f0_median_hz"].tolist()
         self._reliabilities = table["reliability"].tolist()
         self.tracked_call = cache(self._tracked_call)
+        self._timeline = cache(lambda file: Timeline([self._boxes[row] for row in self._rows[file]]))
         self.recording_id = cache(self._recording_id)
 
     @property
@@ -210,8 +211,9 @@ class Batch:
             began_from = self.tracker
 
         reach = [box, original.box.load()] if original else [box]
-        others = (row for row in self._rows[call.file] if row != call.row and row not in among.fragments)
-        beside = [row for row in others if any(shared_time_s(self._boxes[row], own) > 0 for own in reach)]
+        rows, timeline = self._rows[call.file], self._timeline(call.file)
+        during = {rows[position] for own in reach for position in timeline.during(own)}
+        beside = sorted(row for row in during - among.fragments if row != call.row)
         return Correction(
             call=earlier.call if earlier else new_id(),
             recording=self.recording_id(call.file),

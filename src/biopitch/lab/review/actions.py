@@ -16,7 +16,7 @@ from biopitch.lab.corrections.contours import Span
 from biopitch.lab.corrections.placing import Call
 from biopitch.lab.corrections.records import MERGED, Correction, Record, StoredBox, new_id
 from biopitch.lab.review.desk import Desk
-from biopitch.lab.review.snapping import snap_to_ridge
+from biopitch.lab.review.ridges import snap_to_ridge
 
 _FEWEST_SAMPLES = 16  # in a box
 _LONGEST_REASON = 500
@@ -150,13 +150,14 @@ class Follow(_OverSpan):
     hz: PositiveFloat
     reach_s: PositiveFloat  # how far a click may miss, which follows the zoom
     reach_hz: PositiveFloat
+    window_s: PositiveFloat  # of the spectrogram that was clicked
 
     def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
         if not box.begin_s <= self.time_s <= box.end_s:
             raise InputError("That lies outside the call. Drag the edge of its box over it.")
         factor = float(np.clip(1 + self.reach_hz / self.hz, 1.03, 1.25))
         click = Box(self.time_s - self.reach_s, self.time_s + self.reach_s, self.hz / factor, self.hz * factor)
-        return box, desk.listener.follow(sound, box, contour, click, self.span)
+        return box, desk.listener.follow(sound, box, contour, click, self.span, self.window_s)
 
 
 class Draw(_Reshape):

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,19 @@ from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.placing import Batch, Call, Placed, unapplied_notices
 from biopitch.lab.corrections.records import Correction, Edit, new_id
 from biopitch.lab.review.following import Listener
+
+_OPEN_SOUNDS = 2
+_IDENTIFYING_COLUMNS = [
+    "file",
+    "selection",
+    "status",
+    "begin_s",
+    "end_s",
+    "low_hz",
+    "high_hz",
+    "f0_median_hz",
+    "reliability",
+]
 
 
 class ConflictError(InputError):
@@ -47,12 +61,25 @@ class Desk:
         self.folder = folder
         self.recordings = recordings
         self._lock = threading.RLock()
-        self._open()
+        self._take(Results.open(folder, recordings, as_tracked=True))
+        self._begin()
 
-    def _open(self) -> None:
-        self.batch = Batch(Results.open(self.folder, self.recordings, as_tracked=True))
+    def _take(self, tracked: Results) -> None:
+        self.batch = Batch(tracked)
+        self.listener = Listener(tracked.settings)
+        self.sound = lru_cache(_OPEN_SOUNDS)(self._sound)
+
+    def _take_rerun(self) -> None:
+        """A rerun that changed no call leaves the pages, and what they can undo, as they are."""
+        before = self.batch.tracked
+        self._take(Results.open(self.folder, self.recordings, as_tracked=True))
+        columns = [*_IDENTIFYING_COLUMNS, *before.user_columns]
+        after = self.batch.tracked
+        if before.user_columns != after.user_columns or not before.calls[columns].equals(after.calls[columns]):
+            self._begin()
+
+    def _begin(self) -> None:
         self.log = CorrectionLog(self.folder)
-        self.listener = Listener(self.batch.tracked.settings)
         self.opening = new_id()  # a page from another opening holds ids that mean nothing now
         self.calls: dict[str, Call] = {}
         self.placed: dict[str, Placed] = {}
@@ -68,7 +95,7 @@ class Desk:
         """A request that names calls by id gives the ``opening`` that they are from."""
         with self._lock:
             if not self.batch.tracked.is_current():
-                self._open()
+                self._take_rerun()
             self.log.catch_up()
             if self.log.n_bytes != self._n_bytes_laid:
                 self._lay_corrections()
@@ -107,7 +134,7 @@ class Desk:
             raise ConflictError("This call was changed in another tab. Look at it again.")
         return call
 
-    def sound(self, file: str, channel: int | None) -> Sound:
+    def _sound(self, file: str, channel: int | None) -> Sound:
         return self.batch.tracked.recording(file).sound(channel or 1)
 
     def shown_contours(self, call: Call) -> list[Contour]:
@@ -125,12 +152,10 @@ class Desk:
         before = {call: self.log.corrections.get(call) for call in after}
         with self.log.locked():
             self.log.catch_up()
-            try:
-                if any(self.log.corrections.get(call) is not was for call, was in before.items()):
-                    raise ConflictError("This call was changed by another run of biopitch. Look at it again.")
-                self.log.append(edit)
-            finally:
-                self._lay_corrections()
+            if self.log.n_bytes != self._n_bytes_laid:
+                raise ConflictError("Another run of biopitch saved an edit at the same moment. Look at the call again.")
+            self.log.append(edit)
+        self._lay_corrections()
         self._steps[edit.id] = _Step(before, after)
         return edit.id
 

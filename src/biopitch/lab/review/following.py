@@ -1,11 +1,11 @@
 """Ask the tracker again: for a call's other voices, for a new box, or for the voice under a click."""
 
 import math
+import threading
 from dataclasses import replace
 
 import numpy as np
 
-from biopitch.analysis.measures.contour import strokes
 from biopitch.core.arrays import Bools, runs
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
@@ -16,6 +16,7 @@ from biopitch.dsp.regrid import on_grid
 from biopitch.io.run_record import TrackSettings
 from biopitch.lab.corrections import contours
 from biopitch.lab.corrections.contours import Span
+from biopitch.lab.review.ridges import trace_ridge
 
 # Factors either side of a click within which F0 is sought, in turn. The first shuts out both octaves and still
 # lets the voice sweep; the second shuts out a louder voice nearby.
@@ -29,24 +30,36 @@ class Listener:
 
     def __init__(self, settings: TrackSettings) -> None:
         self._settings = settings
+        self._lock = threading.Lock()  # some trackers cannot run in two threads at once
+        self._last: tuple[tuple[Sound, str], list[Contour]] | None = None
 
     def voices(self, sound: Sound, box: Box, hints: Hints | None = None) -> list[Contour]:
-        """What the tracker hears in a box, its choice first."""
+        """What the tracker hears in a box, its choice first. The answer for the call in hand is remembered."""
         from biopitch.lab.worker import load_tracker
         from biopitch.trackers.runner import track
 
-        tracked = track(load_tracker(self._settings.tracker), sound, box, hints or self._settings.hints)
-        return [voice.contour for voice in (tracked.voice, *tracked.others)]
+        question = (sound, repr(box))  # a box with NaN limits does not equal itself
+        with self._lock:
+            if hints is None and self._last and self._last[0] == question:
+                return self._last[1]
+            tracked = track(load_tracker(self._settings.tracker), sound, box, hints or self._settings.hints)
+            voices = [voice.contour for voice in (tracked.voice, *tracked.others)]
+            if hints is None:
+                self._last = (question, voices)
+            return voices
 
     def candidates(self, sound: Sound, box: Box, shown: list[Contour]) -> list[Contour]:
         """The voices in a box that none of the ``shown`` contours already follows."""
         voices = self.voices(sound, box)
         return [voice for voice in voices if all(_is_another_voice(voice, contour) for contour in shown)]
 
-    def follow(self, sound: Sound, box: Box, contour: Contour, click: Box, span: Span | None) -> Contour:
+    def follow(
+        self, sound: Sound, box: Box, contour: Contour, click: Box, span: Span | None, window_s: float
+    ) -> Contour:
         """Move the contour onto the voice that passes through ``click``, a small box around the pointer.
 
         Only ``span`` changes; or without one, the stretch around the click over which the two differ.
+        The tracker is asked first, then within narrower and narrower bands; failing that, the ridge is traced.
         """
         click_s, click_hz = (click.begin_s + click.end_s) / 2, math.sqrt(click.low_hz * click.high_hz)
         reach_s = _LONGEST_S_TIMES_HZ / click_hz / 2
@@ -58,13 +71,10 @@ class Listener:
             hints = replace(self._settings.hints, fmin=click_hz / factor, fmax=click_hz * factor)
             if voice := _through(self.voices(sound, unlimited, hints), click):
                 return _adopt(contour, voice, box, click_s, span, is_whole_voice=False)
-        for octaves in (-1, 1):
-            for stroke in strokes(contour.f0_hz, contour.voiced):
-                stretch = span or Span(contour.time_s[stroke][0], contour.time_s[stroke][-1])
-                moved = contours.transpose(contour, stretch, octaves)
-                if stretch.begin_s <= click_s <= stretch.end_s and _through([moved], click):
-                    return moved
-        raise InputError("The tracker hears no voice there. Hold Shift and drag to draw it.")
+        ridge = trace_ridge(sound, near, click, window_s)
+        if not ridge.voiced.any():
+            raise InputError("No voice stands out there. Hold Shift and drag to draw it.")
+        return _adopt(contour, ridge, box, click_s, span, is_whole_voice=False)
 
 
 def _is_another_voice(voice: Contour, contour: Contour) -> bool:

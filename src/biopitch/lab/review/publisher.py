@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from biopitch.core.errors import InputError
 from biopitch.io.results import corrections_size
 from biopitch.io.run_record import read_run_record
 
@@ -45,7 +46,7 @@ class Publisher:
         size_before, rest_s = -1, 0.0
         while not self._stopping.wait(_PAUSE_S + rest_s):
             rest_s = 0.0
-            with suppress(OSError):  # the drive may come back, and saving an edit reports it meanwhile
+            with suppress(OSError, InputError):  # the drive may come back, and saving an edit reports it meanwhile
                 size = corrections_size(self._folder)
                 if size == size_before and not self.is_up_to_date():
                     began = time.monotonic()

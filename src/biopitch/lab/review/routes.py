@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
 
+import numpy as np
 from pydantic import Field, PositiveFloat, ValidationError
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
@@ -16,7 +17,7 @@ from starlette.routing import Route
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe
 from biopitch.core.sound import Sound
-from biopitch.dsp.spectrogram import pale_noise_range_db, spectrogram_between
+from biopitch.dsp.spectrogram import pale_noise_range_db, spectrogram_between, window_limits_s
 from biopitch.lab.corrections.estimate import draw_sample
 from biopitch.lab.corrections.matching import shared_time_s
 from biopitch.lab.corrections.records import Edit, Record
@@ -143,8 +144,8 @@ class Api:
         with self._desk.current(_opening(request)):
             call = self._desk.find(wanted.id)
             sound, shown = self._desk.sound(call.file, call.box.channel), self._desk.shown_contours(call)
-        if call.box.duration_s * sound.rate > MOST_SAMPLES:
-            return _json([])  # it would take minutes, unasked
+        if call.box.duration_s * sound.rate > MOST_SAMPLES / 4:
+            return _json([])  # it would hold up the tracker for many seconds, unasked
         return _json([views.line(voice) for voice in self._desk.listener.candidates(sound, call.box, shown)])
 
     def recording(self, request: Request, body: bytes) -> Response:
@@ -170,8 +171,9 @@ class Api:
 
     def spectrogram(self, request: Request, body: bytes) -> Response:
         wanted = _Picture.of(request)
+        sound = self._sound_of(wanted)
         picture = spectrogram_between(
-            self._sound_of(wanted),
+            sound,
             wanted.begin_s,
             wanted.end_s,
             window_s=wanted.window_s,
@@ -181,6 +183,7 @@ class Api:
         )
         headers = {
             "X-Top-Hz": str(picture.top_hz),
+            "X-Window-S": str(np.clip(wanted.window_s, *window_limits_s(sound.rate, wanted.top_hz))),
             "X-Range-Db": str(_PICTURE_RANGE_DB),
             "X-Noise-Db": str(-pale_noise_range_db(picture.level_db[::4, ::4])),
         }

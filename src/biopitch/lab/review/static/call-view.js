@@ -18,12 +18,19 @@ const section = byId("call-view");
 export const plot = new Plot(byId("call-plot"), (context) => drawOverCall(context, plot));
 let windowS = 0; // stays as the call was first shown, so that an edit does not change the picture under it
 const zoom = new Zoom(plot, { size: FULL_SIZE, windowFor: () => windowS });
+let isListening = false;
 
 // Only for a call that is dwelt on, since the tracker has to run again for them.
 const showCandidatesSoon = afterPause(500, async () => {
   const detail = shown.detail;
   if (section.hidden || !callInHand()) return;
+  if (isListening) {
+    showCandidatesSoon(); // a browser has few connections, and the next call needs them more
+    return;
+  }
+  isListening = true;
   const candidates = await loadCandidates(shown.id).catch(() => []); // an edit that needs the tracker will say why
+  isListening = false;
   if (shown.detail !== detail) return;
   shown.candidates = candidates;
   section.dataset.candidates = candidates.length;

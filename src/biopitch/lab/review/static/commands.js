@@ -10,6 +10,7 @@ let active = [];
 
 function keyOf(event) {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (event.altKey) return /^[^a-z0-9]$/.test(key) ? key : ""; // many keyboards need AltGr or Option for [ and ]
   if (!(event.ctrlKey || event.metaKey)) return key;
   return event.shiftKey ? `Ctrl+Shift+${key}` : `Ctrl+${key}`;
 }
@@ -52,7 +53,7 @@ export function startCommands(commandsEverywhere) {
   document.addEventListener("keydown", (event) => {
     const key = keyOf(event);
     const command = [...active, ...everywhere].find((each) => each.keys.includes(key));
-    if (!command || event.altKey || isForControl(event)) return;
+    if (!command || isForControl(event)) return;
     event.preventDefault();
     if (command.repeats || !event.repeat) run(command, key);
   });

@@ -9,12 +9,12 @@ class Picture {
   #levels;
   #shaded = { contrastDb: null, canvas: null };
 
-  constructor(bitmap, view, windowS, headers) {
+  constructor(bitmap, view, headers) {
     this.#levels = bitmap;
     this.begin = view.begin;
     this.end = view.end;
     this.topHz = Number(headers.get("X-Top-Hz"));
-    this.windowS = windowS;
+    this.windowS = Number(headers.get("X-Window-S"));
     this.rangeDb = Number(headers.get("X-Range-Db"));
     this.noiseDb = Number(headers.get("X-Noise-Db"));
   }
@@ -47,5 +47,5 @@ export async function fetchPicture(source, view, windowS, size) {
   const stretch = { file: source.file, channel: source.channel, begin_s: view.begin, end_s: view.end };
   const detail = { top_hz: view.high, window_s: windowS, columns: size.columns, rows };
   const response = await request("spectrogram", { ...stretch, ...detail });
-  return new Picture(await createImageBitmap(await response.blob()), view, windowS, response.headers);
+  return new Picture(await createImageBitmap(await response.blob()), view, response.headers);
 }
