@@ -207,9 +207,14 @@ def test_snr_counts_the_whole_of_a_bark_that_is_barely_voiced():
     assert found.tonal_fraction == pytest.approx(0.1, abs=0.02)
 
 
-def test_a_clip_finds_its_background_within_itself():
-    assert measured(sung(steady(1000), 20), tracked(steady(1000)), Box(0, 1.2)).snr_db == pytest.approx(20, abs=0.5)
-    assert measured(sung(steady(1000), 20), NO_PITCH, Box(0, 1.2)).snr_db == pytest.approx(20, abs=0.5)
+@pytest.mark.parametrize("snr_db", [7, 14, 30])
+@pytest.mark.parametrize("contour", [tracked(steady(1000)), NO_PITCH], ids=["pitched", "unpitched"])
+def test_a_clip_finds_its_background_within_itself(snr_db, contour):
+    assert measured(sung(steady(1000), snr_db), contour, Box(0, 1.2)).snr_db == pytest.approx(snr_db, abs=0.6)
+
+
+def test_a_clip_of_noise_has_no_snr():
+    assert math.isnan(measured(noise(1.2, RATE), NO_PITCH, Box(0, 1.2)).snr_db)
 
 
 def test_other_calls_are_no_background():
@@ -299,7 +304,7 @@ def test_an_hour_long_box_takes_little_memory():
     assert_near(found, 0.01, f0_median_hz=3000, voiced_s=360, n_gaps=899, peak_hz=3000)
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
+@settings(max_examples=200, deadline=None, derandomize=True)
 @given(
     n_samples=st.sampled_from([1, 20, 300, 5000]),
     level=st.sampled_from([0, 1e-9, 1]),

@@ -155,19 +155,13 @@ def find_call(samples: Samples, box: Box, strokes: list[Stroke], others: Sequenc
 
     voiced_share = _voiced_share(time_s, hop_s, strokes)
     is_voiced = voiced_share >= 0.5
-    is_unpitched = in_box & (voiced_share == 0)
-    loudest = np.max(power[is_voiced if is_voiced.any() else in_box])
-    is_background = _find_background(
-        power,
-        outside=(voiced_share == 0) & ~in_box,
-        inside=is_unpitched & (power < _CALL_RANGE * loudest),
-        is_taken=is_taken,
-        is_shared=is_shared,
-    )
+    loudest = float(power[is_voiced if is_voiced.any() else in_box].max())
+    is_free = (voiced_share == 0) & ~is_shared & (power > 0)  # digital silence is no background
+    is_background = _find_background(power, loudest, is_free=is_free, is_outside=~in_box, is_taken=is_taken)
     background_power = power[is_background].mean() if is_background.any() else 0.0
     is_loud = power > max(_CALL_RANGE * loudest, _ABOVE_QUIET * background_power)
     is_call = is_voiced | (in_box & is_loud & ~(is_shared & is_voiced.any()))
-    if not is_call.any():
+    if not is_call.any():  # nothing stands out
         is_call = in_box
 
     call_density = density[is_call].mean(axis=0)
@@ -210,11 +204,19 @@ def _voiced_share(time_s: Floats, hop_s: float, strokes: list[Stroke]) -> Floats
     return (at_end_s - at_begin_s) / hop_s
 
 
-def _find_background(power: Floats, *, outside: Bools, inside: Bools, is_taken: Bools, is_shared: Bools) -> Bools:
-    """The quiet frames of the first kind of which there are enough. Digital silence is no background."""
-    for candidates in (outside & ~is_taken, (outside | inside) & ~is_shared):
-        usable = candidates & (power > 0)
-        levels = np.sort(power[usable])
-        if len(levels) >= _FEWEST_BACKGROUND_FRAMES:
-            return usable & (power <= _ABOVE_QUIET * levels[len(levels) * _QUIET_PERCENTILE // 100])
-    return np.zeros(len(power), bool)
+def _find_background(power: Floats, loudest: float, *, is_free: Bools, is_outside: Bools, is_taken: Bools) -> Bools:
+    """Frames near the quiet level: outside all boxes if there are enough, or else wherever no call lies."""
+    beside = is_free & is_outside
+    for usable in (beside & ~is_taken, beside):
+        if quiet := _quiet_level(power[usable]):
+            return usable & (power <= _ABOVE_QUIET * quiet)
+    # Within the box, a level is background only if it lies well under the call.
+    quiet = _quiet_level(power[is_free & (power < _CALL_RANGE * loudest)]) or _quiet_level(power[is_free])
+    return is_free & (power <= _ABOVE_QUIET * quiet) & (_ABOVE_QUIET * quiet < loudest)
+
+
+def _quiet_level(power: Floats) -> float:
+    """0 for too few frames."""
+    if len(power) < _FEWEST_BACKGROUND_FRAMES:
+        return 0.0
+    return float(np.sort(power)[len(power) * _QUIET_PERCENTILE // 100])

@@ -118,10 +118,10 @@ def _follow(sound: Sound, stroke: Stroke, room: _Room) -> Fundamental:
     last = int(np.searchsorted(time_s, min(stroke.time_s[-1], stroke.end_s), side="right"))
     contour_hz = guide_hz[::step][first:last]
     to_octaves = sound.rate / (math.log(2) * contour_hz)
-    offset, noise = partial.offset[:, first:last] * to_octaves, partial.wobble[:, first:last] * to_octaves
+    noise = partial.wobble[:, first:last] * to_octaves
 
-    departure_s = min(_DEPARTURE_FRAMES * stroke.hop_s, _DEPARTURE_PERIODS / f0_hz)
-    offset = _without_departures(offset, departure_s * sound.rate / step, stroke.is_drawn)
+    departure_steps = min(_DEPARTURE_FRAMES * stroke.hop_s, _DEPARTURE_PERIODS / f0_hz) * sound.rate / step
+    offset = _without_departures(partial.offset[:, first:last] * to_octaves, departure_steps, stroke.is_drawn)
     power = np.maximum(running_mean(partial.power[1, first:last], _POWER_SMOOTHING * (last - first)), 0)
     return Fundamental(stroke, time_s[first:last], np.log2(contour_hz), power, bands_hz, offset, noise)
 
