@@ -3,6 +3,7 @@ import re
 from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
+from biopitch.study.config.reading import check_config_text
 from biopitch.study.config.study import load_study
 from biopitch.core.errors import InputError
 from biopitch.study.figures.names import (
@@ -20,6 +21,8 @@ from biopitch.io.running import growing, hold_lock
 # With conda, trackers are installed in the jobs' environments rather than in this one.
 HERE = DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method
 try:
+    for path in workflow.overwrite_configfiles or ():
+        check_config_text(path)
     STUDY = load_study(config, check_installed=HERE and workflow.is_main_process)
     PLAN = Plan(STUDY, check_installed=HERE)
     if workflow.is_main_process:

@@ -6,6 +6,7 @@ from helpers import HOWLS, ROOT
 
 from biopitch.core.errors import InputError
 from biopitch.io.shards import fingerprints, in_shard, remove_outdated, split
+from biopitch.study.config.reading import check_config_text
 from biopitch.study.config.study import Study, load_study
 from biopitch.study.workflow.plan import Plan
 from biopitch.trackers import registry
@@ -43,6 +44,22 @@ def study(taxon=(), **section):
 def test_a_bad_config_names_its_key(config, message):
     with pytest.raises(InputError, match=message):
         load_study(config)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"name: a\nf0:\n  trackers: [praat]\n  trackers: [pyin]\n", "line 4: trackers is given twice"),
+        (b"name: a\nf0:\n  taxa:\n    - {name: a, slowdown: [5, 010]}\n", "line 4: YAML would not read 010"),
+        (b'name: a\ndownloads: "C:\\Users"\n', "line 2: not valid YAML.*single quotes"),
+        (b"f0:\n\ttaxa: []\n", "line 2: not valid YAML"),
+        ("name: Jos\xe9\n".encode("cp1252"), "save it as UTF-8"),
+    ],
+)
+def test_text_that_would_be_misread_is_refused_with_its_line(tmp_path, text, message):
+    (tmp_path / "study.yaml").write_bytes(text)
+    with pytest.raises(InputError, match=message):
+        check_config_text(tmp_path / "study.yaml")
 
 
 def test_a_missing_tracker_is_an_error_except_in_the_demo(monkeypatch):
