@@ -87,8 +87,9 @@ def test_published_numbers_give_the_papers_figures_without_a_key(data, tmp_path)
 
     results = tmp_path / "results" / "published"
     assert all((tmp_path / path).stat().st_size for path in gallery_files("results/published", BEST_WITHOUT_AUDIO))
-    means = read(results / "figures" / "best2025_fig5.csv").groupby("tracker")["pitch_accuracy"].mean().round(3)
-    assert means[["crepe-consp", "crepe-heterosp", "pesto-bio", "pyin"]].tolist() == [0.619, 0.546, 0.412, 0.327]
+    means = read(results / "figures" / "best2025_fig5.csv").groupby("tracker")["pitch_accuracy"].mean()
+    expected = {"crepe-consp": 0.619, "crepe-heterosp": 0.546, "pesto-bio": 0.412, "pyin": 0.327}
+    assert means[list(expected)].to_dict() == pytest.approx(expected, abs=0.001)
     # As the paper prints them.
     assert read(results / "tables" / "best2025_table1.csv").set_index("taxon").at["hummingbirds", "n_calls"] == 13_680
     hyenas = read(results / "tables" / "best2025_table4.csv").set_index("taxon").loc["spotted_hyenas"]

@@ -21,11 +21,16 @@ def run(context: typer.Context, profile: Profile = None) -> None:
     # Snakemake runs in this process, so that signals and the exit status are its own on every system.
     import snakemake.cli
 
+    from biopitch.study.config.reading import check_config_text
+
     options = ["--profile", find_profile(profile)] if profile else ["--cores", "all"]
     if not {"-n", "-np", "--dry-run", "--dryrun", "--verbose"} & set(context.args):
         options.append("--quiet=rules")
     # The packaged configs can be named from anywhere, as config/paper.yaml.
     given = [str(PIPELINE / a) if a.startswith("config/") and not os.path.exists(a) else a for a in context.args]
+    with plain_errors():
+        for path in filter(os.path.isfile, given):
+            check_config_text(path)
     snakemake.cli.main([f"--snakefile={PIPELINE / 'Snakefile'}", *options, *given])
 
 

@@ -35,7 +35,7 @@ def draw(gallery: Gallery, scores: pd.DataFrame, f0: F0) -> None:
     standings = Standings(scores, differences)
     source = (
         "These are the scores that the authors published; no tracker was run here. They leave out calls on which a "
-        "tracker failed (see Table 1), and basic-pitch's are too low on every taxon that was slowed down."
+        "tracker failed (see Table 1), and basic-pitch's are too low on every taxon that was slowed down or sped up."
     )
     caption = (
         "Pitch accuracy, and below it the means over taxa with 95% intervals. Those of the differences hold together "

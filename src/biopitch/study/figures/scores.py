@@ -53,7 +53,7 @@ def against(scores: pd.DataFrame, reference: str, taxa: Looks) -> Drawing:
     wide = scores.pivot(index="taxon", columns="tracker", values="pitch_accuracy")
     others = [tracker for tracker in scores["tracker"].unique() if tracker != reference]
     figure, axes = style.panels(
-        len(others), 5 if len(others) > 4 else 4, 1.55 if len(others) > 4 else 2, extra=1, sharex=True, sharey=True
+        len(others), 5 if len(others) > 8 else 4, 1.55 if len(others) > 8 else 1.9, extra=1.2, sharex=True, sharey=True
     )
     for panel, other in zip(axes, others, strict=True):
         panel.plot([0, 1], [0, 1], color="#999999", linewidth=0.6)
