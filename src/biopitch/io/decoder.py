@@ -203,7 +203,7 @@ def _content_errors_ignored() -> Iterator[None]:
             raise
 
 
-def _packets(container: InputContainer) -> Iterator[av.Packet]:
+def _packets(container: InputContainer) -> Iterator["av.Packet[av.AudioStream]"]:
     with _content_errors_ignored():
         yield from container.demux(container.streams.audio[0])
 
@@ -225,6 +225,6 @@ def _as_floats(frame: av.AudioFrame) -> Floats:
     if not frame.format.is_planar:
         samples = samples.reshape(frame.samples, -1).T
     if samples.dtype.kind == "f":
-        return samples
+        return samples.astype("f4", copy=False)
     full_scale = 2.0 ** (8 * samples.itemsize - 1)
     return samples / full_scale - (1 if samples.dtype.kind == "u" else 0)

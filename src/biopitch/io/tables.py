@@ -23,6 +23,7 @@ _HEADER_WITHIN_LINES = 50
 _NEEDS_ITS_QUOTES = re.compile(r'(?:^|\t)"[^"\t\n]*(?:[,;\t\n]|"")', re.MULTILINE)
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(totals?|sum|mean|average|median|count)\b[^.]*", re.IGNORECASE)
+_LETTER = re.compile(r"[^\W\d]")
 _PLAIN_NUMBERS = re.compile(r"[-+\d.eE]*")
 
 csv.field_size_limit(MAX_BYTES)
@@ -158,10 +159,10 @@ def _is_comment(cells: list[str]) -> bool:
 
 def parse_table(path: Path, text: str, is_header: Callable[[Collection[str]], bool]) -> Table | None:
     """The table under the first row whose column keys satisfy ``is_header``, or None."""
-    opening = text.split("\n", _HEADER_WITHIN_LINES)[:_HEADER_WITHIN_LINES]
-    for delimiter in _DELIMITERS:
-        for line, header in split_rows("\n".join(opening), delimiter):
-            if is_header({key_of(name) for name in header}):
+    opening = "\n".join(text.split("\n", _HEADER_WITHIN_LINES)[:_HEADER_WITHIN_LINES])
+    for delimiter in (delimiter for delimiter in _DELIMITERS if delimiter in opening or delimiter == ","):
+        for line, header in split_rows(opening, delimiter):
+            if _LETTER.search("".join(header)) and is_header({key_of(name) for name in header}):
                 # Tables that were joined end to end repeat their header.
                 body = [row for row in split_rows(text, delimiter) if row.line > line and row.cells != header]
                 return _tidy(path, header, body, delimiter)

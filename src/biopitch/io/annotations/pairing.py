@@ -100,7 +100,7 @@ class Pairing:
                 is_alone = len(self.tables) == 1 and not self.is_study
                 is_meant = is_alone or path in self.named or self._recordings.named_like(name)
                 if isinstance(error, NotAnAnnotationError) and not is_meant:
-                    self._notices["ignored, for it has no begin and end times"].append(name)
+                    self._notices["ignored, since it is not a selection table"].append(name)
                 else:
                     self._refuse(name, self._reason(error).replace(path.name, name, 1))
                 continue
@@ -176,9 +176,7 @@ class Pairing:
         for warning in annotation.warnings:
             self._notices[warning].append(name)
         if any(match.by_name_alone for match in matches):
-            self._notices["paired by file name alone, for it lies in or names a folder that is no recording's"].append(
-                name
-            )
+            self._notices["paired by file name alone, since its folder matches no recording's"].append(name)
 
     def _open(self, file: str) -> Recording:
         return Recording(self.audio[file], self.time_expansion or self._stated_expansions.get(file))
