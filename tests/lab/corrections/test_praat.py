@@ -34,6 +34,7 @@ def new_tier(path, begin_s, end_s, points):
 
 def test_only_the_edited_tiers_count_and_they_last_without_the_option(field, tiers):
     before = calls_of(field)
+    voiced_s = frames_of(field, "a.wav", 1).dropna(subset="f0_hz")["time_s"].tolist()
     in_praat(tiers / "a.sel-1.PitchTier", ("Multiply frequencies", 0, 4, 2))
     in_praat(tiers / "a.sel-2.PitchTier", ("Remove points between", 1.1, 1.2))
     in_praat(tiers / "a.sel-3.PitchTier")
@@ -45,7 +46,7 @@ def test_only_the_edited_tiers_count_and_they_last_without_the_option(field, tie
     calls = calls_of(field)
     assert calls["review"].tolist() == ["corrected", "corrected", "", "", "", "corrected"]
     assert calls.loc[0, "f0_median_hz"] == pytest.approx(2 * before.loc[0, "f0_median_hz"], rel=1e-5)
-    assert calls.loc[0, "duration_s"] == pytest.approx(before.loc[0, "duration_s"], rel=1e-3)
+    assert frames_of(field, "a.wav", 1).dropna(subset="f0_hz")["time_s"].tolist() == voiced_s
     assert calls.loc[1, "n_gaps"] == 1 and calls.loc[1, "longest_gap_s"] == pytest.approx(0.1, abs=0.015)
     assert calls.loc[5, "n_gaps"] == 0
     assert (f0_between(frames_of(field, "b.wav", 2), 1.1, 1.2) == 1000).all()
