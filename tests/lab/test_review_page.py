@@ -43,8 +43,8 @@ def test_the_contour_lies_on_the_call_and_a_bat_can_be_heard():
     contour_y = float(re.search(r'class="contour" d="M[\d.]+,([\d.]+)', page)[1])
     assert grey[:, grey.shape[1] // 2].argmin() / len(grey) == pytest.approx(contour_y / 220, abs=0.01)
     samples, rate = sf.read(embedded(page, "audio/mpeg")[0])
-    assert np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples) == pytest.approx(1000, abs=5)
-    assert "32 times slower" in page
+    assert np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples) == pytest.approx(2000, abs=5)
+    assert "16 times slower" in page
 
 
 def test_a_large_batch_gives_a_small_page_that_says_what_it_leaves_out():

@@ -17,7 +17,7 @@ from biopitch.dsp.resample import resample
 MOST_SAMPLES = 2**23  # in view at a time: 3 minutes at 48 kHz
 _MARGIN = 0.15  # of the box's duration, shown on each side
 _HEADROOM = 2.4  # times the highest F0, to show the second harmonic: octave errors are judged by it
-_EASY_TO_HEAR_HZ = (100, 6000)
+_EASY_TO_HEAR_HZ = (100, 10_000)
 _FADE_S = 0.005  # against clicks at the ends
 
 
@@ -33,11 +33,11 @@ class View:
 
 
 def playback_speed(f0_hz: float) -> float:
-    """1 for a call that is easy to hear; else the power of two that brings it near 1 kHz, or 200 Hz from below."""
+    """1 for a call that is easy to hear; else the power of two that brings it near 2 kHz, or 200 Hz from below."""
     lowest_hz, highest_hz = _EASY_TO_HEAR_HZ
     if lowest_hz <= f0_hz <= highest_hz:
         return 1.0
-    return 2.0 ** round(math.log2((1000 if f0_hz > highest_hz else 200) / f0_hz))
+    return 2.0 ** round(math.log2((2000 if f0_hz > highest_hz else 200) / f0_hz))
 
 
 def _window_s(contour: Contour, box: Box, f0_hz: float, top_hz: float) -> float:

@@ -90,7 +90,14 @@ function click(plot, point) {
     shown.span = null;
   } else {
     const reach = { reach_s: GRASP_PX * plot.secondsPerPixel, reach_hz: CLICK_PX * plot.hzPerPixel };
-    editCall("follow a voice", { action: "follow", time_s: point.time, hz: point.hz, span: shown.span, window_s: plot.picture.windowS, ...reach });
+    editCall("follow a voice", {
+      action: "follow",
+      time_s: point.time,
+      hz: point.hz,
+      span: shown.span,
+      window_s: plot.picture.windowS,
+      ...reach,
+    });
   }
 }
 

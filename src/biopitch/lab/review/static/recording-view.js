@@ -64,7 +64,8 @@ async function viewAround(call, recording) {
   const { view } = await loadDetail(call.id);
   const reach = (CALLS_IN_VIEW * (call.end_s - call.begin_s)) / 2;
   state.speed = view.speed;
-  return { begin: call.begin_s - reach, end: call.end_s + reach, low: 0, high: view.top_hz };
+  const high = callsIn(call.file).reduce((most, other) => Math.max(most, 1.5 * other.f0_median_hz), view.top_hz);
+  return { begin: call.begin_s - reach, end: call.end_s + reach, low: 0, high };
 }
 
 async function openRecording(file, call, channel = call?.channel ?? 1) {

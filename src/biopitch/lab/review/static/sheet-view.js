@@ -4,7 +4,7 @@ import { displayCommands, onContrast, onWindow } from "./display.js";
 import { byId, element } from "./dom.js";
 import { callLabel, callName, hertz } from "./format.js";
 import { firstView, loadCall, preload, TILE_SIZE } from "./loader.js";
-import { COLOURS, drawBox, drawContour, drawLabel } from "./marks.js";
+import { drawBox, drawContour } from "./marks.js";
 import { toast } from "./messages.js";
 import { openView } from "./navigation.js";
 import { Plot } from "./plot.js";
@@ -21,12 +21,17 @@ let showsContours = true;
 function makeTile(id) {
   const call = store.calls.get(id);
   const canvas = element("canvas");
+  const pitch = element(
+    "span",
+    { className: "pitch" },
+    call.f0_median_hz === null ? "no pitch" : hertz(call.f0_median_hz),
+  );
   const caption = element("div", { className: `caption ${call.review}` }, ...callLabel(call, !queue.isSample));
   const frame = element(
     "div",
     { className: "tile", role: "button" },
     caption,
-    element("div", { className: "plot" }, canvas),
+    element("div", { className: "plot" }, canvas, pitch),
   );
   frame.title = [callName(call), ...(queue.isSample ? [] : call.doubts)].join("\n");
   frame.dataset.id = id;
@@ -41,7 +46,6 @@ function makeTile(id) {
   const drawOver = (context) => {
     drawBox(context, tile.plot, call, { dash: [3, 3] });
     if (showsContours) drawContour(context, tile.plot, tile.detail.contour, { width: 1.5 });
-    drawLabel(context, call.f0_median_hz === null ? "no pitch" : hertz(call.f0_median_hz), 3, 13, COLOURS.box);
   };
   tile.plot = new Plot(canvas, drawOver, { hasAxes: false });
   return tile;
