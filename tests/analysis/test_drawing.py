@@ -70,9 +70,18 @@ def test_a_long_stretch_is_read_in_blocks_and_misses_no_short_note():
     assert max(reads) < len(samples) / 2
 
 
+def test_wind_below_a_call_does_not_wash_it_out():
+    sound, box, contour = sweep(8000, 1000, 1200, 0.5)
+    samples = sound.read(0, sound.n_samples) / 100 + tone(50, 1.5, 8000, (1,))
+    levels = draw_call(Sound.from_samples(samples, 8000), box, contour, Figure().subplots()).images[0].get_array()
+    assert levels[len(levels) // 2 :].max() == 0
+
+
 def test_only_alike_calls_share_their_scales():
-    wren, robin, whale = View(1, 1.2, 0, 8000, 0.004), View(5, 5.4, 0, 6000, 0.008), View(0, 20, 0, 100, 1)
-    first, second = share_scales([wren, robin])
-    assert (first.duration_s, first.high_hz, first.window_s) == pytest.approx((0.4, 8000, 0.006))
-    assert (second.begin_s, second.high_hz, second.window_s) == (5, 8000, first.window_s)
-    assert share_scales([wren, whale, robin]) == [first, whale, second]
+    wren, robin = View(1, 1.25, 0, 8000, 0.004, 6000), View(5, 5.5, 0, 6000, 0.008, 4000)
+    click, whale = View(2, 2.25, 0, 20_000, 0.002), View(0, 20, 0, 100, 1, 30)
+    *alike, last = share_scales([wren, robin, robin, click, whale])
+    assert {(view.duration_s, view.high_hz, view.window_s) for view in alike} == {(0.5, 7800, 0.008)}
+    assert [view.begin_s for view in alike] == [1, 5, 5, 2]
+    assert last == whale
+    assert share_scales([wren, whale]) == [wren, whale]

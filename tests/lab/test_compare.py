@@ -121,9 +121,13 @@ def test_a_rerun_repeats_spares_edits_and_leaves_no_old_test(field, birds, tmp_p
 def test_a_folder_of_the_first_release_is_compared_without_its_recordings_and_drawn_with_them(data, tmp_path):
     release = data / "release-0.1"
     out = shutil.copytree(release / "out", tmp_path / "moved" / "out")
-    printed = run("compare", out, "--by", "Bird", "--permutations", 99, "--out", tmp_path / "birds")
-    assert "--recordings" in printed
-    assert len(read(tmp_path / "birds" / "shapes.csv")) == (read(out / "calls.csv")["status"] == "ok").sum()
+    (tmp_path / "sites.csv").write_text("file,site\nsynthetic_north.wav,N\nsynthetic_south.wav,S\n")
+    sites = ("--metadata", tmp_path / "sites.csv", "--by", "site", "--permutations", 99)
+    printed = run("compare", out, *sites, "--out", tmp_path / "sites")
+    for told in ("--recordings", "biopitch 0.1", "too few recordings", "synthetic_river.wav", "(no site)"):
+        assert told in printed
+    calls = read(out / "calls.csv").query("status == 'ok' and file != 'synthetic_river.wav'")
+    assert len(read(tmp_path / "sites" / "shapes.csv")) == len(calls)
 
     call = ("plot", out, "--file", "synthetic_north.wav", "--selection", 1, "--out", tmp_path / "call.svg")
     assert "--recordings" in run(*call, status=2)
@@ -131,7 +135,7 @@ def test_a_folder_of_the_first_release_is_compared_without_its_recordings_and_dr
     assert "Frequency (kHz)" in svg_text(tmp_path / "call.svg")
 
 
-def test_the_hermits_leks_are_told_apart(data, tmp_path):
+def test_the_hermits_sites_are_told_apart(data, tmp_path):
     calls = data / "calls"
     inputs = (calls / "long-billed_hermits", "--clips", "--metadata", calls / "manifest.csv")
     run("track", *inputs, "--out", tmp_path, "--cores", 1)

@@ -83,7 +83,9 @@ def _frames_at(sound: Sound, centres_s: Floats, rate: float, size: int) -> Float
 
 def pale_noise_range_db(level_db: Floats) -> float:
     """The decibels from black to white: white is the median level, so that the background shows, but pale."""
-    sounding = level_db[:, level_db.max(axis=0) > -200]  # silence beyond a recording's ends is no background
+    sounding = level_db[
+        :, level_db.max(axis=0) > level_db.max() - 200
+    ]  # silence beyond a recording's ends is no background
     return float(np.clip(-np.median(sounding), *_RANGE_DB))
 
 

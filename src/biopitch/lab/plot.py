@@ -15,6 +15,7 @@ from biopitch.analysis.drawing.style import FORMATS, figure_bytes, journal_style
 from biopitch.analysis.drawing.view import View, share_scales, suit_view
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
+from biopitch.core.sound import Sound
 from biopitch.dsp.spectrogram import window_limits_s
 from biopitch.io.files import atomic_write
 from biopitch.io.results import Results
@@ -144,8 +145,13 @@ def panels_of(results: Results, rows: Sequence[int], views: Sequence[View], choi
     for row, view in zip(rows, views, strict=True):
         box = _box(results, row)
         contour = results.contour(row) if choices.show_contour else None
-        panels.append(Panel(_title(results, row, box, choices.label), results.sound(row), box, contour, view))
+        panels.append(Panel(_title(results, row, box, choices.label), _sound(results, row), box, contour, view))
     return panels
+
+
+def _sound(results: Results, row: int) -> Sound:
+    """A row's sound, which does not hold its file open: a sheet can have more recordings than macOS allows."""
+    return replace(results.sound(row), read=lambda start, stop: results.sound(row).read(start, stop))
 
 
 def _title(results: Results, row: int, box: Box, label: str | None) -> list[str]:
@@ -153,9 +159,10 @@ def _title(results: Results, row: int, box: Box, label: str | None) -> list[str]
     if label is not None:
         value = call[label]
         return [value if isinstance(value, str) else "" if math.isnan(value) else f"{value:.6g}"]
-    place = [f"#{box.name}, at {box.begin_s:.3f} s"] if box.name else []
-    state = [] if call["status"] == "ok" else [call["status"]]
-    return [call["file"], *filter(None, [", ".join(place + state)])]
+    name = str(PurePosixPath(call["file"]).with_suffix(""))
+    if not box.name:
+        return [name] if call["status"] == "ok" else [name, call["status"]]
+    return [name, f"#{box.name}, " + (f"at {box.begin_s:.3f} s" if call["status"] == "ok" else call["status"])]
 
 
 def _pages(

@@ -18,7 +18,7 @@ from biopitch.study.synthetic import coloured_noise, voice
 
 RATE = 32_000
 SITES = ("north", "south")
-BIRDS_PER_SITE = 4  # the fewest with which a difference between two sites could be significant
+BIRDS_PER_SITE = 4  # with 3, no difference between two sites could be significant
 DAYS = 3
 CALLS_PER_RECORDING = 4
 

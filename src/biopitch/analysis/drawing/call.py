@@ -13,6 +13,7 @@ from biopitch.dsp.spectrogram import pale_noise_range_db, spectrogram_between
 
 _MOST_ROWS = 4096  # from 0 Hz to the top, however narrow the band that is shown
 _MILLISECONDS_BELOW_S = 0.5
+_BELOW_F0 = 0.8  # a call's energy begins at this share of its low F0
 
 
 def draw_call(
@@ -41,7 +42,7 @@ def draw_call(
     -------
     matplotlib.axes.Axes
         Its data are in seconds and hertz, whichever units label the ticks. ``ax.images[0]`` holds the levels, in
-        decibels relative to the strongest point.
+        decibels relative to the call's strongest point.
     """
     if ax is None:
         from matplotlib import pyplot  # which starts a window system, so only when it is needed
@@ -50,7 +51,7 @@ def draw_call(
     view = view or suit_view(sound, box, contour)
     shift_s = origin_s or 0.0
 
-    _draw_spectrogram(ax, sound, view, shift_s)
+    _draw_spectrogram(ax, sound, view, shift_s, _lowest_of_call_hz(box, contour))
     if contour is not None:
         _draw_contour(ax, contour, shift_s)
     ax.set_xlim(view.begin_s - shift_s, view.end_s - shift_s)
@@ -62,7 +63,14 @@ def draw_call(
     return ax
 
 
-def _draw_spectrogram(ax: Axes, sound: Sound, view: View, shift_s: float) -> None:
+def _lowest_of_call_hz(box: Box, contour: Contour | None) -> float:
+    if contour is not None and contour.voiced.any():
+        return _BELOW_F0 * float(np.percentile(contour.f0_hz[contour.voiced], 5))
+    return box.low_hz if box.low_hz > 0 else 0.0
+
+
+def _draw_spectrogram(ax: Axes, sound: Sound, view: View, shift_s: float, lowest_of_call_hz: float) -> None:
+    """Black is the call's own peak: wind or a ship below it would otherwise leave the call unseen."""
     columns, rows_shown = np.maximum(np.array(ax.bbox.size) / ax.figure.dpi * DOTS_PER_INCH, 100)
     rows = min(_MOST_ROWS, rows_shown * view.high_hz / (view.high_hz - view.low_hz))
     picture = spectrogram_between(
@@ -76,7 +84,8 @@ def _draw_spectrogram(ax: Axes, sound: Sound, view: View, shift_s: float) -> Non
     )
     row_hz = picture.frequency_hz[1]
     first_row = min(int(view.low_hz / row_hz), len(picture.level_db) - 1)
-    level_db = picture.level_db[first_row:] - picture.level_db[first_row:].max()
+    first_of_call = min(max(int(lowest_of_call_hz / row_hz), first_row), len(picture.level_db) - 1)
+    level_db = picture.level_db[first_row:] - picture.level_db[first_of_call:].max()
     ax.imshow(
         level_db.astype("f4"),
         extent=(view.begin_s - shift_s, view.end_s - shift_s, (first_row - 0.5) * row_hz, picture.top_hz + row_hz / 2),

@@ -72,8 +72,8 @@ def contact_sheet(panels: Sequence[Panel], n_columns: int = SHEET_COLUMNS) -> Fi
         x = left + column * (width + between_columns)
         y = sheet_height - above - height - row * (height + between_rows)
         ax = figure.add_axes((x / PAGE_WIDTH_IN, y / sheet_height, width / PAGE_WIDTH_IN, height / sheet_height))
-        _draw_panel(ax, panel, width)
-        ax.locator_params("x", nbins=6 if n_columns < SHEET_COLUMNS else 4)
+        _draw_panel(ax, panel, width + _EDGE)
+        ax.locator_params("x", nbins=6 if n_columns < SHEET_COLUMNS else 5)
         ax.xaxis.label.set_fontsize(7)
         ax.yaxis.label.set_fontsize(7)
         ax.xaxis.labelpad = ax.yaxis.labelpad = 2

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _ABOVE_BACKGROUND_DB = 10  # for a harmonic, or the band of a call without a pit
 _FEWEST_PERIODS = 5  # a Hann window's main lobe is 4 bins wide, so fewer periods merge the harmonics
 _EVEN_BLUR = 1.6  # window / sqrt(seconds / hertz shown) that blurs a 3:2 picture equally along both axes
 _SWEEP_BLUR = 1.5  # window * sqrt(Hz/s) at which a sweep is thinnest under a Hann window
-_ALIKE = 3  # calls within this ratio of each other share an axis on a sheet
+_ALIKE, _MOST = 2.5, 0.75  # calls within this ratio of the median share an axis, if they are this share of a sheet
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class View:
     low_hz: float
     high_hz: float
     window_s: float
+    highest_f0_hz: float = 0.0  # of the call; 0 if it has no pitch
 
     @property
     def duration_s(self) -> float:
@@ -55,7 +56,8 @@ def suit_view(sound: Sound, box: Box, contour: Contour | None) -> View:
     highest_harmonic_hz = _harmonics_to_show(sound, time_s, f0_hz) * np.percentile(f0_hz, 95)
     high_hz = float(min(sound.rate / 2, _HEADROOM * max(f0_hz.max(), highest_harmonic_hz)))
     window_s = min(_EVEN_BLUR * math.sqrt((end_s - begin_s) / high_hz), _sweep_window_s(time_s, f0_hz))
-    return View(begin_s, end_s, 0.0, high_hz, max(window_s, _FEWEST_PERIODS / float(np.median(f0_hz))))
+    window_s = max(window_s, _FEWEST_PERIODS / float(np.median(f0_hz)))
+    return View(begin_s, end_s, 0.0, high_hz, window_s, highest_f0_hz=float(f0_hz.max()))
 
 
 def _sweep_window_s(time_s: Floats, f0_hz: Floats) -> float:
@@ -99,24 +101,32 @@ def _top_without_pitch(sound: Sound, box: Box) -> float:
 
 
 def share_scales(views: Sequence[View]) -> list[View]:
-    """Give alike calls the same band, seconds per panel and window, so that the eye can compare them."""
-    tops_hz = _shared_limits([view.high_hz for view in views])
-    durations_s = _shared_limits([view.duration_s for view in views])
-    windows_s: dict[tuple[float, float], list[float]] = {}
-    for view, top_hz, duration_s in zip(views, tops_hz, durations_s, strict=True):
-        windows_s.setdefault((top_hz, duration_s), []).append(view.window_s)
-    usual_window_s = {scales: float(np.median(windows)) for scales, windows in windows_s.items()}
-    return [
-        View(view.begin_s, view.begin_s + duration_s, view.low_hz, top_hz, usual_window_s[top_hz, duration_s])
-        for view, top_hz, duration_s in zip(views, tops_hz, durations_s, strict=True)
-    ]
+    """Where most calls are alike, give those the same band, seconds per panel and window, for the eye to compare."""
+    shared = list(views)
+    pitched = [number for number, view in enumerate(views) if view.highest_f0_hz > 0]
+    alike_in_pitch = [pitched[place] for place in _alike([views[number].highest_f0_hz for number in pitched])]
+    if alike_in_pitch:
+        # One call with many harmonics should not flatten the rest, but every contour must fit.
+        usual_hz = float(np.percentile([views[number].high_hz for number in alike_in_pitch], 75))
+        needed_hz = max(min(views[n].high_hz, _HEADROOM * views[n].highest_f0_hz) for n in alike_in_pitch)
+        for number in {*alike_in_pitch, *set(range(len(views))).difference(pitched)}:
+            shared[number] = replace(shared[number], high_hz=max(usual_hz, needed_hz))
+
+    alike_in_time = _alike([view.duration_s for view in views])
+    longest_s = max((views[number].duration_s for number in alike_in_time), default=0.0)
+    for number in alike_in_time:
+        shared[number] = replace(shared[number], end_s=views[number].begin_s + longest_s)
+
+    if alike_in_both := set(alike_in_pitch) & set(alike_in_time):
+        window_s = float(np.median([views[number].window_s for number in alike_in_both]))
+        for number in alike_in_both | set(alike_in_time).difference(pitched):
+            shared[number] = replace(shared[number], window_s=window_s)
+    return shared
 
 
-def _shared_limits(sizes: Sequence[float]) -> list[float]:
-    """For each size, the largest of the set of alike sizes that it falls in."""
-    limit_of, limit = {}, math.inf
-    for size in sorted(sizes, reverse=True):
-        if size * _ALIKE < limit:
-            limit = size
-        limit_of[size] = limit
-    return [limit_of[size] for size in sizes]
+def _alike(sizes: Sequence[float]) -> list[int]:
+    """The indexes of the sizes that are near their median; none, unless most are."""
+    if not sizes:
+        return []
+    near = np.abs(np.log(sizes) - np.median(np.log(sizes))) <= np.log(_ALIKE)
+    return np.flatnonzero(near).tolist() if near.mean() >= _MOST else []

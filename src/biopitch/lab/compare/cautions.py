@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from biopitch.analysis.comparing.comparison import Comparison, column_as_names
+from biopitch.analysis.comparing.comparison import ROOTED, Comparison, column_as_names
 
 SIGNIFICANT = 0.05
 _UNEVEN_LOSS = 0.25  # the difference between two groups' shares of calls left out that is worth a word
@@ -58,10 +58,15 @@ def _gathers_units(comparison: Comparison, column: str) -> bool:
     )
 
 
-def other_cautions(comparison: Comparison) -> Iterator[str]:
+def other_cautions(comparison: Comparison, tracked_by: str) -> Iterator[str]:
     question, test = comparison.question, comparison.discrimination
     if test is None:
         return
+    if tracked_by.startswith("0.1.") and any(map(ROOTED.fullmatch, question.columns)):
+        yield (
+            "These calls were measured by biopitch 0.1, whose FM rates and inflections vary with the sample rate. If "
+            "the groups had different recorders, track them again."
+        )
     if test.design.kind in ("crossed", "partly crossed") and question.within != "file":
         yield (
             f"Some {question.units} occur in more than one group, and each is taken as the same "

@@ -36,7 +36,7 @@ def write_comparison(
     folder = _free_folder(out)
     calls, user_columns, joined = _with_metadata(results, metadata)
     comparison = compare_calls(calls, results.contour, question)
-    words = put_in_words(comparison, user_columns)
+    words = put_in_words(comparison, user_columns, results.version)
 
     with locked(folder.work), tempfile.TemporaryDirectory(dir=folder.work) as scratch, journal_style():
         staged = Path(scratch)

@@ -38,7 +38,8 @@ class Words(NamedTuple):
     methods: str
 
 
-def put_in_words(comparison: Comparison, user_columns: Sequence[str]) -> Words:
+def put_in_words(comparison: Comparison, user_columns: Sequence[str], tracked_by: str = __version__) -> Words:
+    """``tracked_by`` is the version of biopitch that measured the calls."""
     question, test = comparison.question, comparison.discrimination
     dependence = dependence_cautions(comparison, user_columns)
     methods = [_left_out_methods(comparison), _cluster_methods(comparison)]
@@ -52,7 +53,7 @@ def put_in_words(comparison: Comparison, user_columns: Sequence[str]) -> Words:
     return Words(
         answer=answer,
         evidence=evidence,
-        cautions=[*dependence, *other_cautions(comparison)],
+        cautions=[*dependence, *other_cautions(comparison, tracked_by)],
         left_out=_left_out(comparison),
         left_out_by_group=_left_out_by_group(comparison) if test else [],
         clusters=_clusters(comparison),
