@@ -10,7 +10,7 @@ import numpy as np
 from biopitch.core.errors import InputError
 from biopitch.io.files import digest
 from biopitch.lab.corrections.placing import Batch, Call
-from biopitch.lab.corrections.records import MERGED, Correction, Sample, SampledCall, or_nan
+from biopitch.lab.corrections.records import MERGED, Correction, Sample, SampledCall, TrackedCall, or_nan
 
 FAR_CENTS = 50  # half a semitone, the tolerance of pitch accuracy and of ``reliability``
 _Z_95 = 1.959964
@@ -75,7 +75,7 @@ def draw_sample(batch: Batch, *, size: int, seed: int, cut_off: float) -> Sample
 def sampled_calls(batch: Batch, sample: Sample, calls: Iterable[Call]) -> list[Call | None]:
     """Each sampled call as it is now; None for one that is not among ``calls``, or that a rerun has changed."""
     files = {member.recording.file for member in sample.calls}
-    by_original = {}
+    by_original: dict[tuple[str, TrackedCall | None], Call] = {}
     for call in calls:
         if call.correction:
             by_original.setdefault((call.correction.recording.file, call.correction.original), call)

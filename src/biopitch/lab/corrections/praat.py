@@ -39,7 +39,7 @@ def import_pitchtiers(tracked: Results, folder: Path, paths: Sequence[Path]) -> 
         by_file[tier.file].append(tier)
 
     corrections: list[Correction] = []
-    imported = {}
+    imported: dict[str, str] = {}
     with log.locked():
         log.catch_up()
         reviewed, _ = batch.by_recording(log.corrections.values())

@@ -42,7 +42,8 @@ def or_nan(value: float | None) -> float:
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    # Validators are built when first used, since every run of ``biopitch track`` imports these.
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Header(Record):

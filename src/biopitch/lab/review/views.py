@@ -182,7 +182,7 @@ def sample_view(desk: Desk) -> SampleView | None:
         return None
     estimate = estimate_errors(desk.batch, sample, desk.calls.values())
     return SampleView(
-        ids=[call and call_id(call) for call in sampled_calls(desk.batch, sample, desk.calls.values())],
+        ids=[call_id(call) if call else None for call in sampled_calls(desk.batch, sample, desk.calls.values())],
         seed=sample.seed,
         cut_off=sample.cut_off,
         is_of_this_batch=estimate.is_of_this_batch,
