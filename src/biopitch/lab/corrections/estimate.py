@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from biopitch.core.errors import InputError
 from biopitch.io.files import digest
 from biopitch.lab.corrections.placing import Batch, Call
-from biopitch.lab.corrections.records import MERGED, Correction, Sample, SampledCall, TrackedCall, or_nan
+from biopitch.lab.corrections.records import MERGED, Correction, RecordingId, Sample, SampledCall, TrackedCall, or_nan
 
 FAR_CENTS = 50  # half a semitone, the tolerance of pitch accuracy and of ``reliability``
 _Z_95 = 1.959964
@@ -74,14 +75,18 @@ def draw_sample(batch: Batch, *, size: int, seed: int, cut_off: float) -> Sample
 
 def sampled_calls(batch: Batch, sample: Sample, calls: Iterable[Call]) -> list[Call | None]:
     """Each sampled call as it is now; None for one that is not among ``calls``, or that a rerun has changed."""
-    files = {member.recording.file for member in sample.calls}
-    by_original: dict[tuple[str, TrackedCall | None], Call] = {}
-    for call in calls:
+    files: dict[RecordingId, str | None] = dict.fromkeys(member.recording for member in sample.calls)
+    for recording in files:
+        with suppress(InputError):
+            files[recording] = batch.find_recording(recording)
+    sampled_files = set(files.values())
+    by_original: dict[tuple[str | None, TrackedCall | None], Call] = {}
+    for call in (call for call in calls if call.file in sampled_files):
         if call.correction:
-            by_original.setdefault((call.correction.recording.file, call.correction.original), call)
-        if call.row is not None and call.file in files:
+            by_original.setdefault((call.file, call.correction.original), call)
+        if call.row is not None:
             by_original[call.file, batch.tracked_call(call.row)] = call
-    return [by_original.get((member.recording.file, member.original)) for member in sample.calls]
+    return [by_original.get((files[member.recording], member.original)) for member in sample.calls]
 
 
 def _outcome(member: SampledCall, correction: Correction) -> _Outcome:

@@ -162,7 +162,7 @@ class Batch:
             if correction.call in row_of:
                 row = row_of[correction.call]
                 calls[row] = Call(file, replace(box, name=calls[row].box.name), row, row, correction)
-            elif original is None or split_from is not None or (original.was_found and self._was_found):
+            elif original is None or split_from is not None or self._was_found:
                 # A person vouched for it, or marked it as false, whether or not the finder still sees it.
                 last_number += 1
                 added.append(Call(file, replace(box, name=str(last_number)), None, split_from, correction))

@@ -20,6 +20,7 @@ from biopitch.lab.review.ridges import snap_to_ridge
 
 _FEWEST_SAMPLES = 16  # in a box
 _LONGEST_REASON = 500
+_WIDEST_MERGE = 20  # times the length of the two calls; beyond that, the key was hit by mistake
 
 
 @dataclass(frozen=True)
@@ -242,6 +243,8 @@ class Merge(Record):
             low_hz=float(np.minimum(call.box.low_hz, other.box.low_hz)),
             high_hz=float(np.maximum(call.box.high_hz, other.box.high_hz)),
         )
+        if box.duration_s > _WIDEST_MERGE * (call.box.duration_s + other.box.duration_s):
+            raise InputError("The next call is too far away to be part of this one.")
         contour = contours.merge(batch.contour(call), batch.contour(other), box)
         among = desk.placed[call.file]
         merged = batch.correct(call, among, box, contour)

@@ -1,6 +1,5 @@
 """Serve the editor on this machine alone, until the user stops it."""
 
-import os
 import secrets
 import signal
 import socket
@@ -32,7 +31,7 @@ class Editor:
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError as error:
-            raise InputError(f"port {port}: {os.strerror(error.errno or 0)}; choose another with --port") from None
+            raise InputError(f"port {port}: {error.strerror}; choose another with --port") from None
         # Without this, each small answer waits 40 ms for the acknowledgement of its headers.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.port: int = self._socket.getsockname()[1]
