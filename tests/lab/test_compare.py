@@ -23,6 +23,9 @@ from biopitch.core.errors import InputError
 from biopitch.io.results import Results
 from biopitch.lab import plot
 from biopitch.lab.compare.wording import put_in_words
+from biopitch.lab.corrections.log import CorrectionLog
+from biopitch.lab.corrections.placing import Batch
+from biopitch.lab.corrections.records import Edit
 from biopitch.study.field_example import write_field_example
 
 AWKWARD = ["<script>alert(1)</script>", "=SUM(A1) $\\frac{$"]
@@ -118,6 +121,26 @@ def test_a_rerun_repeats_spares_edits_and_leaves_no_old_test(field, birds, tmp_p
     assert "holds recordings" in compare_birds(field, field / "recordings", status=2)
 
 
+def test_edits_from_review_count_before_they_are_applied(field, birds, tmp_path):
+    out = shutil.copytree(field / "out", tmp_path / "out")
+    batch = Batch(Results.open(out, field / "recordings", as_tracked=True))
+    placed = batch.place("synthetic_bird1_day2.wav", [])
+    first, second, *_ = placed.calls
+    contour = batch.contour(second)
+    raised = batch.correct(second, placed, second.box, contour._replace(f0_hz=2 * contour.f0_hz))
+    log = CorrectionLog(out)
+    with log.locked():
+        log.append(Edit(action="test", corrections=(batch.reject(first, placed, ""), raised)))
+
+    printed = run("compare", out, "--recordings", field / "recordings", "--out", tmp_path / "shapes")
+    assert "rejected in review: 1" in printed
+    before, after = (
+        read(folder / "shapes.csv").query("file == 'synthetic_bird1_day2.wav'").set_index("selection")["f0_15_hz"]
+        for folder in (birds[0], tmp_path / "shapes")
+    )
+    assert (after / before).dropna().to_dict() == pytest.approx({2: 2, 3: 1, 4: 1}, rel=1e-3)
+
+
 def test_a_folder_of_the_first_release_is_compared_without_its_recordings_and_drawn_with_them(data, tmp_path):
     release = data / "release-0.1"
     out = shutil.copytree(release / "out", tmp_path / "moved" / "out")
@@ -166,6 +189,12 @@ def test_calls_that_share_recordings_or_individuals_are_warned_of():
     assert "may overstate" in words.answer
     assert "36 of the 36 calls share a recording" in words.cautions[0]
     assert "use --within bird" in words.cautions[1]
+
+
+def test_a_call_that_is_there_twice_is_warned_of():
+    calls, contour_of = made_up_calls()
+    words = in_words(calls, lambda row: contour_of(row % 35), by="site", within="bird")
+    assert "1 call(s) have exactly the contour of another" in words.cautions[0]
 
 
 def test_too_few_individuals_cannot_give_an_answer():

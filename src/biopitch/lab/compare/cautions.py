@@ -75,6 +75,12 @@ def other_cautions(comparison: Comparison, tracked_by: str) -> Iterator[str]:
     for column in filter(None, [question.by, question.within]):
         yield from _doubtful_names(column, sorted(set(column_as_names(comparison.calls, column))))
 
+    if n_copies := int(pd.DataFrame(comparison.shapes_hz).duplicated().sum()):
+        yield (
+            f"{n_copies:,} call(s) have exactly the contour of another. If a recording or a box is there twice, the "
+            "test may have been trained on the calls that it was scored on."
+        )
+
     kept = column_as_names(comparison.calls, question.by).value_counts()
     lost = comparison.left_out["group"].value_counts().reindex(kept.index, fill_value=0)
     share_lost = lost / (lost + kept)
