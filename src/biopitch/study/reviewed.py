@@ -12,6 +12,7 @@ from biopitch.core.errors import InputError
 from biopitch.io.output import free_names, write_csv
 from biopitch.io.results import Results
 from biopitch.study.download.client import safe_name
+from biopitch.study.f0.dataset import with_context
 
 _TRUSTED = ("accepted", "corrected")
 _MANIFEST_COLUMNS = ["file", "group", "recording", "selection", "clip_begin_s", "review", "reviewed_from"]
@@ -29,19 +30,10 @@ def reviewed_rows(results: Results) -> list[int]:
     return results.calls.index[results.calls["review"].isin(_TRUSTED)].tolist()
 
 
-def _with_context(box: Box, in_recording: pd.DataFrame) -> Box:
-    """Half the call's length on each side, on which voicing is scored, but only half way to any other call."""
-    reach_s = box.duration_s / 2
-    gaps_before = box.begin_s - in_recording.loc[in_recording["begin_s"] < box.begin_s, "end_s"]
-    gaps_after = in_recording.loc[in_recording["end_s"] > box.end_s, "begin_s"] - box.end_s
-    before_s, after_s = (max(0.0, min([reach_s, *gaps / 2])) for gaps in (gaps_before, gaps_after))
-    return Box(box.begin_s - before_s, box.end_s + after_s)
-
-
-def _write_call(results: Results, row: int, in_recording: pd.DataFrame, path: Path) -> float:
+def _write_call(results: Results, row: int, neighbours: list[Box], path: Path) -> float:
     """Write a clip, at its true rate, and its contour beside it. Returns where the clip begins in the recording."""
     sound = results.sound(row)
-    start, stop = sound.span(_with_context(results.box(row), in_recording))
+    start, stop = sound.span(Box(*with_context(results.box(row), neighbours)))
     sf.write(path, sound.read(start, stop), round(sound.rate), subtype="FLOAT")
     contour = results.contour(row)
     time_s = contour.time_s - start / sound.rate
@@ -59,7 +51,7 @@ def write_labels(results: Results, folder: Path) -> Labels:
             f"{results.folder} has no accepted or corrected call with a pitch; review some with `biopitch review`"
         )
     calls = results.calls.loc[pitched]
-    by_recording = results.calls.groupby("file")
+    boxes_in = {file: [results.box(row) for row in own.index] for file, own in results.calls.groupby("file")}
     folder.mkdir(parents=True)
     rows = []
     for row, file, selection, review, began_from in calls[
@@ -67,7 +59,7 @@ def write_labels(results: Results, folder: Path) -> Labels:
     ].itertuples():
         # The number keeps apart names that are alike once they are safe.
         name = f"{row + 1:05}_{safe_name(f'{Path(file).stem}_{selection}')[:_NAME_LETTERS]}.wav"
-        begin_s = _write_call(results, row, by_recording.get_group(file), folder / name)
+        begin_s = _write_call(results, row, boxes_in[file], folder / name)
         rows.append((name, file, file, selection, begin_s, review, began_from))
     manifest = pd.DataFrame(rows, columns=_MANIFEST_COLUMNS, index=calls.index)
     theirs = calls[results.user_columns].set_axis(free_names(results.user_columns, _MANIFEST_COLUMNS), axis="columns")
