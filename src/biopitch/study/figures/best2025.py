@@ -219,7 +219,7 @@ def draw(gallery: Gallery, files: F0Files, f0: F0, seed: int) -> None:
     if len(scores):
         standings = Standings(scores, read_result(files.differences))
         conditions = " ".join(f0_notes.conditions(f0, scores, runs))
-        gallery.answer([*standings.sentences(), conditions], f0_notes.SUMMARY_CAPTION, standings.table())
+        gallery.answer([*standings.sentences(), conditions], f0_notes.SUMMARY_CAPTION, standings.table(runs))
 
     def example(call: pd.Series) -> Example:
         return _example(files, taxa[call["taxon"]], call["file"], call["selection"])

@@ -17,6 +17,7 @@ from biopitch.study.figures.gallery import Drawing
 # Half heights, in rows.
 _VIOLIN_REACH = 0.42
 _QUARTILE_REACH = {"q1": 0.15, "median": 0.3, "q3": 0.15}
+_UNDRAWN_TAIL = 0.001  # a few stray values would stretch a logarithmic axis by decades
 _MARGIN_DECADES = 0.06  # room for a violin's tails
 
 
@@ -62,7 +63,10 @@ def _violin(axes: Axes, counts: pd.DataFrame, row: int, colour: str, logarithmic
     if counts.empty:
         return
     values = np.log10(counts["value"]) if logarithmic else counts["value"].clip(upper=1)
-    limits = (values.min() - _MARGIN_DECADES, values.max() + _MARGIN_DECADES) if logarithmic else (0, 1)
+    limits = (0.0, 1.0)
+    if logarithmic:
+        low, high = np.log10(quantiles(counts, [_UNDRAWN_TAIL, 1 - _UNDRAWN_TAIL]))
+        limits = (low - _MARGIN_DECADES, high + _MARGIN_DECADES)
     density, edges = np.histogram(values, 100, limits, weights=counts["count"])
     density = gaussian_filter1d(density.astype(float), 3)
     centres = (edges[1:] + edges[:-1]) / 2

@@ -76,8 +76,11 @@ class Standings:
             *([f"These data do not show that it is better than {wording.listed(close)}."] if close else []),
         ]
 
-    def table(self) -> pd.DataFrame:
-        """Text: a column for each tracker, the best first, and a row for each taxon and each overall score."""
+    def table(self, runs: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Text: a column for each tracker, the best first, and a row for each taxon and each overall score.
+
+        ``runs`` is ``slowdowns.csv``. Where it holds a choice, a row shows what the luckiest one would have scored.
+        """
         rows = []
         for taxon, own in self._scores.groupby("taxon", sort=False):
             cells = {
@@ -87,6 +90,9 @@ class Standings:
             rows.append({"score": label(str(taxon)), **cells})
         if len(self.taxa) > 1:
             rows.append(self._overall_row("Mean pitch accuracy", "pitch_accuracy"))
+        if runs is not None and runs.duplicated(["taxon", "tracker"]).any():
+            luckiest = runs.groupby(["tracker", "taxon"])["pitch_accuracy"].max().groupby("tracker").mean()
+            rows.append({"score": "With settings chosen in hindsight", **luckiest.map(wording.score)})
         if others := self.trackers[1:]:
             cells = {tracker: wording.in_cell(*self.lead_over(tracker)) for tracker in others}
             rows.append({"score": f"Behind {self.winner} by", **cells})
