@@ -7,7 +7,7 @@ name: fair
 
 f0:
   manifest: data/calls/manifest.csv
-  # Each list starts with the factor that brings the taxon's F0 to about 1 kHz or under, as in Best et al. 2025.
+  # Each list starts with a factor that brings the taxon's median F0 to about 1 kHz, as Best et al. 2025 chose theirs.
   taxa:
     - {name: gibbons, path: data/calls/gibbons, window_ms: 32, step: 0.5, slowdown: [1, 2, 4]}
     - {name: monk_parakeets, path: data/calls/monk_parakeets, window_ms: 6, step: 0.5, slowdown: [3, 6, 12]}

@@ -21,7 +21,7 @@ def test_a_clear_lead_and_an_unclear_one_are_told_apart():
     assert found.sentences() == [
         "best has the highest pitch accuracy: 0.90 (95% interval 0.77 to 1.00), as a mean over 4 taxa. "
         "It leads close by 0.10 (95% interval −0.23 to 0.43).",
-        "No tracker beats it on 3 of the 4 taxa. The lead over poor is beyond chance. "
+        "It is best on 3 of the 4 taxa. The lead over poor is beyond chance. "
         "These data do not show that it is better than close.",
     ]
     table = found.table().set_index("score")

@@ -250,7 +250,7 @@ def draw(gallery: Gallery, files: F0Files, f0: F0, seed: int) -> None:
         caption = (
             "Pitch accuracy on all of a taxon's calls at each slow-down. The scores elsewhere can lie below these "
             "peaks, since each group gets the slow-down that suits the others. A level line is a tracker that is "
-            "given none. Praat has a line for each floor, dashed after the first."
+            "given none. Praat is shown at its best floor."
         )
         gallery.figure("slowdowns", "Slow-downs", caption, score_figures.by_slowdown(runs, looks))
 

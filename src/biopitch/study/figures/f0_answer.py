@@ -63,7 +63,7 @@ class Standings:
             return []
         wide = self._scores.pivot(index="taxon", columns="tracker", values="pitch_accuracy")
         n_won = (wide[self.winner] >= wide.max(axis="columns")).sum()
-        return [f"No tracker beats it on {n_won} of the {len(self.taxa)} taxa."]
+        return [f"It is best on {n_won} of the {len(self.taxa)} taxa."]
 
     def _certainty(self) -> list[str]:
         leads = {tracker: self.lead_over(tracker) for tracker in self.trackers[1:]}
@@ -73,7 +73,7 @@ class Standings:
         close = [tracker for tracker in leads if tracker not in beaten]
         return [
             *([f"The lead over {wording.listed(beaten)} is beyond chance."] if beaten else []),
-            *([f"These data do not show that it is better than {wording.listed(close)}."] if close else []),
+            *([f"These data do not show that it is better than {wording.listed(close, 'or')}."] if close else []),
         ]
 
     def table(self, runs: pd.DataFrame | None = None) -> pd.DataFrame:

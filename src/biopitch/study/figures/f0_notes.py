@@ -1,5 +1,6 @@
 """What a reader of the F0 study's scores must know of how they came about."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
@@ -39,15 +40,15 @@ def conditions(f0: F0, scores: pd.DataFrame, runs: pd.DataFrame) -> Iterator[str
 
 
 def _still_gaining(runs: pd.DataFrame) -> list[str]:
-    """Trackers that are plainly at their best at an end of a taxon's list of slow-downs."""
-    found = []
+    """Taxa, each with the trackers that are plainly at their best at an end of its list of slow-downs."""
+    found = defaultdict(list)
     for (taxon, tracker), own in runs.dropna(subset="slowdown").groupby(["taxon", "tracker"], sort=False):
         curve = own.groupby("slowdown")["pitch_accuracy"].max()
         if len(curve) > 1 and curve.idxmax() in curve.index[[0, -1]]:
             neighbour = curve.iloc[1] if curve.idxmax() == curve.index[0] else curve.iloc[-2]
             if curve.max() - neighbour > _WORTH_EXTENDING:
-                found.append(f"{tracker} on {taxon} (×{curve.idxmax():g})")
-    return found
+                found[taxon].append(str(tracker))
+    return [f"{taxon} ({', '.join(trackers)})" for taxon, trackers in found.items()]
 
 
 def caveats(
@@ -69,7 +70,7 @@ def caveats(
             taxa.index[taxa["n_groups"] == 1]
         ),
         "Some recordings or annotations could not be read; see Problems: {}.": taxa.index[taxa["n_unreadable"] > 0],
-        "At their best at an end of the list of slow-downs, so that a longer list may raise them: {}.": (
+        "Some trackers peak at an end of the list of slow-downs, so a longer list may raise them: {}.": (
             _still_gaining(runs)
         ),
         "pesto-bio collapsed, and follows no pitch, for: {}. Its scores there measure that failure.": (

@@ -21,7 +21,7 @@ def sentence(dataset: str, species_auc: pd.DataFrame, gains: pd.DataFrame) -> st
     helps = gains.loc[gains["ci_low"] > 0, "method"].tolist()
     unclear = [method for method in methods if method not in helps]
     if helps and unclear:
-        verdict = f"The gain is beyond chance for {wording.listed(helps)}, but not for {wording.listed(unclear)}."
+        verdict = f"The gain is beyond chance for {wording.listed(helps)}, but not for {wording.listed(unclear, 'or')}."
     else:
         verdict = "The gain is beyond chance for every method." if helps else "No method shows a gain beyond chance."
     return (

@@ -51,7 +51,7 @@ class Gallery:
         return path
 
     def answer(self, sentences: list[str], caption: str, table: pd.DataFrame) -> None:
-        """What the report opens with."""
+        """The sentences that the report opens with, and the table that this chapter does."""
         self.chapter.answer = sentences
         self.chapter.summary = _shown("", caption, table, folded=False)
         on_one_line = table.replace("\n", " ", regex=True)

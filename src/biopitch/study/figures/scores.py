@@ -105,14 +105,11 @@ def by_slowdown(runs: pd.DataFrame, looks: Looks) -> Drawing:
     figure, axes = style.panels(runs["taxon"].nunique(), 4, 1.7, extra=0.6, sharey=True)
     for panel, (taxon, own) in zip(axes, runs.groupby("taxon", sort=False), strict=True):
         for tracker, look in looks.items():
-            floors = own[own["tracker"] == tracker].groupby("floor_hz", dropna=False, sort=False)
-            for number, (_, line) in enumerate(floors):
-                line = line.sort_values("slowdown")
-                if line["slowdown"].isna().all():
-                    panel.axhline(line["pitch_accuracy"].iloc[0], color=look["color"])
-                else:
-                    dashes = "--" if number else "-"
-                    panel.plot(line["slowdown"], line["pitch_accuracy"], dashes, markersize=3, clip_on=False, **look)
+            line = own[own["tracker"] == tracker].groupby("slowdown", dropna=False)["pitch_accuracy"].max()
+            if line.index.hasnans:
+                panel.axhline(line.iloc[0], color=look["color"])
+            else:
+                panel.plot(line.index, line, markersize=3, clip_on=False, **look)
         factors = sorted(own["slowdown"].dropna().unique())
         panel.set(title=style.label(str(taxon)), xlabel="Slow-down", xscale="log", ylim=(0, 1.02))
         panel.set_xticks(factors, [f"{factor:g}" for factor in factors])

@@ -26,6 +26,6 @@ def in_cell(value: float, low: float, high: float, remark: str = "") -> str:
     return f"{first_line}\n({limits(low, high)})" if low < high else first_line
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], conjunction: str = "and") -> str:
     *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
