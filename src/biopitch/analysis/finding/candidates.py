@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biopitch.analysis.finding.foreground import CHUNK_FRAMES, Foreground, loudness_db, separate
-from biopitch.analysis.finding.notes import Notes, cut_notes
+from biopitch.analysis.finding.foreground import Foreground, loudness_db, separate
+from biopitch.analysis.finding.notes import Notes, cut_notes, end_before_echo
 from biopitch.analysis.finding.overlaps import part_bands
-from biopitch.analysis.finding.scales import Scale, Stretch
+from biopitch.analysis.finding.scales import CHUNK_FRAMES, Scale, Stretch
 from biopitch.analysis.finding.settings import Settings
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import Bools, Floats, Ints
 
 _TINY = 1e-30
 _TONALITY_REACH = 4  # bins on each side: three times the width of a tone in all
-_FRAMES_BEFORE = 6
+_FRAMES_BESIDE = 6
+_RUMBLE = 2  # times the background at a call's peak
 
 
 class Candidate(NamedTuple):
@@ -42,11 +43,14 @@ class Candidate(NamedTuple):
 
 def find_candidates(stretch: Stretch, weights: Floats, settings: Settings) -> Iterator[Candidate]:
     """The notes that begin in a stretch's own frames. ``weights`` says how much each bin counts."""
-    foreground = separate(stretch, settings)
+    if not weights.any():
+        return
+    stretch, foreground = separate(stretch, settings)
     notes = cut_notes(loudness_db(foreground, weights, settings), stretch.scale, settings)
     is_own = (notes.first >= stretch.own.start) & (notes.first < stretch.own.stop)
     notes = notes.where(is_own & (notes.peak_db >= settings.least_height_db))
     if len(notes.first):
+        notes = end_before_echo(notes, foreground.power, weights, settings)
         notes, bins = part_bands(notes, foreground, weights, settings)
         yield from describe_notes(notes, bins, foreground, stretch, weights, settings)
 
@@ -57,43 +61,71 @@ def describe_notes(
     """Describe the notes that noise cannot explain. ``bins``, by note and bin, is 1 where the note may lie, else 0."""
     scale = stretch.scale
     n_frames = notes.stop - notes.first
-    early, middle, late = (third * bins for third in notes.sum_thirds(foreground.direct))
-    spectra = (early + middle + late) / n_frames[:, None]
+    early, middle, late = notes.sum_thirds(foreground.direct) * bins
     background = foreground.background[notes.first // CHUNK_FRAMES]
-    rise = spectra / background
+    spectra = (early + middle + late) / n_frames[:, None]
+    evidence = ((spectra / background) @ weights - settings.chance_rise * weights.sum()) * n_frames
+
     weighted = spectra * weights
     level = weighted.sum(axis=1) + _TINY
-
-    note = np.arange(len(spectra))
-    peak_bin = np.argmax(weighted / np.sqrt(background), axis=1)
-    peak = spectra[note, peak_bin] + _TINY
-    is_loud = spectra >= peak[:, None] * 10 ** (-settings.band_db / 10)
-    in_band = is_loud & (rise >= np.minimum(1, rise[note, peak_bin] / 4)[:, None])
     is_core = weighted >= weighted.max(axis=1, keepdims=True) / 10
+    peak_bin = np.argmax(weighted / np.sqrt(background), axis=1)
+    before, after = _beside(notes, foreground.power)
+    is_own = (spectra > 1.5 * np.minimum(before, after)) | is_core  # what sounds right through a note is another animal
+    in_band = _band(spectra * is_own, background, peak_bin, settings)
     is_below = scale.hz <= np.maximum(scale.hz[peak_bin] / 2, scale.hz[0])[:, None]
     below = (spectra * is_below).sum(axis=1) / is_below.sum(axis=1)
+    loudest_third = np.maximum.reduce([(third * weighted).sum(axis=1) for third in notes.sum_thirds(foreground.power)])
 
-    centre_oct = _centre_oct(weighted, scale)
-    table = Candidate(
-        begin_s=scale.time_s(stretch.first_frame + notes.begin),
-        end_s=scale.time_s(stretch.first_frame + notes.end),
-        low_hz=np.where(in_band, scale.hz, np.inf).min(axis=1) - scale.bin_hz / 2,
-        high_hz=np.where(in_band, scale.hz, 0).max(axis=1) + scale.bin_hz / 2,
-        centre_hz=2**centre_oct,
-        scale_hz=np.full(len(note), scale.centre_hz),
-        level_db=_decibels(level),
-        above_background_db=_decibels(1 + level / ((background * weights * is_core).sum(axis=1) + _TINY)),
-        height_db=notes.peak_db,
-        tonality=_tonality(notes, foreground.power, in_band * weights),
-        onset_db=_onset_db(notes, foreground.power, weighted / level[:, None]),
-        sweep_oct=_centre_oct((late + middle / 100) * weights, scale)
-        - _centre_oct((early + middle / 100) * weights, scale),
-        from_below_db=_decibels(below / peak),
-        outside_db=_decibels(spectra.sum(axis=1) / level),
-    )
-    evidence = (rise @ weights - settings.chance_rise * weights.sum()) * n_frames
-    for row in np.column_stack(table)[evidence >= settings.least_evidence].tolist():
-        yield Candidate(*row)
+    columns = {
+        "begin_s": scale.time_s(stretch.first_frame + notes.begin),
+        "end_s": scale.time_s(stretch.first_frame + notes.end),
+        "low_hz": np.where(in_band, scale.hz, np.inf).min(axis=1) - scale.bin_hz / 2,
+        "high_hz": np.where(in_band, scale.hz, 0).max(axis=1) + scale.bin_hz / 2,
+        "centre_hz": 2 ** _centre_oct(weighted, scale),
+        "scale_hz": np.full(len(level), scale.centre_hz),
+        "level_db": _decibels(level),
+        "above_background_db": _decibels(1 + level / (background * is_core @ weights + _TINY)),
+        "height_db": notes.peak_db,
+        "tonality": np.maximum(_tonality(notes, foreground.power, in_band * weights), 0.5),
+        "onset_db": _decibels(loudest_third / np.ceil(n_frames / 3)) - _decibels((before * weighted).sum(axis=1)),
+        "sweep_oct": _sweep_oct(early * weights, middle * weights, late * weights, scale),
+        "from_below_db": _decibels(below) - _decibels(_at(spectra, peak_bin)[:, 0]),
+        "outside_db": _decibels(spectra.sum(axis=1) / level),
+    }
+    table = np.column_stack([columns[name] for name in Candidate._fields])
+    yield from map(Candidate._make, table[evidence >= settings.least_evidence].tolist())
+
+
+def _at(spectra: Floats, peak_bin: Ints) -> Floats:
+    """Each note's value at its peak, as a column."""
+    return np.take_along_axis(spectra, peak_bin[:, None], axis=1)
+
+
+def _beside(notes: Notes, power: Floats) -> tuple[Floats, Floats]:
+    """The mean spectrum just before each note, and just after it."""
+    lags = np.arange(_FRAMES_BESIDE)
+    before, after = notes.first[:, None] - 1 - lags, notes.stop[:, None] + 1 + lags
+    return power.take(before, axis=0, mode="clip").mean(axis=1), power.take(after, axis=0, mode="clip").mean(axis=1)
+
+
+def _band(spectra: Floats, background: Floats, peak_bin: Ints, settings: Settings) -> Bools:
+    """By note and bin: loud enough to be part of the note, and clear of the background."""
+    rise = spectra / background
+    is_loud = spectra >= _at(spectra, peak_bin) * 10 ** (-settings.band_db / 10)
+    is_clear = rise >= np.minimum(1, _at(rise, peak_bin) / 4)
+
+    # Rumble swells and fades by itself. There, only a peak in the spectrum can be part of a call.
+    is_lower = np.arange(spectra.shape[1]) < peak_bin[:, None]
+    is_rumbling = is_lower & (background > _RUMBLE * _at(background, peak_bin))
+    total = spectra + background
+    is_peak = total > 2 * np.minimum.accumulate(total, axis=1)
+    return is_loud & is_clear & (is_peak | ~is_rumbling)
+
+
+def _sweep_oct(early: Floats, middle: Floats, late: Floats, scale: Scale) -> Floats:
+    trace = middle / 100  # decides where a third is empty
+    return _centre_oct(late + trace, scale) - _centre_oct(early + trace, scale)
 
 
 def _decibels(ratio: Floats) -> Floats:
@@ -114,11 +146,3 @@ def _tonality(notes: Notes, power: Floats, counted: Floats) -> Floats:
     around = power @ (neighbours / neighbours.sum(axis=0)).astype("f4") + _TINY
     contrast = np.add.reduceat(power / around * power, starts) * counted
     return contrast.sum(axis=1) / ((np.add.reduceat(power, starts) * counted).sum(axis=1) + _TINY)
-
-
-def _onset_db(notes: Notes, power: Floats, spectra: Floats) -> Floats:
-    """How much louder each note's bins are in its loudest third than just before it."""
-    before = np.maximum(notes.first[:, None] - np.arange(1, _FRAMES_BEFORE + 1), 0)
-    lead_in = np.einsum("nfb,nb->n", power[before], spectra) / _FRAMES_BEFORE
-    thirds = np.einsum("tnb,nb->tn", notes.sum_thirds(power), spectra)
-    return _decibels(thirds.max(axis=0) / np.ceil((notes.stop - notes.first) / 3) / (lead_in + _TINY))

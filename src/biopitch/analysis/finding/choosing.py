@@ -8,7 +8,7 @@ import numpy as np
 
 from biopitch.analysis.finding.candidates import Candidate
 from biopitch.analysis.finding.settings import Settings
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import Bools, Floats
 
 _ECHO_SOURCES = 4  # earlier calls whose tail a call may lie in
 
@@ -16,16 +16,28 @@ _ECHO_SOURCES = 4  # earlier calls whose tail a call may lie in
 def is_wind(candidate: Candidate, settings: Settings) -> bool:
     """Noise that is very low, or that grows on towards lower frequencies: wind, traffic, handling."""
     is_low = candidate.centre_hz < settings.wind_hz or candidate.from_below_db > 0
-    return is_low and candidate.tonality < settings.tonal
+    return is_low and candidate.tonality < settings.pitched_tonality
 
 
 def is_knock(candidate: Candidate, settings: Settings) -> bool:
     """Audible, brief and without a peak in its spectrum: a twig, a raindrop, a foot on a perch."""
-    is_brief = candidate.duration_s * candidate.scale_hz < settings.click_cycles
-    return is_brief and candidate.tonality < settings.click_tonality and candidate.scale_hz < settings.ultrasound_hz
+    is_brief = candidate.duration_s * candidate.scale_hz < settings.knock_cycles
+    return is_brief and candidate.tonality < settings.knock_tonality and candidate.scale_hz < settings.ultrasound_hz
 
 
-def one_per_sound(candidates: list[Candidate], settings: Settings) -> list[Candidate]:
+def distinct(candidates: list[Candidate], settings: Settings) -> list[Candidate]:
+    """One candidate for each sound, in order of time."""
+    candidates = [candidate for candidate in candidates if not _is_splatter(candidate, settings)]
+    return _without_echoes(_one_per_sound(candidates, settings), settings)
+
+
+def _is_splatter(candidate: Candidate, settings: Settings) -> bool:
+    """What leaks from a far louder sound outside the band that is searched, most of all at its ends."""
+    is_brief = candidate.duration_s * candidate.scale_hz < settings.knock_cycles
+    return candidate.outside_db > settings.band_db and (is_brief or candidate.tonality < settings.knock_tonality)
+
+
+def _one_per_sound(candidates: list[Candidate], settings: Settings) -> list[Candidate]:
     """Several scales see one sound, its harmonics or its splatter: keep the loudest view, with the others' bands."""
     kept: dict[float, list[Candidate]] = defaultdict(list)  # by scale, in order of time
     for candidate in sorted(candidates, key=lambda candidate: -candidate.level_db):
@@ -34,7 +46,7 @@ def one_per_sound(candidates: list[Candidate], settings: Settings) -> list[Candi
             for scale_hz, calls in kept.items()
             if scale_hz != candidate.scale_hz
             for index in _overlapping(calls, candidate)
-            if _may_explain(calls[index], candidate)
+            if _may_explain(calls[index], candidate, settings)
         ]
         shared_s = [_shared_s(calls[index], candidate) for calls, index in rivals]
         swallows = any(
@@ -63,11 +75,13 @@ def _is_in_step(one: Candidate, other: Candidate) -> bool:
     return _shared_s(one, other) >= max(one.duration_s, other.duration_s) / 2
 
 
-def _may_explain(louder: Candidate, fainter: Candidate) -> bool:
+def _may_explain(louder: Candidate, fainter: Candidate, settings: Settings) -> bool:
     """False for another animal: one that is clear in a band of its own, and keeps its own time."""
     octaves_apart = math.log2(max(fainter.low_hz / louder.high_hz, louder.low_hz / fainter.high_hz))
-    is_clear = fainter.level_db > louder.level_db - 15 - 10 * max(octaves_apart - 1, 0)
-    return octaves_apart < 0.5 or not is_clear or (_is_in_step(louder, fainter) and octaves_apart < 2)
+    faintest_db = settings.second_animal_db + settings.second_animal_db_per_octave * max(octaves_apart - 1, 0)
+    is_faint = fainter.level_db < louder.level_db - faintest_db
+    is_harmonic = _is_in_step(louder, fainter) and octaves_apart < 2
+    return octaves_apart < 0.5 or is_faint or is_harmonic
 
 
 def _widened(call: Candidate, view: Candidate, settings: Settings) -> Candidate:
@@ -79,7 +93,7 @@ def _widened(call: Candidate, view: Candidate, settings: Settings) -> Candidate:
     return call._replace(high_hz=max(call.high_hz, view.high_hz))
 
 
-def without_echoes(calls: list[Candidate], settings: Settings) -> list[Candidate]:
+def _without_echoes(calls: list[Candidate], settings: Settings) -> list[Candidate]:
     """Leave out swells in the tail of a louder call: they lie in its band, and hardly rise out of it."""
     kept = []
     for index, call in enumerate(calls):
@@ -95,24 +109,23 @@ def _may_echo(source: Candidate, call: Candidate, settings: Settings) -> bool:
     return is_soon and is_fainter and source.low_hz < call.centre_hz < source.high_hz
 
 
-def prominent(calls: list[Candidate], settings: Settings) -> list[Candidate]:
-    """Leave out what is faint beside the calls around it: breaths, echoes, rustles and the distant chorus."""
+def is_prominent(calls: list[Candidate], settings: Settings) -> Bools:
+    """False for what is faint beside the calls around it: breaths, rustles and the distant chorus.
+
+    The typical call is a median in which high calls count for more. ``calls`` are in order of time.
+    """
     begin_s = np.array([call.begin_s for call in calls])
-    weight = np.array([call.height_db for call in calls]) ** settings.height_power
+    height_db = np.array([call.height_db for call in calls])
     traits = np.array([(call.level_db, math.log2(call.centre_hz), math.log2(call.duration_s)) for call in calls])
     starts = np.searchsorted(begin_s, begin_s - settings.context_s)
     stops = np.searchsorted(begin_s, begin_s + settings.context_s)
-    chosen = []
-    for call, own, start, stop in zip(calls, traits, starts, stops, strict=True):
-        louder_db, octaves, doublings = own - _weighted_median(traits[start:stop], weight[start:stop])
-        fainter_db = (
-            -louder_db
-            + settings.db_per_octave * min(abs(octaves), 2)
-            + settings.db_per_halving * min(max(-doublings, 0), 3)
-        )
-        if fainter_db < settings.fainter_db + settings.fainter_db_per_db * call.height_db:
-            chosen.append(call)
-    return chosen
+    around = [slice(start, stop) for start, stop in zip(starts, stops, strict=True)]
+    typical = np.array([_weighted_median(traits[near], height_db[near] ** 2) for near in around])
+
+    fainter_db, octaves, halvings = (typical - traits).reshape(-1, 3).T
+    fainter_db += settings.fainter_db_per_octave * np.minimum(np.abs(octaves), 2)
+    fainter_db += settings.fainter_db_per_halving * np.clip(halvings, 0, 3)
+    return fainter_db < np.maximum(settings.fainter_db, height_db)
 
 
 def _weighted_median(values: Floats, weight: Floats) -> Floats:

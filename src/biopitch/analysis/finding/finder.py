@@ -1,13 +1,18 @@
-"""Find the calls in a sound, with no settings or like a few examples."""
+"""Find the calls in a sound, with no settings or like a few examples. docs/finding.md describes the method."""
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 
-from biopitch.analysis.finding.candidates import find_candidates
-from biopitch.analysis.finding.choosing import is_knock, is_wind, one_per_sound, prominent, without_echoes
-from biopitch.analysis.finding.like import Likeness, describe_examples
+import numpy as np
+
+from biopitch.analysis.finding import choosing
+from biopitch.analysis.finding.candidates import Candidate, find_candidates
+from biopitch.analysis.finding.examples import describe_examples
+from biopitch.analysis.finding.like import Likeness
 from biopitch.analysis.finding.scales import scales_for, stretches
-from biopitch.analysis.finding.settings import DEFAULTS, Settings
+from biopitch.analysis.finding.settings import DEFAULTS
+from biopitch.analysis.finding.steady import Tone, steady_tone
 from biopitch.core.box import Box
 from biopitch.core.sound import Sound
 
@@ -16,7 +21,7 @@ __all__ = ["FoundCall", "Likeness", "describe_examples", "find_calls"]
 
 @dataclass(frozen=True)
 class FoundCall:
-    """A box with all four limits, and how far the call stands above the background in its band."""
+    """A box with all four limits, and how far the call stands above the background in its loudest frequencies."""
 
     box: Box
     above_background_db: float
@@ -25,18 +30,65 @@ class FoundCall:
 def find_calls(
     sound: Sound, *, fmin: float | None = None, fmax: float | None = None, like: Likeness | None = None
 ) -> list[FoundCall]:
-    """The calls in order of time. Their boxes have no name or channel."""
-    return find_with(sound, fmin or 0, fmax or math.inf, DEFAULTS)
+    """Box each note or syllable.
+
+    Parameters
+    ----------
+    sound
+        A whole recording. It is read once, from start to end, in blocks.
+    fmin, fmax
+        In true hertz. Only sound between them is searched, and boxes stay between them.
+    like
+        From ``describe_examples``: find only calls like those.
+
+    Returns
+    -------
+    The calls in order of time. Their boxes have no name or channel.
+    """
+    low_hz, high_hz = fmin or 0, min(fmax or math.inf, sound.rate / 2)
+    calls = _find_any(sound, low_hz, high_hz) if like is None else _find_like(sound, low_hz, high_hz, like)
+    found = []
+    for call in calls:
+        times_s = max(call.begin_s, 0), min(call.end_s, sound.duration_s)
+        box = Box(*times_s, low_hz=max(call.low_hz, low_hz), high_hz=min(call.high_hz, high_hz))
+        if box.low_hz < box.high_hz:
+            found.append(FoundCall(box, call.above_background_db))
+    return found
 
 
-def find_with(sound: Sound, low_hz: float, high_hz: float, settings: Settings) -> list[FoundCall]:
+def _find_any(sound: Sound, low_hz: float, high_hz: float) -> list[Candidate] | list[Tone]:
+    settings = DEFAULTS
+    candidates: list[Candidate] = []
+    tones: list[Tone] = []
+    for stretch in stretches(sound, scales_for(sound, low_hz, high_hz)):
+        weights = stretch.scale.weights(low_hz, high_hz)
+        for candidate in find_candidates(stretch, weights, settings):
+            if not choosing.is_wind(candidate, settings) and not choosing.is_knock(candidate, settings):
+                candidates.append(candidate)
+        if stretch.is_whole and (tone := steady_tone(stretch, weights, settings)):
+            tones.append(tone)
+
+    calls = choosing.distinct(candidates, settings)
+    calls = list(compress(calls, choosing.is_prominent(calls, settings)))
+    tone = max(tones, key=lambda tone: tone.level_db, default=None)
+    if tone is not None and not any(map(tone.leaves_room_for, calls)):
+        return [tone]
+    return calls
+
+
+def _find_like(sound: Sound, low_hz: float, high_hz: float, like: Likeness) -> list[Candidate]:
+    settings = like.settings
+    scales = [scale for scale in scales_for(sound) if scale.centre_hz in like.scales_hz]
     candidates = [
         candidate
-        for stretch in stretches(sound, scales_for(sound, low_hz, high_hz))
-        for candidate in find_candidates(stretch, stretch.scale.weights(low_hz, high_hz), settings)
-        if not is_wind(candidate, settings) and not is_knock(candidate, settings)
+        for stretch in stretches(sound, scales)
+        for candidate in find_candidates(
+            stretch, stretch.scale.weights(max(low_hz, like.low_hz), min(high_hz, like.high_hz)), settings
+        )
+        if like.has_wind or not choosing.is_wind(candidate, settings)
+        if like.has_knocks or not choosing.is_knock(candidate, settings)
     ]
-    calls = prominent(without_echoes(one_per_sound(candidates, settings), settings), settings)
-    return [
-        FoundCall(Box(call.begin_s, call.end_s, call.low_hz, call.high_hz), call.above_background_db) for call in calls
-    ]
+    calls = choosing.distinct(candidates, settings)
+    calls = list(compress(calls, like.matches(calls)))
+    is_as_loud = np.array([call.level_db for call in calls]) >= min(like.level_db)
+    return list(compress(calls, is_as_loud | choosing.is_prominent(calls, settings)))

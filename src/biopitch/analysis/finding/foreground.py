@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biopitch.analysis.finding.scales import Stretch
+from biopitch.analysis.finding.scales import CHUNK_FRAMES, SONGBIRD_HZ, Stretch
 from biopitch.analysis.finding.settings import Settings
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import Floats, runs
 
-CHUNK_FRAMES = 512  # share one background; stretches begin on a chunk, so it does not depend on where they begin
-SIDE_CHUNKS = 6  # the background is judged over this many chunks on each side
+_SIDE_CHUNKS = 6  # the background is judged over this many chunks on each side: 6 s at 4 kHz
+_LEAD_IN_CHUNKS = 2  # hold the echo and the note before a stretch's first call
+_LONGEST_BURST_S = 0.8  # noise between digital silences is a call if briefer, and else the background
 TILE_FRAMES = 16  # averaged, so that a quantile of noise lies close to its mean
+STEP_FRAMES = 8  # three such steps show a sound that is too faint for single frames
 ECHO_DOUBLINGS = 7  # an echo is followed for 2**7 frames
 
 
@@ -23,13 +25,29 @@ class Foreground(NamedTuple):
     background: Floats  # a row for each chunk
 
 
-def separate(stretch: Stretch, settings: Settings) -> Foreground:
-    background = estimate_background(stretch, settings)
+def separate(stretch: Stretch, settings: Settings) -> tuple[Stretch, Foreground]:
+    """The part of a stretch that its own calls can reach, and that part's foreground."""
+    first_chunk = max(0, stretch.own.start // CHUNK_FRAMES - _LEAD_IN_CHUNKS)
+    stop_chunk = math.ceil(stretch.own.stop / CHUNK_FRAMES) + _side_chunks(stretch)
+    background = estimate_background(stretch, settings)[first_chunk:stop_chunk]
+    stretch = stretch.cropped(first_chunk * CHUNK_FRAMES, stop_chunk * CHUNK_FRAMES)
     power = _smooth(stretch.power)
-    direct = power - _echo(power, settings)
-    for chunk, level in enumerate(background):
-        direct[chunk * CHUNK_FRAMES : (chunk + 1) * CHUNK_FRAMES] -= np.float32(settings.noise_margin) * level
-    return Foreground(power, np.maximum(direct, 0, out=direct), background)
+    n_frames, n_bins = power.shape
+    direct = np.zeros((math.ceil(n_frames / STEP_FRAMES) * STEP_FRAMES, n_bins), "f4")
+    direct[:n_frames] = power
+    steps = direct.reshape(-1, STEP_FRAMES, n_bins)
+    noise = _noise_limit(steps.sum(axis=1) / STEP_FRAMES, background, settings)
+    direct[:n_frames] -= _echo(power, settings)
+    steps -= noise[:, None]
+    return stretch, Foreground(power, np.maximum(direct, 0, out=direct)[:n_frames], background)
+
+
+def _noise_limit(step_power: Floats, background: Floats, settings: Settings) -> Floats:
+    """By step and bin, the power that counts as noise: less where a faint sound lasts long enough to be sure of it."""
+    background = np.repeat(background, CHUNK_FRAMES // STEP_FRAMES, axis=0)[: len(step_power)]
+    lasting = _smooth(_smooth(step_power / background).T).T
+    is_lasting = lasting > settings.lasting_rise
+    return background * np.where(is_lasting, np.float32(settings.lasting_margin), np.float32(settings.noise_margin))
 
 
 def estimate_background(stretch: Stretch, settings: Settings) -> Floats:
@@ -44,14 +62,20 @@ def estimate_background(stretch: Stretch, settings: Settings) -> Floats:
     silence = silence_power(stretch, settings)
 
     chunk_tiles = CHUNK_FRAMES // tile_frames
-    side_tiles = SIDE_CHUNKS * chunk_tiles
+    side_tiles = _side_chunks(stretch) * chunk_tiles
     n_chunks = math.ceil(n_frames / CHUNK_FRAMES)
-    starts = np.clip(np.arange(1 - SIDE_CHUNKS, n_chunks) * chunk_tiles, 0, max(0, n_tiles - side_tiles))
-    levels = {start: _steady_power(tiles[start : start + side_tiles], silence, settings) for start in set(starts)}
+    starts = np.clip(np.arange(1 - _side_chunks(stretch), n_chunks) * chunk_tiles, 0, max(0, n_tiles - side_tiles))
+    tile_s = tile_frames * stretch.scale.step_s
+    levels = {at: _steady_power(tiles[at : at + side_tiles], tile_s, silence, settings) for at in set(starts)}
     sides = np.array([levels[start] for start in starts])
     background = np.maximum(sides[:n_chunks], sides[-n_chunks:])
-    quantile_to_mean = 1 + 1 / math.sqrt(tile_frames)  # of noise, at the 20% quantile
+    quantile_to_mean = math.exp(1.15 / math.sqrt(tile_frames))  # of noise, at the 15% quantile
     return np.maximum(background * quantile_to_mean, silence).astype("f4")
+
+
+def _side_chunks(stretch: Stretch) -> int:
+    """Twice as many in ultrasound, where frames are brief but a rat holds one pitch for 3 s."""
+    return _SIDE_CHUNKS * (2 if stretch.scale.centre_hz > SONGBIRD_HZ else 1)
 
 
 def silence_power(stretch: Stretch, settings: Settings) -> float:
@@ -59,12 +83,13 @@ def silence_power(stretch: Stretch, settings: Settings) -> float:
     return settings.silence_rms**2 * min(stretch.scale.bin_hz / 22050, 0.05)
 
 
-def _steady_power(tiles: Floats, silence: float, settings: Settings) -> Floats:
+def _steady_power(tiles: Floats, tile_s: float, silence: float, settings: Settings) -> Floats:
     ranked = np.sort(tiles, axis=0)
     steady = ranked[int(settings.background_quantile * len(tiles))]
-    n_silent = int(np.count_nonzero(tiles.max(axis=1) < silence / 100))
+    is_silent = tiles.max(axis=1) < silence / 100
+    n_silent = int(np.count_nonzero(is_silent))
     n_sounding = len(tiles) - n_silent
-    if n_silent and n_sounding * TILE_FRAMES >= CHUNK_FRAMES:
+    if n_silent and any((stop - start) * tile_s > _LONGEST_BURST_S for start, stop in runs(~is_silent)):
         # Padding or a dropout says nothing about the noise beside it. But a tone between silences is no background.
         beside = ranked[n_silent + int(settings.background_quantile * n_sounding)]
         return np.maximum(steady, np.minimum(beside, without_lines(beside)))
@@ -78,7 +103,7 @@ def without_lines(spectrum: Floats) -> Floats:
 
 
 def _smooth(power: Floats) -> Floats:
-    total = power.copy()
+    total = power.copy(order="K")
     total[1:] += power[:-1]
     total[:-1] += power[1:]
     total[[0, -1]] *= 1.5
@@ -105,7 +130,7 @@ def loudness_db(foreground: Foreground, weights: Floats, settings: Settings) -> 
     """
     background = foreground.background
     typical = np.median(background[:, weights >= weights.max() / 2], axis=1, keepdims=True)
-    gains = weights / typical / np.maximum(background / typical, 1) ** settings.whitening
+    gains = weights / np.maximum(background, typical)
     chunks = np.split(foreground.direct, range(CHUNK_FRAMES, len(foreground.direct), CHUNK_FRAMES))
     loudness = np.concatenate([chunk @ gain for chunk, gain in zip(chunks, gains, strict=True)])
     level_db = 10 * np.log10(1 + loudness / settings.baseline)

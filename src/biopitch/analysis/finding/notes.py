@@ -1,5 +1,6 @@
 """Cut a loudness curve into notes."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,12 @@ from biopitch.analysis.finding.scales import SONGBIRD_HZ, Scale
 from biopitch.analysis.finding.settings import Settings
 from biopitch.core.arrays import Bools, Floats, Ints
 
+_FALL_FRAMES = 2  # on each side of a sudden end, over which the window and the smoothing spread it
+_AFTER_FRAMES = 8  # the sound must stay down this long
+
 
 class Notes(NamedTuple):
-    """One value for each note, in order of time."""
+    """One value for each note."""
 
     first: Ints  # frame
     stop: Ints  # exclusive
@@ -41,70 +45,119 @@ class Notes(NamedTuple):
 
 
 class _Hills:
-    """The curve between each pair of cuts. Each cut lies at the bottom of a valley."""
+    """The curve between each pair of cuts. Each cut but the first lies at the bottom of a valley."""
 
     def __init__(self, level_db: Floats, frames: Ints, cuts: Ints) -> None:
         self.level_db = level_db
         self.frames = frames
         self.cuts = cuts
-        self.lengths = np.diff(cuts, append=len(level_db))
         self.peak_db = np.maximum.reduceat(level_db, cuts)
-        self.valley_db = np.concatenate([[0], level_db[cuts[1:]], [0]])  # before and after each hill
+        self.valley_db = level_db[cuts[1:]]
+        self.depth_db = np.minimum(self.peak_db[:-1], self.peak_db[1:]) - self.valley_db
 
-    def first_above(self, threshold_db: Floats) -> Ints:
-        return np.minimum.reduceat(np.where(self._above(threshold_db), self.frames, self.frames[-1]), self.cuts)
+    def joined(self, at: Bools) -> "_Hills":
+        return _Hills(self.level_db, self.frames, np.append(0, self.cuts[1:][~at]))
 
-    def stop_above(self, threshold_db: Floats) -> Ints:
-        return np.maximum.reduceat(np.where(self._above(threshold_db), self.frames, 0), self.cuts) + 1
+    def joined_while(self, is_shallow: Callable[["_Hills"], Bools]) -> "_Hills":
+        """Of neighbouring shallow valleys the highest goes first, since that changes the others."""
+        hills = self
+        while (shallow := is_shallow(hills)).any():
+            urgency = np.full(len(shallow) + 2, -np.inf)
+            urgency[1:-1] = np.where(shallow, hills.valley_db - hills.depth_db / 1000, -np.inf)
+            hills = hills.joined(shallow & (urgency[1:-1] > urgency[:-2]) & (urgency[1:-1] >= urgency[2:]))
+        return hills
 
-    def _above(self, threshold_db: Floats) -> Bools:
-        return self.level_db >= np.repeat(np.minimum(threshold_db, self.peak_db), self.lengths)
+    def spans(self, onset_db: Floats, offset_db: Floats) -> tuple[Ints, Ints]:
+        """Each hill's first frame at or above ``onset_db``, and the frame after its last at or above ``offset_db``."""
+        lengths = np.diff(self.cuts, append=len(self.level_db))
+        begun, going_on = (
+            np.flatnonzero(self.level_db >= np.repeat(np.minimum(threshold_db, self.peak_db), lengths))
+            for threshold_db in (onset_db, offset_db)
+        )
+        first = begun[begun.searchsorted(self.cuts)]
+        last = going_on[going_on.searchsorted(self.cuts + lengths) - 1]
+        return self.frames[first], self.frames[last] + 1
+
+    def gaps_and_lengths(self) -> tuple[Ints, Ints]:
+        """In frames, the width of each valley and of each hill, halfway up the valleys."""
+        halfway_db = self.valley_db + self.depth_db / 2
+        first, stop = self.spans(
+            np.append(self.peak_db[0] / 2, halfway_db), np.append(halfway_db, self.peak_db[-1] / 2)
+        )
+        return np.maximum(first[1:] - stop[:-1], 1), np.maximum(stop - first, 1)
 
 
 def cut_notes(level_db: Floats, scale: Scale, settings: Settings) -> Notes:
     """Start with a cut in every valley of a curve whose background is 0 dB, and undo the cuts that part no notes."""
-    usual_gap_frames = settings.valley_gap_s * (SONGBIRD_HZ / scale.centre_hz) ** 0.25 / scale.step_s
     is_sounding = level_db > 0
     frames = np.flatnonzero(is_sounding | np.append(is_sounding[1:], True))  # one frame stands for each silence
     curve = level_db[frames]
     slope = np.diff(curve)
     hills = _Hills(curve, frames, np.append(0, np.flatnonzero((slope[:-1] < 0) & (slope[1:] >= 0)) + 1))
-    while len(hills.cuts) > 1:
-        undone = _cuts_to_undo(hills, usual_gap_frames, settings)
-        if not undone.any():
-            break
-        hills = _Hills(curve, frames, np.append(0, hills.cuts[1:][~undone]))
+    hills = hills.joined_while(lambda hills: (hills.depth_db < settings.ripple_db) & (hills.valley_db > 0))
+    hills = hills.joined(_is_between_pulses(hills, scale, settings))
+    hills = hills.joined_while(lambda hills: _is_within_note(hills, scale, settings))
 
-    peak, before, after = hills.peak_db, hills.valley_db[:-1], hills.valley_db[1:]
-    onset_db = np.maximum(peak - settings.onset_db, before + settings.onset_height * (peak - before))
-    offset_db = np.maximum(peak - settings.offset_db, after + settings.offset_height * (peak - after))
-    first, stop = hills.first_above(onset_db), hills.stop_above(offset_db)
+    onset_db = _edge_db(hills.peak_db, np.append(0, hills.valley_db), settings.onset_height, settings)
+    offset_db = _edge_db(hills.peak_db, np.append(hills.valley_db, 0), settings.offset_height, settings)
+    first, stop = hills.spans(onset_db, offset_db)
     padded = np.pad(level_db, 1)
     begin = first - _crossing(level_db[first], padded[first], onset_db)
     end = stop - 1 + _crossing(level_db[stop - 1], padded[stop + 1], offset_db)
-    return Notes(first, stop, begin, end, peak).where(stop > first)
+    return Notes(first, stop, begin, end, hills.peak_db).where(end > begin)
 
 
-def _cuts_to_undo(hills: _Hills, usual_gap_frames: float, settings: Settings) -> Bools:
-    """Valleys that are too shallow. Of neighbouring ones only the highest goes now, as that changes the others."""
-    valley_db = hills.valley_db[1:-1]
-    depth_db = np.minimum(hills.peak_db[:-1], hills.peak_db[1:]) - valley_db
-    halfway_db = valley_db + depth_db / 2
-    first = hills.first_above(np.append(hills.peak_db[0] / 2, halfway_db))
-    stop = hills.stop_above(np.append(halfway_db, hills.peak_db[-1] / 2))
-    gap = np.maximum(first[1:] - stop[:-1], 1)
-    length = np.maximum(stop - first, 1)
+def end_before_echo(notes: Notes, spectra: Floats, weights: Floats, settings: Settings) -> Notes:
+    """Move each end back to the steepest fall after the note's loud part, where a tail follows it.
+
+    When an animal stops, its direct sound is gone at once, and its echo fades slowly.
+    """
+    power = np.sqrt(np.einsum("fb,fb,b->f", spectra, spectra, weights**2))  # favours a line over its smeared echo
+    level_db = np.pad(10 * np.log10(power + 1e-30), (_FALL_FRAMES, _FALL_FRAMES + _AFTER_FRAMES), mode="edge")
+    after_db = np.maximum.reduce([level_db[2 * _FALL_FRAMES + lag :][: len(power)] for lag in range(_AFTER_FRAMES)])
+    fall_db = level_db[: len(power)] - after_db
+
+    rows, starts = notes.rows()
+    lengths = notes.stop - notes.first
+    power = power[rows]
+    is_loud = power >= np.repeat(np.maximum.reduceat(power, starts), lengths) * 10 ** (-settings.step_down_db / 10)
+    last_loud = np.maximum.reduceat(np.where(is_loud, rows, 0), starts)
+    falls_db = np.where(rows >= np.repeat(last_loud - _FALL_FRAMES, lengths), fall_db[rows], -np.inf)
+    steepest_db = np.maximum.reduceat(falls_db, starts)
+    steepest = np.maximum.reduceat(np.where(falls_db == np.repeat(steepest_db, lengths), rows, 0), starts)
+    stop = steepest + _FALL_FRAMES
+    has_tail = (steepest_db > settings.step_down_db) & (stop + _AFTER_FRAMES < notes.stop)
+    return notes._replace(stop=np.where(has_tail, stop, notes.stop), end=np.where(has_tail, stop - 1, notes.end))
+
+
+def _is_between_pulses(hills: _Hills, scale: Scale, settings: Settings) -> Bools:
+    """Valleys in a run of like pulses that come too fast to be heard apart, as in a frog's croak."""
+    longest_period_s = settings.pulse_period_s * min(1, SONGBIRD_HZ / scale.centre_hz)
+    gap, length = hills.gaps_and_lengths()
+    period_s = (gap + (length[:-1] + length[1:]) / 2) * scale.step_s
+    return (period_s < longest_period_s) & (np.abs(np.diff(hills.peak_db)) < settings.pulse_likeness_db)
+
+
+def _is_within_note(hills: _Hills, scale: Scale, settings: Settings) -> Bools:
+    """To part two notes, a valley must be the deeper the briefer it is, and the longer they are."""
+    usual_gap = settings.valley_gap_s * (SONGBIRD_HZ / scale.centre_hz) ** 0.25 / scale.step_s
+    gap, length = hills.gaps_and_lengths()
     shorter = np.minimum(length[:-1], length[1:])
+    needed_db = settings.valley_db - settings.valley_db_per_gap_decade * np.log10(gap / usual_gap)
+    needed_db += settings.valley_db_per_length_decade * np.log10(shorter / usual_gap)
 
-    needed_db = settings.valley_db - settings.valley_db_per_gap_decade * np.log10(gap / usual_gap_frames)
-    needed_db += settings.valley_db_per_length_decade * np.log10(shorter / usual_gap_frames)
-    # In a trill that echoes, all valleys are shallow. One that is shallower than those beside it lies inside a note.
-    needed_db += np.maximum(valley_db - (hills.valley_db[:-2] + hills.valley_db[2:]) / 2, 0)
-    needed_db = np.where(valley_db > 0, np.maximum(needed_db, settings.shallowest_valley_db), needed_db)
+    # In a trill that echoes, all valleys lie high. One that lies higher than those beside it is a dip within a note.
+    beside_db = np.concatenate([[0], hills.valley_db, [0]])
+    needed_db += np.maximum(hills.valley_db - (beside_db[:-2] + beside_db[2:]) / 2, 0)
+    return (hills.depth_db < needed_db) | (gap * scale.step_s < settings.bridge_s)
 
-    is_shallow = depth_db < needed_db
-    urgency = np.pad(np.where(is_shallow, valley_db - depth_db / 1000, -np.inf), 1, constant_values=-np.inf)
-    return is_shallow & (urgency[1:-1] > urgency[:-2]) & (urgency[1:-1] >= urgency[2:])
+
+def _edge_db(peak_db: Floats, valley_db: Floats, height: float, settings: Settings) -> Floats:
+    """The level at which a note begins or ends: part of the way from the valley beside it to its peak."""
+    drop_db = (1 - height) * (peak_db - valley_db)
+    least_db = np.minimum(settings.least_edge_db, peak_db - settings.lowest_edge_db)
+    drop_db = np.where(valley_db == 0, np.maximum(drop_db, least_db), drop_db)  # noise hides a faint note's foot
+    return peak_db - np.minimum(drop_db, (1 - height) * settings.edge_range_db)
 
 
 def _crossing(inside_db: Floats, outside_db: Floats, threshold_db: Floats) -> Floats:

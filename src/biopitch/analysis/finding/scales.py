@@ -1,14 +1,14 @@
 """Spectra at several time scales, from one reading of the sound and in bounded memory.
 
 Small animals call high and fast, and large ones low and slowly. So each scale serves two octaves, with a window that
-holds a fixed number of cycles of its centre frequency: 0.25 ms for bats at 64 kHz, 1 s for rumbles at 16 Hz.
+holds about 16 cycles of its centre frequency: 0.5 ms for bats at 64 kHz, 4 ms for songbirds, 0.5 s for rumbles.
 """
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import scipy.fft
@@ -21,13 +21,17 @@ from biopitch.dsp.blocks import split_blocks
 CENTRES_HZ = tuple(4000.0 * 4.0**step for step in range(3, -5, -1))  # 256 kHz down to 16 Hz
 WINDOW_CYCLES = 16
 SONGBIRD_HZ = 4000  # above this, calls shorten less than their pitch rises, so a window holds more cycles
+LONGEST_WINDOW_S = 0.5  # a longer one would blur a rumble's ends by a large part of its length
 REACH = 4  # a scale sees from a quarter of its centre to four times it
 FIRST_BIN = 2  # the two below hold whatever is too slow for the window
 FEWEST_FRAMES = 8
 
 READ_SAMPLES = 2**19
-BLOCK_FRAMES = 64 * 512
-MARGIN_FRAMES = 12 * 512  # holds the longest call and the background after it
+CHUNK_FRAMES = 512  # share one background; stretches begin on a chunk, so it does not depend on where they begin
+BLOCK_FRAMES = 64 * CHUNK_FRAMES
+MARGIN_FRAMES = 16 * CHUNK_FRAMES  # holds the longest call and the background after it
+
+Frames = TypeVar("Frames", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Scale:
     def hop(self) -> int:
         """Samples between frames: half a window."""
         cycles = WINDOW_CYCLES * max(1, self.centre_hz / SONGBIRD_HZ) ** 0.25
+        cycles = min(cycles, LONGEST_WINDOW_S * self.centre_hz)
         return scipy.fft.next_fast_len(round(cycles / 2 * self.rate / self.centre_hz), real=True)
 
     @property
@@ -65,7 +70,11 @@ class Scale:
         within = (self.hz + self.bin_hz / 2 > low_hz) & (self.hz - self.bin_hz / 2 < high_hz)
         return (within * np.clip(2 - octaves, 0, 1) ** 2 * (1 - octaves / 10)).astype("f4")
 
-    def time_s(self, frame: Floats) -> Floats:
+    def frame(self, time_s: float) -> float:
+        """The fractional frame that is centred on a time."""
+        return time_s / self.step_s - 1
+
+    def time_s(self, frame: Frames) -> Frames:
         """The time of a frame's centre."""
         return (frame + 1) * self.step_s
 
@@ -89,6 +98,14 @@ class Stretch(NamedTuple):
     power: Floats  # by frame and bin
     first_frame: int  # of the whole sound
     own: range  # rows of ``power``
+
+    @property
+    def is_whole(self) -> bool:
+        return self.first_frame == 0 and len(self.own) == len(self.power)
+
+    def cropped(self, start: int, stop: int) -> "Stretch":
+        own = range(self.own.start - start, self.own.stop - start)
+        return Stretch(self.scale, self.power[start:stop], self.first_frame + start, own)
 
 
 def scales_for(sound: Sound, low_hz: float = 0, high_hz: float = math.inf) -> list[Scale]:
@@ -128,6 +145,8 @@ class _Analyser:
 
 def stretches(sound: Sound, scales: list[Scale]) -> Iterator[Stretch]:
     """Read the sound once; each scale's samples are resampled from those of the scale before it."""
+    if not scales:
+        return
     analysers = [_Analyser(scale) for scale in scales]
     rates = [sound.rate, *(scale.rate for scale in scales)]
     resamplers = [
