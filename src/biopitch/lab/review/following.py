@@ -22,7 +22,8 @@ from biopitch.lab.review.ridges import trace_ridge
 # lets the voice sweep; the second shuts out a louder voice nearby.
 _BANDS = (1.7, 1.3, 1.12)
 _SAME_OCTAVES = 1 / 12  # two contours this close follow one voice
-_LONGEST_S_TIMES_HZ = 2e5  # periods tracked around a click in a very long box: a few seconds of work
+_ANOTHER_VOICE_SHARE = 0.1  # of its frames, which a candidate must have apart from the contour to be worth showing
+_MOST_PERIODS = 2e5  # tracked around a click in a very long box: a few seconds of work
 
 
 class Listener:
@@ -62,7 +63,7 @@ class Listener:
         The tracker is asked first, then within narrower and narrower bands; failing that, the ridge is traced.
         """
         click_s, click_hz = (click.begin_s + click.end_s) / 2, math.sqrt(click.low_hz * click.high_hz)
-        reach_s = _LONGEST_S_TIMES_HZ / click_hz / 2
+        reach_s = _MOST_PERIODS / click_hz / 2
         near = replace(box, begin_s=max(box.begin_s, click_s - reach_s), end_s=min(box.end_s, click_s + reach_s))
         if voice := _through(self.voices(sound, near), click):
             return _adopt(contour, voice, box, click_s, span, is_whole_voice=True)
@@ -77,10 +78,14 @@ class Listener:
         return _adopt(contour, ridge, box, click_s, span, is_whole_voice=False)
 
 
+def where_apart(voice: Contour, contour: Contour) -> Contour:
+    """The voice, unvoiced wherever the contour follows it."""
+    theirs_hz = contours.heard_hz(on_grid(contour, voice.time_s))
+    return contours.unvoice(voice, np.abs(np.log2(contours.heard_hz(voice) / theirs_hz)) < _SAME_OCTAVES)
+
+
 def _is_another_voice(voice: Contour, contour: Contour) -> bool:
-    theirs_hz = contours.heard_hz(on_grid(contour, voice.time_s))[voice.voiced]
-    agrees = np.abs(np.log2(voice.f0_hz[voice.voiced] / theirs_hz)) < _SAME_OCTAVES
-    return len(agrees) > 0 and agrees.mean() < 0.9
+    return bool(where_apart(voice, contour).voiced.sum() > _ANOTHER_VOICE_SHARE * voice.voiced.sum())
 
 
 def _through(voices: list[Contour], click: Box) -> Contour | None:

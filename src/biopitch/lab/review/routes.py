@@ -24,6 +24,7 @@ from biopitch.lab.corrections.records import Edit, Record
 from biopitch.lab.review import views
 from biopitch.lab.review.actions import ACTION
 from biopitch.lab.review.desk import ConflictError, Desk, call_id
+from biopitch.lab.review.following import where_apart
 from biopitch.lab.review.media import MOST_SAMPLES, as_audio, as_jpeg
 from biopitch.lab.review.publisher import Publisher
 
@@ -146,7 +147,8 @@ class Api:
             sound, shown = self._desk.sound(call.file, call.box.channel), self._desk.shown_contours(call)
         if call.box.duration_s * sound.rate > MOST_SAMPLES / 4:
             return _json([])  # it would hold up the tracker for many seconds, unasked
-        return _json([views.line(voice) for voice in self._desk.listener.candidates(sound, call.box, shown)])
+        candidates = self._desk.listener.candidates(sound, call.box, shown)
+        return _json([views.line(where_apart(voice, shown[0])) for voice in candidates])
 
     def recording(self, request: Request, body: bytes) -> Response:
         wanted = _OneFile.of(request)

@@ -35,9 +35,11 @@ export function drawHeading(call) {
 function drawCandidates(context, plot) {
   shown.candidates.forEach((candidate, place) => {
     drawContour(context, plot, candidate, { colour: COLOURS.candidate, width: 1.5 });
-    const [{ first }] = strokes(candidate).sort((one, other) => other.last - other.first - (one.last - one.first));
-    const [x, y] = [plot.x(candidate.time_s[first]), plot.y(candidate.f0_hz[first])];
-    drawLabel(context, String(place + 1), x - 4, y - 4, COLOURS.box, "right");
+    const [longest] = strokes(candidate).sort((one, other) => other.last - other.first - (one.last - one.first));
+    if (!longest) return;
+    const middle = Math.round((longest.first + longest.last) / 2);
+    const [x, y] = [plot.x(candidate.time_s[middle]), plot.y(candidate.f0_hz[middle])];
+    drawLabel(context, String(place + 1), x, y + 22, COLOURS.box, "center");
   });
 }
 
