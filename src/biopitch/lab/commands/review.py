@@ -1,6 +1,8 @@
 """``biopitch review``. Every command imports this module, so the editor itself is imported only when it runs."""
 
+import gc
 import threading
+import webbrowser
 from pathlib import Path
 from typing import Annotated
 
@@ -32,11 +34,15 @@ def review(
 
 def _edit(folder: Path, recordings: Path | None, port: int, *, open_browser: bool) -> bool:
     """Run the editor. Returns whether it leaves edits that the tables do not hold yet."""
-    import webbrowser
+    # Opening makes many records and no garbage. Searching them for it would double the wait, and later stall edits.
+    gc.disable()
+    try:
+        from biopitch.lab.review.server import Editor
 
-    from biopitch.lab.review.server import Editor
-
-    editor = Editor(folder, recordings, port)
+        editor = Editor(folder, recordings, port)
+        gc.freeze()
+    finally:
+        gc.enable()
     for notice in editor.desk.notices:
         console.print(notice)
     console.print(f"Reviewing {len(editor.desk.calls)} calls. Each edit is saved at once; Ctrl-C stops. Open:")
