@@ -14,6 +14,26 @@ rule train_pitchnet:
         runtime=growing(180),
         gpu=STUDY.gpus or None,
     params:
-        settings=STUDY.pitchnet.model_dump(),
+        settings=STUDY.pitchnet.model_dump(exclude={"judged_calls"}),
     script:
         "../scripts/train_pitchnet.py"
+
+
+rule learn_reliability:
+    """Learn, on synthetic calls tracked with those weights, how far to trust a contour."""
+    input:
+        weights=rules.train_pitchnet.output.weights,
+        code=library("learn_reliability"),
+    output:
+        judge="results/pitchnet/reliability.json",
+    log:
+        "results/pitchnet/reliability.log",
+    conda:
+        "../envs/neural.yaml"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
+    params:
+        settings=STUDY.pitchnet.model_dump(include={"judged_calls", "seed"}),
+    script:
+        "../scripts/learn_reliability.py"

@@ -1,10 +1,16 @@
 """Train the biopitch tracker's weights."""
 
+from pathlib import Path
+
+import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.io.files import atomic_write
 from biopitch.io.output import write_csv
-from biopitch.training.pitchnet.train import train
+from biopitch.trackers.gpu import torch_device
+from biopitch.training.pitchnet.train import Schedule, train
 
-with atomic_write(snakemake.output.weights) as partial:
-    write_csv(snakemake.output.losses, train(partial, **settings))
+weights = Path(snakemake.output.weights)
+checkpoint = weights.with_name("unfinished.pt")
+losses = train(weights, checkpoint, Schedule(**settings), torch_device())
+write_csv(snakemake.output.losses, pd.DataFrame({"step": range(1, len(losses) + 1), "loss": losses}))
+checkpoint.unlink(missing_ok=True)

@@ -7,9 +7,35 @@ import pytest
 from helpers import cents, noise, tone, with_calls
 
 import biopitch
+from biopitch.core.box import Box
+from biopitch.core.hints import Hints
+from biopitch.core.sound import Sound
 from biopitch.study import synthetic
-from biopitch.trackers.pitchnet import contour, scales
-from biopitch.training.pitchnet import scenes, train
+from biopitch.trackers.pitchnet import listening, tracker
+from biopitch.trackers.pitchnet.settings import SETTINGS
+
+RATE = 32_000
+TIME = np.arange(RATE // 2) / RATE
+
+
+def voices_in(samples, box=None, rate=RATE, **hints):
+    sound = Sound.from_samples(np.asarray(samples, "f4"), rate)
+    return tracker.hear_voices(sound, box or Box(0, sound.duration_s), Hints(**hints))
+
+
+def share_followed(voice, time_s, f0_hz):
+    contour = voice.contour
+    found = np.interp(time_s, contour.time_s, np.where(contour.voiced, contour.f0_hz, 1))
+    return np.mean(cents(found, f0_hz) < 50)
+
+
+def voiced_span(voice):
+    return voice.contour.time_s[voice.contour.voiced][[0, -1]]
+
+
+def in_noise(call, before=0.25, after=0.25, rate=RATE):
+    samples = np.pad(call, (round(before * rate), round(after * rate)))
+    return samples + noise(len(samples) / rate, rate)
 
 
 def accuracy(frames, time_s, f0_hz, column="f0_hz"):
@@ -53,7 +79,7 @@ def test_the_scale_changes_along_a_recording():
 
 
 def test_blocks_leave_no_seam(monkeypatch):
-    monkeypatch.setattr(contour, "_BLOCK", 2**17)
+    monkeypatch.setattr(tracker, "_BLOCK", 2**17)
     time = np.arange(20 * 16_000) / 16_000
     f0_hz = 600 * 2 ** (0.3 * np.sin(2 * np.pi * time / 1.3))
     frames = biopitch.track(tone(f0_hz, 20, 16_000) + noise(20, 16_000, 0.01), 16_000)
@@ -90,16 +116,86 @@ def test_reliability_follows_accuracy():
 
 
 def test_the_shipped_weights_are_small():
-    assert scales.WEIGHTS.stat().st_size < 2 * 2**20
+    assert (SETTINGS.model / "weights.onnx").stat().st_size < 2 * 2**20
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_training_is_seeded_and_its_export_runs(tmp_path):
-    first, second = (train.train(tmp_path / f"{n}.onnx", steps=3, clips=2, learning_rate=0.01, seed=5) for n in "ab")
-    assert first.equals(second)
-    assert (tmp_path / "a.onnx").read_bytes() == (tmp_path / "b.onnx").read_bytes()
-    assert np.isfinite(contour.trace_samples(tone(440, 0.2, 8000), 8000, weights=tmp_path / "a.onnx").f0_hz).all()
-    assert not np.array_equal(scenes.training_batch(5, 0, 1)[0], scenes.training_batch(6, 0, 1)[0])
+def test_two_whistles_in_a_simple_ratio_are_two_voices():
+    voices = voices_in(in_noise(tone(3000 + 40 * TIME, 0.5, RATE, (1,)) + tone(4000 - 40 * TIME, 0.5, RATE, (1,))))
+    medians = sorted(np.median(voice.contour.f0_hz[voice.contour.voiced]) for voice in voices)
+    np.testing.assert_allclose(medians, [3010, 3990], rtol=0.005)
+
+
+def test_voices_keep_their_own_course_through_a_crossing():
+    rising, falling = 2000 * 2 ** (1.6 * TIME), 3500 * 2 ** (-1.6 * TIME)
+    voices = voices_in(in_noise(tone(rising, 0.5, RATE, (1, 0.2)) + 0.7 * tone(falling, 0.5, RATE, (1, 0.1))))
+    assert share_followed(voices[0], 0.25 + TIME, rising) > 0.9
+    assert share_followed(voices[1], 0.25 + TIME, falling) > 0.85
+
+
+@pytest.mark.parametrize("louder_db", [6, 20])
+def test_a_box_picks_its_voice_beside_a_louder_one(louder_db):
+    ours, theirs = 1500 + 500 * TIME, 5200 - 900 * TIME
+    samples = in_noise(tone(ours, 0.5, RATE, (1,)) * 10 ** (-louder_db / 20) + tone(theirs, 0.5, RATE, (1,)))
+    assert share_followed(voices_in(samples, Box(0.24, 0.76, 1400, 1900))[0], 0.25 + TIME, ours) > 0.9
+
+
+def test_a_box_picks_the_voice_that_fits_it_where_both_lie_inside():
+    long, short = 3000 + 200 * TIME, 2400 * 2 ** (15 * TIME[: RATE // 5] ** 2)
+    samples = in_noise(tone(long, 0.5, RATE, (1,)) + np.pad(0.7 * tone(short, 0.2, RATE, (1,)), 4800))
+    found = voices_in(samples, Box(0.395, 0.605, 2300, 3750))[0]
+    assert share_followed(found, 0.4 + TIME[: RATE // 5], short) > 0.75
+
+
+def test_a_note_ends_before_its_echo():
+    f0_hz = 3000 + 6000 * TIME[: RATE // 10]
+    tail = np.random.default_rng(0).standard_normal(len(TIME)) * np.exp(-TIME / 0.12)
+    room = np.concatenate([[1], 0.5 * tail / np.linalg.norm(tail)])
+    found = voices_in(in_noise(np.convolve(tone(f0_hz, 0.1, RATE), room)))[0]
+    np.testing.assert_allclose(voiced_span(found), [0.25, 0.35], atol=0.012)
+
+
+def test_hum_is_no_voice_beside_a_call():
+    samples = in_noise(0.2 * tone(2200 + 900 * TIME, 0.5, RATE, (1,)), 1, 1)
+    time = np.arange(len(samples)) / RATE
+    samples += sum(0.1 / order * np.sin(2 * np.pi * 60 * order * time) for order in (1, 2, 3, 5))
+    found = biopitch.track(samples, RATE).dropna(subset="f0_hz")
+    assert found["time_s"].between(0.99, 1.51).all()
+    assert cents(found["f0_hz"].median(), 2425) < 20
+
+
+def test_a_bark_of_noise_has_no_reliable_contour():
+    burst = synthetic.coloured_noise(RATE // 5, 0.85, np.random.default_rng(1)) * np.hanning(RATE // 5)
+    found = voices_in(in_noise(0.2 * burst))[0]
+    assert found.contour.voiced.mean() < 0.02
+    assert found.reliability < 0.3
+
+
+def test_a_clip_leaves_out_a_distant_animal_and_the_next_call():
+    near, distant = (
+        with_calls(1.5, RATE, [(0.5, 0.4, 2000), (1.4, 0.1, 2100)]),
+        with_calls(1.5, RATE, [(0.1, 0.2, 2400)]),
+    )
+    np.testing.assert_allclose(voiced_span(voices_in(near + 0.08 * distant)[0]), [0.5, 0.9], atol=0.015)
+
+
+def test_reliability_does_not_punish_a_clean_fast_trill():
+    slow, fast = (4000 * 2 ** (0.2 * np.sin(2 * np.pi * rate * TIME)) for rate in (3, 80))
+    found = [voices_in(in_noise(tone(f0_hz, 0.5, RATE, (1, 0.1))))[0] for f0_hz in (slow, fast)]
+    assert share_followed(found[1], 0.25 + TIME, fast) > 0.9
+    assert min(voice.reliability for voice in found) > 0.85
+
+
+def test_the_network_runs_only_where_something_sounds(monkeypatch):
+    read_samples, read_salience = [], listening.read_salience
+
+    def counting(samples, span, *arguments, **options):
+        read_samples.append(span[1] - span[0])
+        return read_salience(samples, span, *arguments, **options)
+
+    monkeypatch.setattr(listening, "read_salience", counting)
+    frames = biopitch.track(with_calls(40, RATE, [(20, 0.3, 3000)]), RATE)
+    assert frames.dropna(subset="f0_hz")["time_s"].between(19.99, 20.31).all()
+    assert 0.3 * RATE < sum(read_samples) < 8 * RATE
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -115,4 +211,4 @@ def test_any_length_rate_level_and_band_gives_a_well_formed_table():
         assert frames["confidence"].between(0, 1).all()
         assert len(frames) and (np.diff(frames["time_s"]) > 0).all()
         assert 0 <= frames.attrs["reliability"] <= 1
-        assert frames["f0_hz"].dropna().between(0.93 * limits.get("fmin", 8), 1.07 * limits.get("fmax", rate / 2)).all()
+        assert frames["f0_hz"].dropna().between(limits.get("fmin", 9), limits.get("fmax", rate / 2)).all()

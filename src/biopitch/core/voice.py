@@ -1,5 +1,6 @@
 """One animal's contour, and how far to trust it."""
 
+import math
 from dataclasses import dataclass
 
 from biopitch.core.contour import Contour
@@ -13,3 +14,4 @@ class Voice:
     reliability: float  # expected share of the call that is voiced and within 50 cents
     presence: float  # mean probability, over its voiced frames, that it sounds at all
     octave_doubt: float  # mean probability that F0 is instead a multiple or fraction of the contour
+    level_db: float = math.nan  # of its harmonics at their loudest, to compare with other voices of the same sound

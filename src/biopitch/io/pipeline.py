@@ -50,7 +50,7 @@ def source_files(*parts: str) -> list[str]:
     """The code, pages and weights in these parts of the library, which may hold wildcards."""
     places = [place for part in parts for place in PACKAGE.glob(part)]
     files = [file for place in places for file in (place.rglob("*") if place.is_dir() else [place])]
-    is_source = re.compile(r"[^.].*\.(py|onnx|html|js|css)").fullmatch  # not editors' backups, nor bytecode
+    is_source = re.compile(r"[^.].*\.(py|onnx|json|html|js|css)").fullmatch  # not editors' backups, nor bytecode
     return sorted({str(file) for file in files if is_source(file.name)})
 
 

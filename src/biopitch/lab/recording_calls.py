@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from biopitch.analysis.call import measure_tracked
 from biopitch.analysis.finding.finder import FoundCall, Likeness, find_calls
+from biopitch.analysis.finding.voices import split_by_voice
 from biopitch.analysis.neighbours import Neighbours, reach_s
 from biopitch.analysis.row import MeasuredCall
 from biopitch.core.box import Box
@@ -105,7 +106,7 @@ class RecordingCalls:
         """Split a found box in which two animals call at once. Each part is tracked as a table's box would be."""
         if whole.tracked is None or not whole.tracked.others:
             return [whole]
-        parts = [whole.box]  # split_by_voice(whole.box, [whole.tracked.voice, *whole.tracked.others])
+        parts = split_by_voice(whole.box, [whole.tracked.voice, *whole.tracked.others])
         if len(parts) < 2:
             return [whole]
         return [self._track(self._as_raven_keeps(part, channel)) for part in parts]

@@ -1,140 +1,150 @@
-"""One stretch of audio at every time scale, and the moments at which to compare the scales."""
+"""Choose the time scales at which to read one source, and merge their readings."""
 
-from functools import cache
-from pathlib import Path as FilePath
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from biopitch.core.arrays import Floats
-from biopitch.dsp.resample import resample
-from biopitch.trackers.compute import onnx_session
-from biopitch.trackers.pitchnet.decode import decode, prefer_octave_above
-from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, LOWEST, MAX_HOP, Scene, bin_frequencies
+from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE
+from biopitch.trackers.pitchnet.salience import Band, Salience, nearest_hop
+from biopitch.trackers.pitchnet.settings import Settings
+from biopitch.trackers.pitchnet.survey import Source
 
-WEIGHTS = FilePath(__file__).with_name("weights.onnx")
-_CHUNK, _OVERLAP = 384, 24  # frames per run of the network, and extra ones on each side
-_CONTEXT_HOPS = 96
-_SEARCH_WINDOW = 256
-
-
-@cache
-def session(weights: FilePath) -> Any:
-    return onnx_session(weights)
-
-
-class Frames(NamedTuple):
-    """The network's reading at one scale, in samples and cycles per sample. See ``decode.Path``."""
-
-    sample: Floats
-    f0: Floats
-    voicing: Floats
-    certainty: Floats
-    octave_doubt: Floats
-    power: Floats
+_FEWEST_FRAMES = 20  # with fewer, a call's ends and shape are coarse
+_FEWEST_CYCLES, _MOST_CYCLES = 0.9, 24  # per hop, of a source's centre: beyond these it leaves the network's view
+_ROOM = 1.6  # a scale must see this many times a source's centre
+_GAIN = 0.03  # in clarity; a scale that adds less ends the search in its direction
+_BEYOND_DOUBT = 0.9  # clarity
+_MOST_STEPS = 2  # halvings or doublings of the first hop
+_SWEEP_COHERENCE, _TONE_COHERENCE = 0.55, 1.0  # of trills, and of level whistles
+_WELL_HEARD = 100  # power over the background: a sound this strong is not unclear for being faint
+_JUDGED_FRAMES = 9  # at each moment, scales are compared over this many of the first scale's frames
+_SHARPNESS = 8  # a scale that is a tenth less sure than another counts half as much
 
 
-class Landmark(NamedTuple):
-    sample: int
-    frequency: float  # of some partial, in cycles per sample; NaN if unknown
+Reader = Callable[[int, Band], Salience]  # from a hop and the frequencies to show the network
 
 
-class Pyramid:
-    """Audio and its successive halvings."""
+class _Score(NamedTuple):
+    reading: Salience
+    clarity: float  # the mean probability that its likeliest F0 is right
+    steepness: float  # the mean slope of that F0, in bins per hop
 
-    def __init__(self, samples: Floats) -> None:
-        self._levels = [samples]
 
-    def __len__(self) -> int:
-        return len(self._levels[0])
+def first_hop(source: Source, settings: Settings) -> int:
+    stillness = np.interp(source.coherence, [_SWEEP_COHERENCE, _TONE_COHERENCE], [0, 1])
+    cycles = settings.sweep_cycles * (settings.tone_cycles / settings.sweep_cycles) ** stillness
+    hop = min(cycles / source.frequency, (source.stop - source.start) / _FEWEST_FRAMES)
+    return nearest_hop(max(hop, _FEWEST_CYCLES / source.frequency), _ROOM * source.frequency)
 
-    def level(self, factor: int) -> Floats:
-        while 2 ** (len(self._levels) - 1) < factor:
-            self._levels.append(resample(self._levels[-1], 2, 1))
-        return self._levels[factor.bit_length() - 1]
 
-    def _prominence(self, factor: int, start: int, stop: int, band: tuple[float, float]) -> Floats:
-        """Rows of score, sample and frequency: per moment, the most prominent peak in one level's upper octave."""
-        size, top = _SEARCH_WINDOW, _SEARCH_WINDOW // (2 if factor == 1 else 4)
-        bins = np.arange(size // 8, top)
-        bins = bins[(bins > 0.9 * band[0] * size * factor) & (bins < 2 * band[1] * size * factor)]
-        first = max(0, start // factor - 8 * size)
-        frames = sliding_window_view(self.level(factor)[first : stop // factor + 8 * size], size)[:: size // 4]
-        place = (first + size // 2 + np.arange(len(frames)) * size // 4) * factor
-        inside = (place >= start) & (place < stop)
-        if not len(bins) or not inside.any():
-            return np.empty((3, 0))
-        power = np.abs(fft.rfft(frames * np.hanning(size).astype("f4")))[:, size // 16 : top] ** 2 + 1e-20
-        usual = np.median(power[:: 1 + len(power) // 48], axis=0)
-        # A call that fills the clip is as usual as hum, so the level of its neighbours counts too.
-        usual = np.minimum(usual, 30 * np.median(usual)) + 1e-6 * power.max()
-        ratio = power / usual
-        # A click lifts every bin at once, a call only a few.
-        ratio = ratio[:, bins - size // 16] / np.maximum(1, np.median(ratio[:, ::3], axis=1))[:, None]
-        score = np.log1p(ratio.max(1)) + 0.15 * np.log(power[:, bins - size // 16].max(1))
-        score = np.convolve(np.pad(score, 3, mode="edge"), np.ones(7) / 7, mode="valid")
-        return np.array([score, place, bins[ratio.argmax(1)] / size / factor])[:, inside]
+class _Search:
+    """The readings of one source so far, judged within the band that is searched."""
 
-    def landmarks(self, start: int, stop: int, band: tuple[float, float], count: int) -> list[Landmark]:
-        """Where something tonal stands out, spread over time and over octaves."""
-        factors = [2**level for level in range((len(self) // _SEARCH_WINDOW).bit_length()) if 2**level * band[0] < 0.5]
-        score, sample, frequency = np.hstack(
-            [np.empty((3, 0)), *(self._prominence(f, start, stop, band) for f in factors)]
+    def __init__(self, read: Reader, source: Source, band: Band, view: Band, settings: Settings) -> None:
+        self._read, self._source, self._band, self._view = read, source, band, view
+        self.first = read(first_hop(source, settings), view)
+        bins = self.first.bins_in(band)
+        power, noise = self.first.power[:, bins], self.first.noise[bins]
+        above_noise = (power / noise).max(1)
+        loudness = np.sqrt((power * (power > 10 * noise)).max(1))
+        # Frames matter where something loud stands above the background; if nothing does, wherever anything might.
+        self._importance = loudness / (loudness.max() + 1e-30) + 1e-3 * np.minimum(above_noise, 10) + 1e-6
+        self._importance /= self._importance.sum()
+        self._loudest_bins = bins.start + power.argmax(1)
+        self.is_well_heard = self._importance @ (above_noise > _WELL_HEARD) > 0.5
+        self.scores = [self._score(self.first)]
+
+    def _score(self, reading: Salience) -> _Score:
+        bins = reading.bins_in(self._band)
+        likeliest = bins.start + reading.probability[:, bins].argmax(1)
+        slope = np.abs(reading.slope[np.arange(len(likeliest)), likeliest])
+        clarity, steepness = (
+            float(self._importance @ np.interp(self.first.samples, reading.samples, values))
+            for values in (reading.sureness(self._band), slope)
         )
-        found: list[Landmark] = []
-        while len(found) < count and np.isfinite(score).any():
-            best = score.argmax()
-            found.append(Landmark(int(sample[best]), frequency[best]))
-            alike = np.abs(np.log2(frequency / frequency[best])) < 1.5
-            score[alike & (np.abs(sample - sample[best]) < (stop - start) / 12)] = -np.inf
-            score[alike] -= 2.5
-        return found or [Landmark((start + stop) // 2, np.nan)]
+        return _Score(reading, clarity, steepness)
+
+    def _add(self, hop: int, view: Band) -> _Score:
+        self.scores.append(self._score(self._read(hop, view)))
+        return self.scores[-1]
+
+    def step(self, score: _Score, factor: float) -> _Score | None:
+        """A reading at another hop, if the source is in view there."""
+        source = self._source
+        hop = nearest_hop(score.reading.hop * factor, _ROOM * source.frequency)
+        in_view = _FEWEST_CYCLES <= hop * source.frequency <= _MOST_CYCLES
+        has_frames = factor < 1 or hop * _FEWEST_FRAMES <= source.stop - source.start
+        is_new = all(hop != known.reading.hop for known in self.scores)
+        return self._add(hop, self._view) if in_view and has_frames and is_new else None
+
+    def is_overshadowed(self) -> bool:
+        """Whether a louder sound lies outside the band, and the band's own sound is no harmonic of it."""
+        first, frames = self.first, np.arange(len(self._importance))
+        is_louder = first.power.max(1) > 2 * first.power[frames, self._loudest_bins]
+        order = 2 ** ((self._loudest_bins - first.probability.argmax(1)) / BINS_PER_OCTAVE)
+        is_harmonic = (order > 1.9) & (np.abs(order / np.maximum(1, np.rint(order)) - 1) < 0.045)
+        return bool(self._importance @ (is_louder & ~is_harmonic) > 0.5)
+
+    def isolate(self) -> _Score:
+        """A reading that shows the network the band alone."""
+        return self._add(self.first.hop, self._band)
 
 
-class Scale:
-    """Samples ``start`` to ``stop`` of a pyramid, seen with one hop."""
+def read_source(read: Reader, source: Source, band: Band, view: Band, settings: Settings) -> Salience:
+    """Read at the likeliest hop. Go finer while the contour is steep, and either way while that makes it clearer."""
+    search = _Search(read, source, band, view, settings)
+    first = best = search.scores[0]
+    if settings.isolate_band and first.clarity < _BEYOND_DOUBT and search.is_overshadowed():
+        best = max(best, search.isolate(), key=lambda score: score.clarity)
+    if first.steepness > settings.steep:
+        factors: tuple[float, ...] = (1 / 2,)
+    else:
+        factors = (2, 1 / 2) if search.is_well_heard else (2,)
+    for factor in factors:
+        for _ in range(_MOST_STEPS):
+            if best.clarity >= settings.clear and best.steepness <= settings.steep:
+                break
+            score = search.step(best, factor)
+            if score is None or score.clarity < best.clarity + _GAIN:
+                break
+            best = score
+        if best is not first:
+            break
+    return merge([score.reading for score in search.scores], band)
 
-    def __init__(self, pyramid: Pyramid, start: int, stop: int, hop: int, band: tuple[float, float], weights: FilePath):
-        self.hop, self._span, self._weights = hop, (start, stop), weights
-        factor = max(1, hop // MAX_HOP)
-        self._origin = max(0, (start // (4 * hop) * 4 - _CONTEXT_HOPS) * hop)
-        audio = pyramid.level(factor)[self._origin // factor : (stop + _CONTEXT_HOPS * hop) // factor]
-        self._scene = Scene(audio, hop // factor)
-        centres = bin_frequencies(hop // factor) / hop
-        slack = 2 ** (1 / BINS_PER_OCTAVE)
-        self._ruled_out = np.where((centres * slack >= band[0]) & (centres / slack <= band[1]), 0, -np.inf).astype("f4")
 
-    def _logits(self, frames: np.ndarray) -> tuple[Floats, Floats]:
-        features = self._scene.features(frames)
-        (logits,) = session(self._weights).run(None, {"features": features[None]})
-        return logits[0] + self._ruled_out, features[:3]
+def _on_frames(array: Floats, position: Floats) -> Floats:
+    """Rows at fractional positions."""
+    before = np.minimum(position.astype(int), len(array) - 1)
+    after = np.minimum(before + 1, len(array) - 1)
+    share = (position - before).astype("f4")[:, None]
+    return array[before] * (1 - share) + array[after] * share
 
-    def _read(self, frames: np.ndarray, logits: Floats, features: Floats, *, smooth: bool) -> Frames:
-        logits = prefer_octave_above(logits, self._scene.is_subharmonic(features, logits.argmax(1)))
-        position, *probabilities = decode(logits, smooth=smooth)
-        power = self._scene.partial_power(features, np.rint(position).astype(int))
-        f0 = LOWEST * 2 ** (position / BINS_PER_OCTAVE) / self.hop
-        return Frames(self._origin + frames * float(self.hop), f0, *probabilities, power)  # type: ignore[call-arg]
 
-    def probe(self, sample: int) -> Frames:
-        """A few frames at one moment, at a fraction of the cost of them all."""
-        frames = round((sample - self._origin) / self.hop) + np.arange(-10, 10)
-        logits, features = self._logits(frames)
-        return self._read(frames[7:14], logits[7:14], features[:, 7:14], smooth=False)
+def merge(readings: list[Salience], band: Band) -> Salience:
+    """At each moment, a mean that leans to the readings that are surest there, on the finest one's frames."""
+    if len(readings) == 1:
+        return readings[0]
+    finest = min(readings, key=lambda reading: reading.hop)
+    lowest = min(reading.first_position for reading in readings)
+    n_bins = max(reading.first_position + len(reading.noise) for reading in readings) - lowest
+    window = np.hanning(2 + (_JUDGED_FRAMES * readings[0].hop // finest.hop | 1))
+    sureness = np.array([np.interp(finest.samples, reading.samples, reading.sureness(band)) for reading in readings])
+    nearby = np.array([np.convolve(row, window)[len(window) // 2 :][: len(row)] for row in sureness])
+    weights = (nearby / nearby.max(0)) ** _SHARPNESS
+    weights = (weights / weights.sum(0)).astype("f4")
 
-    def read(self, start: int | None = None, stop: int | None = None) -> Frames:
-        """Every frame of the span, or of a part of it."""
-        start, stop = (self._span[0] if start is None else start), (self._span[1] if stop is None else stop)
-        first, last = (start - self._origin) // self.hop, -((self._origin - stop) // self.hop)
-        wanted = np.arange(max(-4, first // 4 * 4 - 16), min(last + 16, self._scene.n_frames + 4) // 4 * 4)
-        logits, features = [], []
-        for at in range(0, len(wanted), _CHUNK):
-            lead = min(at, _OVERLAP)
-            found, shown = self._logits(wanted[at - lead : at + _CHUNK + _OVERLAP])
-            logits.append(found[lead : lead + _CHUNK])
-            features.append(shown[:, lead : lead + _CHUNK].copy())
-        frames = self._read(wanted, np.concatenate(logits), np.concatenate(features, axis=1), smooth=True)
-        keep = (wanted >= first) & (wanted <= last)
-        return Frames(*(array[keep] for array in frames))
+    probability, slope, power = np.zeros((3, len(finest.samples), n_bins), "f4")
+    noise = np.ones(n_bins)
+    # The first reading goes last, so that levels come from it wherever it has them.
+    for reading, weight in zip(readings[::-1], weights[::-1], strict=True):
+        position = np.maximum(0, (finest.samples - reading.first_sample) / reading.hop)
+        bins = slice(reading.first_position - lowest, reading.first_position - lowest + len(reading.noise))
+        share = weight[:, None] * _on_frames(reading.probability, position)
+        probability[:, bins] += share
+        slope[:, bins] += share * _on_frames(reading.slope, position) * (finest.hop / reading.hop)
+        power[:, bins] = _on_frames(reading.power, position)
+        noise[bins] = reading.noise
+    return Salience(finest.first_sample, finest.hop, lowest, probability, slope / (probability + 1e-12), power, noise)

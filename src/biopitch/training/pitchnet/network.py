@@ -1,23 +1,56 @@
 """A small U-Net over time and log frequency, with each bin shown its harmonics."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pad, relu
 
-from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, CHANNELS
+from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, N_CHANNELS
 
-_RATIOS = (1 / 3, 1 / 2, 2 / 3, 1, 3 / 2, 2, 5 / 2, 3, 4, 5, 6, 7)
+# A bin looks for support at its harmonics, and for signs that it is itself a harmonic or a subharmonic.
+_PARTIALS = (1 / 3, 1 / 2, 2 / 3, 1, 3 / 2, 2, 5 / 2, 3, 4, 5, 6, 7)
+# Later it looks for the voices that would explain it away.
+_RIVALS = (1 / 5, 1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 2, 2, 3)
 
 
-def _stack_harmonics(x: Tensor, bins_per_octave: int, ratios: tuple[float, ...]) -> Tensor:
-    shifts = [round(bins_per_octave * math.log2(ratio)) for ratio in ratios]
+class _StackShifts(torch.autograd.Function):
+    """Copies of (clip, frame, bin, channel), shifted along the bins and joined as channels.
+
+    Autograd's own gradient scatters a few numbers at a time, and takes a third of a step. This one gathers.
+    """
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, shifts: list[int]) -> Tensor:
+        context.shifts = shifts
+        return _stack_shifts(x, shifts)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        clips, frames, n_bins, width = gradient.shape
+        shifts = torch.tensor(context.shifts, device=gradient.device)
+        n_channels = width // len(shifts)
+        readers = torch.arange(n_bins, device=gradient.device)[:, None] - shifts  # the bins that were shown each bin
+        index = readers.clamp(0, n_bins - 1) * len(shifts) + torch.arange(len(shifts), device=gradient.device)
+        gathered = gradient.reshape(clips * frames, -1, n_channels).index_select(1, index.flatten())
+        exists = ((readers >= 0) & (readers < n_bins)).repeat_interleave(n_channels, dim=1)
+        adder = torch.eye(n_channels, dtype=gradient.dtype, device=gradient.device).repeat(len(shifts), 1)
+        return (gathered.reshape(clips, frames, n_bins, width) * exists.to(gradient.dtype)) @ adder, None
+
+
+def _stack_shifts(x: Tensor, shifts: list[int]) -> Tensor:
     below, above = -min(shifts), max(shifts)
-    index = torch.arange(x.shape[3])[:, None] + torch.tensor(shifts) + below
-    padded = pad(x.permute(0, 2, 3, 1), (0, 0, below, above))
-    stacked = padded.index_select(2, index.flatten().to(x.device))
-    return stacked.reshape(x.shape[0], x.shape[2], x.shape[3], -1).permute(0, 3, 1, 2)
+    index = torch.arange(x.shape[2], device=x.device)[:, None] + torch.tensor(shifts, device=x.device) + below
+    stacked = pad(x, (0, 0, below, above)).index_select(2, index.flatten())
+    return stacked.reshape(x.shape[0], x.shape[1], x.shape[2], -1)
+
+
+def _at_ratios(x: Tensor, bins_per_octave: int, ratios: tuple[float, ...]) -> Tensor:
+    """For each bin, the channels of the bins at these multiples of its frequency."""
+    shifts = [round(bins_per_octave * math.log2(ratio)) for ratio in ratios]
+    stack = _StackShifts.apply if x.requires_grad else _stack_shifts
+    return stack(x.permute(0, 2, 3, 1), shifts).permute(0, 3, 1, 2)
 
 
 def _conv(n_in: int, n_out: int, *, stride: int = 1, dilation: int = 1) -> nn.Conv2d:
@@ -25,42 +58,51 @@ def _conv(n_in: int, n_out: int, *, stride: int = 1, dilation: int = 1) -> nn.Co
 
 
 class PitchNet(nn.Module):
-    """Maps (clip, channel, frame, bin) to (clip, frame, bin) log odds against "unvoiced".
+    """Maps (clip, frame, bin, channel) to two arrays by (clip, frame, bin).
 
-    Both frame and bin counts must be multiples of 4.
+    They are the log odds that a voice has its F0 in the bin, and that voice's slope in bins per hop.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.first = _conv(CHANNELS, 16)
+        self.first = _conv(N_CHANNELS, 16)
         self.second = _conv(16, 16)
         self.partials = nn.Conv2d(16, 8, 1)
-        self.comb = nn.Conv2d(8 * len(_RATIOS), 24, 1)
-        self.down1 = _conv(24, 32, stride=2)
-        self.middle = _conv(32, 32)
-        self.down2 = _conv(32, 48, stride=2)
-        self.deep = nn.ModuleList(_conv(48, 48, dilation=dilation) for dilation in (1, 2, 4))
-        self.rivals = nn.Conv2d(48 * 5, 48, 1)
-        self.whole = nn.Conv2d(48, 48, (3, 1), padding=(1, 0))
-        self.up2 = nn.Conv2d(48, 32, 1)
+        self.comb = nn.Conv2d(8 * len(_PARTIALS), 32, 1)
+        self.down_to_half = _conv(32, 32, stride=2)
+        self.at_half = _conv(32, 32)
+        self.down_to_quarter = _conv(32, 64, stride=2)
+        self.at_quarter = nn.ModuleList(_conv(64, 64, dilation=dilation) for dilation in (1, 2, 4))
+        self.whole_frame = nn.Conv2d(64, 64, (3, 1), padding=(1, 0))
+        self.up_to_half = nn.Conv2d(64, 32, 1)
         self.merge = _conv(32, 32)
-        self.up1 = nn.Conv2d(32, 24, 1)
-        self.last = _conv(24, 16)
-        self.out = _conv(16, 1)
+        self.claims = nn.Conv2d(32, 8, 1)
+        self.rivals = nn.Conv2d(8 * len(_RIVALS), 32, 1)
+        self.settle = _conv(32, 32)
+        self.up_to_full = nn.Conv2d(32, 32, 1)
+        self.narrow = nn.Conv2d(32, 16, 1)
+        self.last = _conv(16, 16)
+        self.out = _conv(16, 2)
 
-    def forward(self, x: Tensor) -> Tensor:
-        x = relu(self.first(x))
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        x = relu(self.first(features.permute(0, 3, 1, 2)))
         x = x + relu(self.second(x))
-        fine = relu(self.comb(_stack_harmonics(self.partials(x), BINS_PER_OCTAVE, _RATIOS)))
-        half = relu(self.down1(fine))
-        half = half + relu(self.middle(half))
-        deep = relu(self.down2(half))
-        deep = deep + relu(self.deep[0](deep))
-        rivals = _stack_harmonics(deep, BINS_PER_OCTAVE // 4, (1 / 3, 1 / 2, 1, 2, 3))
-        deep = relu(deep + self.rivals(rivals) + self.whole(deep.amax(3, keepdim=True)))
-        for layer in self.deep[1:]:
-            deep = deep + relu(layer(deep))
-        half = half + interpolate(self.up2(deep), scale_factor=2.0)
+        full = relu(self.comb(_at_ratios(self.partials(x), BINS_PER_OCTAVE, _PARTIALS)))
+
+        half = relu(self.down_to_half(full))
+        half = half + relu(self.at_half(half))
+        quarter = relu(self.down_to_quarter(half))
+        quarter = quarter + relu(self.at_quarter[0](quarter))
+        quarter = relu(quarter + self.whole_frame(quarter.amax(3, keepdim=True)))
+        for layer in self.at_quarter[1:]:
+            quarter = quarter + relu(layer(quarter))
+
+        half = half + interpolate(self.up_to_half(quarter), scale_factor=2.0)
         half = half + relu(self.merge(half))
-        fine = fine + interpolate(self.up1(half), scale_factor=2.0)
-        return 4 * self.out(relu(self.last(fine)))[:, 0] - 5
+        half = relu(half + self.rivals(_at_ratios(self.claims(half), BINS_PER_OCTAVE // 2, _RIVALS)))
+        half = half + relu(self.settle(half))
+
+        full = relu(self.narrow(relu(full + interpolate(self.up_to_full(half), scale_factor=2.0))))
+        full = full + relu(self.last(full))
+        out = self.out(full).float()
+        return 4 * out[:, 0] - 5, out[:, 1]  # few bins hold a voice, so the odds start low

@@ -1,135 +1,166 @@
-"""Synthetic field recordings for training: a voice with echo, noise and interference."""
+"""Synthetic field recordings in which every voice is labelled. Time counts in hops, and F0 in cycles per hop."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
 
 from biopitch.core.arrays import Floats
-from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, LOWEST, Scene, bin_frequencies
-from biopitch.training.pitchnet.voices import log_uniform, random_voice, wander
+from biopitch.training.pitchnet import surroundings
+from biopitch.training.pitchnet.draws import amplitude_of, chance, log_uniform, wander
+from biopitch.training.pitchnet.melodies import level_whistle, random_melody
+from biopitch.training.pitchnet.voices import STEPS_PER_HOP, SyntheticVoice, render_voice
 
-FRAMES = 64
-
-
-def _colour(rng: Generator, axis: Floats) -> Floats:
-    """Gain of a random noise spectrum: a slope, broad swells, rumble and bands of insects."""
-    if rng.random() < 0.25:
-        return np.ones_like(axis)
-    octaves = np.linspace(-5, 5, 400)
-    level = rng.uniform(-8, 2) * octaves + rng.uniform(0, 7) * wander(rng, octaves, log_uniform(rng, 0.3, 3))
-    level += rng.uniform(0, 12) * np.maximum(0, rng.uniform(-6, 0) - octaves)
-    for _ in range(rng.poisson(1.1)):
-        distance = (octaves - rng.uniform(-2, 5)) / log_uniform(rng, 0.012, 0.4)
-        level += rng.uniform(3, 22) * np.exp(-0.5 * distance**2)
-    return np.interp(axis, 2**octaves, 10 ** (level / 20))
+_VOICE_COUNTS = (0.06, 0.52, 0.34, 0.08)  # shares of the scenes with 0, 1, 2 and 3 voices
+_SIMPLE_RATIOS = (2 / 3, 3 / 4, 3 / 5, 4 / 5)  # two whistles in these could pass for harmonics of one voice
 
 
-def _room(rng: Generator, size: int, hop: int) -> Floats:
-    """An impulse response: the direct sound, a diffuse tail and a few distinct echoes."""
-    lag = np.arange(size // 2) / hop
-    tail = rng.standard_normal(len(lag)) * np.exp(-lag / log_uniform(rng, 1, 80))
-    tail *= 10 ** (-rng.triangular(-5, 5, 28) / 20) / np.linalg.norm(tail)
-    for _ in range(rng.poisson(0.5)):
-        tail[min(len(tail) - 1, int(hop * log_uniform(rng, 0.2, 60)))] += rng.uniform(-0.45, 0.45)
-    tail[0] = 1
-    return tail / np.linalg.norm(tail)
+@dataclass(frozen=True)
+class Label:
+    """One voice, by hop."""
+
+    f0: Floats  # NaN where it is silent or has no pitch
+    snr_db: Floats  # of its clearest partial, against the noise at that frequency in a window of 8 hops
 
 
-def _interference(rng: Generator, size: int, hop: int, loudest_db: float) -> Floats:
-    """Hum, clicks and bursts, on the scale of white noise of unit variance."""
-    time, out = np.arange(size) / hop, np.zeros(size)
-    for _ in range(rng.poisson(0.5)):
-        rate, level = log_uniform(rng, 0.1, hop / 2), rng.uniform(3, max(4, loudest_db))
-        for order in range(1, rng.choice([2, 2, 7])):
-            if order * rate < hop / 2:
-                gain = np.sqrt(0.5 / hop) * 10 ** ((level - rng.uniform(0, 4 * order)) / 20)
-                out += gain * np.sin(2 * np.pi * order * rate * time + rng.uniform(0, 7))
-    if rng.random() < 0.35:
-        burst = np.zeros(size)
-        width = log_uniform(rng, 0.05, 40)
-        for start in rng.uniform(0, time[-1], rng.integers(1, 3 + int(min(20, 10 / width)))):
-            since = (time - start) / width
-            burst += (since > 0) * (np.exp(-np.abs(since)) if rng.random() < 0.7 else since < 2)
-        noise = fft.irfft(fft.rfft(rng.standard_normal(size)) * _colour(rng, fft.rfftfreq(size) * hop), size)
-        out += burst * noise / noise.std() * log_uniform(rng, 0.7, 8 if rng.random() < 0.8 else 100)
-    if rng.random() < 0.15:  # gusts and calls of band-limited noise, which have no F0
-        axis, centre = fft.rfftfreq(size) * hop, log_uniform(rng, 0.3, hop / 2)
-        band = np.exp(-0.5 * ((axis - centre) / max(0.12, centre * log_uniform(rng, 0.1, 0.6))) ** 2)
-        swell = np.repeat(np.maximum(0, wander(rng, time[::hop], log_uniform(rng, 5, 80))), hop)
-        out += swell * fft.irfft(fft.rfft(rng.standard_normal(size)) * band, size) * log_uniform(rng, 1, 15)
-    return out
+@dataclass(frozen=True)
+class Scene:
+    samples: Floats
+    labels: list[Label]  # the first is the voice that the noise level was set by
+    has_hum: bool
+    top: float  # the recording holds nothing above this frequency
 
 
-def random_recording(rng: Generator, hop: int) -> tuple[Floats, Floats, Floats]:
-    """Samples; per hop, F0 in cycles per hop (NaN where silent); and the weight of that label."""
-    n_hops = int(rng.choice([24, 48, 72, 96, 128, 192, 256], p=[0.03, 0.05, 0.17, 0.25, 0.2, 0.15, 0.15]))
-    size, n_fft = n_hops * hop, 2 * n_hops * hop
-    base = log_uniform(rng, 0.3, 0.42 * hop) if rng.random() < 0.65 else log_uniform(rng, 0.5, 4)
-    if rng.random() < 0.05:
-        base = log_uniform(rng, 0.04, 0.25)  # too low for this scale, though its harmonics show
-    voice = random_voice(rng, n_hops, hop, base)
-    amplitude = voice.amplitude[::hop] * (rng.random() > 0.08)
-    sounding = amplitude > 0
-    mix, weight = voice.samples * sounding.any(), np.ones(n_hops)
-    typical = float(np.sqrt(np.mean(amplitude[sounding] ** 2))) if sounding.any() else 0.0
-    if rng.random() < 0.2:
-        mix = mix + rng.standard_normal(size) * voice.amplitude * log_uniform(rng, 0.02, 0.5)
-    for _ in range(rng.choice(3, p=[0.65, 0.25, 0.1])):
-        pitch = np.clip(base * 2 ** rng.normal(0, 1.5), 0.3, 0.42 * hop)
-        other, fainter_db = random_voice(rng, n_hops, hop, pitch), rng.uniform(4, 38)
-        mix = mix + other.samples * typical / (other.amplitude.max() + 1e-9) * 10 ** (-fainter_db / 20)
-        # Between the notes, a distant voice is background; a near one may fairly be tracked.
-        weight[~sounding & (other.amplitude[::hop] > 0)] = np.clip((fainter_db - 12) / 20, 0.05, 1)
-    axis = fft.rfftfreq(n_fft) * hop
+def _scaled(voice: SyntheticVoice, decibels: float) -> SyntheticVoice:
+    """The voice with its typical amplitude at this level."""
+    sounding = voice.envelope[voice.envelope > 0]
+    typical = float(np.sqrt(np.mean(sounding**2))) if len(sounding) else 1.0
+    gain = amplitude_of(decibels) / (typical + 1e-12)
+    return replace(
+        voice,
+        samples=voice.samples * gain,
+        envelope=voice.envelope * gain,
+        partial_amplitudes=voice.partial_amplitudes * gain,
+    )
+
+
+def _richness(rng: Generator, base: float) -> float:
+    """Calls with few cycles per hop are mostly stacks, and those with many mostly whistles."""
+    return rng.random() + (0.2 if base < 2.5 else -0.1)
+
+
+def _cast(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+    """A first voice at 0 dB; then others of its kind, or strangers at any pitch and distance."""
+    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+    highest = 0.42 * hop
+    base = log_uniform(rng, 0.7, highest) if chance(rng, 0.62) else log_uniform(rng, 0.4, min(3.5, highest))
+    if chance(rng, 0.04):
+        base = log_uniform(rng, 0.05, 0.25)  # too low for this scale, though its harmonics show
+    if chance(rng, 0.03):
+        bases = (max(base, 2), max(base, 2) * _SIMPLE_RATIOS[rng.integers(4)] * 2 ** rng.normal(0, 0.005))
+        whistles = [render_voice(rng, level_whistle(rng, time, pitch), hop, pitch, 0) for pitch in bases]
+        return [_scaled(whistle, rng.uniform(-4, 4)) for whistle in whistles]
+
+    richness = _richness(rng, base)
+    voices = []
+    for number in range(rng.choice(len(_VOICE_COUNTS), p=_VOICE_COUNTS)):
+        if number == 0:
+            pitch, timbre, level_db = base, richness, 0.0
+        elif chance(rng, 0.6):
+            pitch, timbre, level_db = base * 2 ** rng.normal(0, 0.5), richness, rng.triangular(-20, -2, 6)
+        else:
+            pitch = base * 2 ** rng.normal(0, 1.5)
+            timbre, level_db = _richness(rng, pitch), rng.uniform(-32, 14)
+        pitch = min(pitch, highest) if number == 0 else float(np.clip(pitch, 0.35, highest))
+        voices.append(_scaled(render_voice(rng, random_melody(rng, time, pitch), hop, pitch, timbre), level_db))
+    return voices
+
+
+def _clearest_partial(voice: SyntheticVoice, colour: Floats, top: float) -> Floats:
+    """By hop, the amplitude of the partial that stands highest over noise of this colour."""
+    amplitudes = voice.partial_amplitudes * (voice.partial_frequencies < top)
+    return (amplitudes / surroundings.gain_at(voice.partial_frequencies, colour)).max(0)
+
+
+def _interference(rng: Generator, size: int, hop: int) -> Floats:
+    """Noise of about unit variance, with whatever comes and goes in it."""
+    noise = surroundings.white_noise(rng, size)
+    if chance(rng, 0.25):
+        swell = wander(rng, np.arange(size // hop), log_uniform(rng, 3, 80))
+        noise = noise * np.repeat(10 ** (rng.uniform(0, 4) * swell / 20), hop)
+    if chance(rng, 0.3):
+        noise = noise + surroundings.clicks(rng, size, hop)
+    if chance(rng, 0.18):
+        noise = noise + surroundings.hisses(rng, size, hop)
+    return noise
+
+
+def _close_whistler(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+    """One voice so high that its harmonics alias when it overloads the recorder, as a passing bat's do."""
+    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+    base = hop * log_uniform(rng, 0.06, 0.38)
+    return [_scaled(render_voice(rng, random_melody(rng, time, base), hop, base, rng.uniform(0, 0.33)), 0)]
+
+
+def _snr_db(rng: Generator) -> float:
+    kind = rng.random()
+    return rng.uniform(4, 18) if kind < 0.27 else rng.uniform(14, 40) if kind < 0.78 else rng.uniform(30, 75)
+
+
+def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:
+    size = n_hops * hop
+    n_fft = fft.next_fast_len(2 * size, real=True)
+    frequency = fft.rfftfreq(n_fft) * hop
+    top = hop / 2 * (rng.uniform(0.92, 1.04) if chance(rng, 0.8) else log_uniform(rng, 0.4, 0.9))
+    is_too_close = chance(rng, 0.045)
+    voices = _close_whistler(rng, n_hops, hop) if is_too_close else _cast(rng, n_hops, hop)
+
+    mix = np.zeros(size, "f4")
+    for voice in voices:
+        mix += voice.samples
+        if chance(rng, 0.2):  # breath
+            mix += surroundings.white_noise(rng, size) * voice.envelope * log_uniform(rng, 0.02, 0.5)
     spectrum = fft.rfft(mix, n_fft)
-    if rng.random() < 0.65:
-        spectrum = spectrum * fft.rfft(_room(rng, n_fft, hop), n_fft)
+    if chance(rng, 0.3 if is_too_close else 0.72):
+        spectrum *= fft.rfft(surroundings.room_response(rng, size, hop), n_fft)
 
-    # The SNR is that of the call against the noise at its own frequencies, in an 8-hop window.
-    colour = _colour(rng, axis)
-    snr_db = rng.choice([rng.uniform(5, 20), rng.uniform(15, 40), rng.uniform(30, 80)], p=[0.3, 0.5, 0.2])
-    dry = np.abs(fft.rfft(voice.samples, n_fft)) ** 2 + 1e-30
-    power = typical**2 / 2 * np.sum(dry / colour**2) / np.sum(dry)
-    noise_level = np.sqrt(power * 4 * hop) * 10 ** (-snr_db / 20) if typical else 1.0
-    noise = rng.standard_normal(size) + _interference(rng, size, hop, min(snr_db + 3, 26))
-    if rng.random() < 0.25:
-        swell = wander(rng, np.arange(n_hops, dtype=float), log_uniform(rng, 3, 80))
-        noise *= np.repeat(10 ** (rng.uniform(0, 4) * swell / 20), hop)
-    spectrum = spectrum + noise_level * colour * fft.rfft(noise, n_fft)
+    colour = surroundings.noise_colour(rng)
+    snr_db = rng.uniform(35, 80) if is_too_close else _snr_db(rng)
+    # A sinusoid of amplitude a stands a * sqrt(hop * 4 / 3) above unit noise in a Hann window of 8 hops.
+    clearest = [_clearest_partial(voice, colour, top) * np.sqrt(hop * 4 / 3) for voice in voices]
+    sounding = clearest[0][clearest[0] > 0] if voices else np.empty(0)
+    noise_level = float(np.sqrt(np.mean(sounding**2))) * amplitude_of(-snr_db) if len(sounding) else 0.05
+    noise = _interference(rng, size, hop)
+    n_hums = rng.poisson(0.45)
+    for _ in range(n_hums):
+        noise = noise + surroundings.hum(rng, size, hop, min(snr_db + 12, 50))
+    noise_spectrum = surroundings.gain_at(frequency, colour) * fft.rfft(noise.astype("f4"), n_fft)
+    if chance(rng, 0.06):
+        broken_up = surroundings.through_codec(rng, fft.irfft(noise_spectrum, n_fft)[:size], hop, starved=True)
+        noise_spectrum = fft.rfft(broken_up, n_fft)
+    spectrum += noise_level * noise_spectrum
 
-    f0 = np.where(sounding, voice.f0[::hop], np.nan)
-    top = hop / 2 * (rng.uniform(0.9, 1) if rng.random() < 0.8 else log_uniform(rng, 0.3, 0.9))
-    spectrum *= np.clip((top - axis) / (0.04 * top), 1e-4, 1)
-    if rng.random() < 0.2:  # a recorder's high-pass filter, or the lower edge of a user's box
-        spectrum *= np.clip(axis / (voice.f0.min() * rng.uniform(0.3, 1)) * 3 - 1.5, 1e-3, 1)
+    spectrum *= np.clip((top - frequency) / (0.04 * top), 1e-4, 1).astype("f4")
+    if voices and chance(rng, 0.15):  # a recorder's high-pass filter
+        corner = np.median(voices[0].f0) * rng.uniform(0.3, 0.9)
+        spectrum *= np.clip(3 * frequency / corner - 1.5, 1e-3, 1).astype("f4")
     samples = fft.irfft(spectrum, n_fft)[:size]
-    if rng.random() < 0.04:
-        samples = np.tanh(samples / (samples.std() * rng.uniform(0.7, 3) + 1e-30))
-    if rng.random() < 0.06:  # digital silence
+    if is_too_close or chance(rng, 0.06):
+        samples = surroundings.overload(rng, samples)
+    if chance(rng, 0.09):
+        samples = surroundings.through_codec(rng, samples, hop)
+    recorded = np.ones(n_hops, bool)
+    if chance(rng, 0.06):  # digital silence
         cut = rng.integers(1, n_hops // 2)
-        part = slice(0, cut) if rng.random() < 0.5 else slice(-cut, None)
-        samples.reshape(n_hops, hop)[part], f0[part] = 0, np.nan
-    local_db = snr_db + 20 * np.log10(amplitude / (typical or 1) + 1e-9)
-    weight = np.where(sounding, np.clip((local_db + 2) / 10, 0.05, 1), weight)
-    f0[(f0 < LOWEST) | (f0 > 0.97 * top)] = np.nan
-    return samples, f0, weight
+        recorded[slice(0, cut) if chance(rng, 0.5) else slice(-cut, None)] = False
+        samples = samples * np.repeat(recorded, hop)
 
-
-def training_batch(seed: int, step: int, clips: int) -> tuple[Floats, Floats, Floats]:
-    """Features, true F0 as a fractional bin (NaN where unvoiced), and weights."""
-    rng = np.random.default_rng([seed, step])
-    hop = (16, 32, 64, 32, 64)[step % 5]
-    top_bin = len(bin_frequencies(hop)) - 1
-    features, bins, weights = [], [], []
-    for _ in range(clips):
-        samples, f0, weight = random_recording(rng, hop)
-        voiced = np.flatnonzero(np.isfinite(f0))
-        centre = rng.choice(voiced) if len(voiced) else len(f0) // 2
-        first = np.clip(centre - rng.integers(8, FRAMES - 8), -4, max(-4, len(f0) - FRAMES + 4))
-        frames = np.arange(first, first + FRAMES)
-        inside = np.clip(frames, 0, len(f0) - 1)
-        position = np.minimum(BINS_PER_OCTAVE * np.log2(f0[inside] / LOWEST), top_bin)
-        features.append(Scene(samples, hop).features(frames))
-        bins.append(position)
-        weights.append(weight[inside] * (frames == inside))
-    return np.stack(features), np.stack(bins).astype("f4"), np.stack(weights).astype("f4")
+    labels = [
+        Label(
+            np.where(voice.pitched & recorded & (voice.f0 < 0.97 * top), voice.f0, np.nan),
+            20 * np.log10(amplitude / noise_level + 1e-9),
+        )
+        for voice, amplitude in zip(voices, clearest, strict=True)
+    ]
+    return Scene(samples, labels, n_hums > 0, top)

@@ -1,142 +1,131 @@
-"""Random synthetic voices with exact F0, in hops and cycles per hop."""
+"""Give a melody a timbre: whistles and stacks, with subharmonics, roughness and chaos."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import Bools, Floats
+from biopitch.training.pitchnet.draws import amplitude_of, chance, log_uniform, per_cycle, wander
+from biopitch.training.pitchnet.melodies import Melody
 
-_MAX_PARTIALS = 40
+STEPS_PER_HOP = 2  # melodies are drawn this finely, then interpolated to samples
+_MOST_PARTIALS = 36
 
 
-@dataclass
-class Voice:
-    """Per sample: the waveform, its F0 in cycles per hop, and its amplitude (0 between notes)."""
+@dataclass(frozen=True)
+class SyntheticVoice:
+    """The waveform and its envelope by sample, and the truth by hop."""
 
     samples: Floats
-    f0: Floats
-    amplitude: Floats
+    envelope: Floats
+    f0: Floats  # cycles per hop
+    pitched: Bools  # false between notes and in chaos
+    partial_frequencies: Floats  # (partial, hop)
+    partial_amplitudes: Floats
 
 
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+class _Partials(NamedTuple):
+    orders: Floats  # multiples of F0
+    gains: Floats  # (partial, step)
 
 
-def wander(rng: Generator, at: Floats, spacing: float) -> Floats:
-    """A smooth random curve of about unit size that turns about once per ``spacing``."""
-    rates = rng.uniform(0.15, 1.1, (4, 1)) * np.pi / spacing
-    return (rng.normal(0, 0.7, (4, 1)) * np.sin(rates * at + rng.uniform(0, 7, (4, 1)))).sum(0)
+def _stack_levels(rng: Generator, height: Floats, position: Floats) -> Floats:
+    """Decibels behind formants. ``height`` is in octaves above F0, and ``position`` above the voice's base."""
+    levels = -rng.uniform(-1, 9) * height
+    for _ in range(rng.integers(1, 4)):
+        distance = (position - rng.uniform(0.3, 3.2)) / rng.uniform(0.2, 0.9)
+        levels = levels + rng.uniform(4, 22) * np.exp(-0.5 * distance**2)
+    if chance(rng, 0.5):  # a weak or missing fundamental
+        levels = levels - rng.uniform(6, 35) * np.maximum(0, rng.triangular(0, 0.7, 2.3) - position)
+    return levels - rng.uniform(0, 25) * np.maximum(0, position - rng.uniform(1.5, 5))
 
 
-def _contour(rng: Generator, time: Floats, base: float) -> Floats:
-    """Octaves around ``base``: glides, sweeps, trills, steps and jitter."""
-    if rng.random() < 0.04:
-        return np.zeros_like(time)
-    quickest = max(5.0, 14 / base)
-    depth = log_uniform(rng, 0.01, 0.5) if rng.random() < 0.5 else rng.uniform(0.05, 0.5)
-    octaves = depth * wander(rng, time, log_uniform(rng, quickest, 60 * quickest))
-    if rng.random() < 0.3:
-        octaves += rng.normal(0, 0.8) * (time - time.mean()) / max(time[-1] - time[0], 4 * quickest)
-    if rng.random() < 0.45:
-        # Some trills are too fast for this scale, and the network must learn to doubt them.
-        period = log_uniform(rng, quickest * 1.3, 12 * quickest)
-        if rng.random() < 0.12:
-            period = max(log_uniform(rng, 0.7, 7), 14 / base)
-        turn = 2 * np.pi * time / period + rng.uniform(0, 2) * wander(rng, time, 2 * period)
-        wave = np.sin(turn + rng.uniform(0, 0.9) * np.sin(turn + rng.uniform(0, 7)))
-        swell = np.clip(1 + rng.uniform(0, 1) * wander(rng, time, 3 * period), 0, 1.4)
-        octaves += rng.choice([log_uniform(rng, 0.01, 0.3), rng.uniform(0.1, 0.55)]) * swell * wave
-    for _ in range(rng.poisson(0.35)):
-        edge = (time - rng.uniform(time[0], time[-1])) / log_uniform(rng, 0.1, 5)
-        octaves += rng.normal(0, 0.2) * np.tanh(edge)
-    return octaves + log_uniform(rng, 0.0005, 0.015) * wander(rng, time, log_uniform(rng, 2, 20) / base)
-
-
-def _notes(rng: Generator, time: Floats, base: float) -> tuple[Floats, Floats]:
-    """F0 and amplitude of a run of notes."""
-    octaves, amplitude = np.zeros_like(time), np.zeros_like(time)
-    length = max(log_uniform(rng, 8, 500), 15 / base)
-    if rng.random() < 0.06:
-        length = max(log_uniform(rng, 1, 8), 15 / base)
-    gap = length * log_uniform(rng, 0.1, 4)
-    spread, repeats = rng.choice([0.02, 0.15, 0.5]), rng.random() < 0.4 or length < 8
-    start, shape_seed = rng.uniform(-length, min(gap, time[-1] / 2)), rng.integers(2**32)
-    while start < time[-1]:
-        duration = length * (1 if repeats else log_uniform(rng, 0.5, 2))
-        inside = slice(*np.searchsorted(time, [start, start + duration]))
-        since = time[inside] - start
-        if len(since) > 1:
-            shape_rng = np.random.default_rng(shape_seed) if repeats else rng
-            octaves[inside] = _contour(shape_rng, since, base) + rng.normal(0, spread)
-            rise, fall = (duration * log_uniform(rng, 0.003, 0.4) for _ in range(2))
-            edges = np.minimum(1, np.minimum(since / rise, (duration - since) / fall) + 0.02)
-            amplitude[inside] = edges * 10 ** (rng.normal(0, 3) / 20)
-        start += duration + gap * (rng.uniform(0.9, 1.1) if repeats else log_uniform(rng, 0.3, 3))
-    amplitude *= 10 ** (rng.uniform(0, 6) * wander(rng, time, log_uniform(rng, 4, 100)) / 20)
-    if rng.random() < 0.15:
-        rate = base * log_uniform(rng, 0.005, 0.12)
-        amplitude *= 1 + rng.uniform(0.2, 0.95) * np.sin(2 * np.pi * rate * time)
-    return base * 2 ** np.clip(octaves, -1.7, 1.7), amplitude
-
-
-def _partial_levels(rng: Generator, time: Floats, f0: Floats, base: float, orders: Floats) -> Floats:
-    """Decibels of each partial over time: whistles, plain stacks, or stacks behind formants."""
+def _harmonics(rng: Generator, time: Floats, f0: Floats, base: float, nyquist: float, richness: float) -> _Partials:
+    """``richness`` runs from 0, a whistle, through plain stacks to 1, a stack behind formants."""
+    count = int(np.clip(nyquist / f0.min(), 1, 6 if richness < 0.3 else _MOST_PARTIALS))
+    orders = np.arange(1, count + 1, dtype="f4")
     height = np.log2(orders)[:, None]
-    position = height + np.log2(f0 / base)
-    kind = rng.random() + (0.2 if base < 2.5 else -0.1)
-    if kind < 0.3:
+    if richness < 0.3:
         levels = -rng.uniform(10, 60) * np.minimum(height, 1) - rng.uniform(3, 20) * height
-    elif kind < 0.5:
+    elif richness < 0.5:
         levels = -rng.uniform(2, 18) * height
     else:
-        levels = -rng.uniform(-1, 9) * height
-        for _ in range(rng.integers(1, 4)):
-            distance = (position - rng.uniform(0.3, 3.2)) / rng.uniform(0.2, 0.9)
-            levels = levels + rng.uniform(4, 22) * np.exp(-0.5 * distance**2)
-        if rng.random() < 0.5:
-            levels = levels - rng.uniform(6, 35) * np.maximum(0, rng.triangular(0, 0.7, 2.3) - position)
-        levels = levels - rng.uniform(0, 25) * np.maximum(0, position - rng.uniform(1.5, 5))
-    drift = np.sin(rng.normal(0, 0.08, height.shape) * time + rng.uniform(0, 7, height.shape))
-    return levels + rng.normal(0, rng.uniform(0, 4), height.shape) + rng.uniform(0, 5) * drift
-
-
-def random_voice(rng: Generator, n_hops: int, hop: int, base: float) -> Voice:
-    """A call around ``base`` cycles per hop."""
-    steps = 4  # contours are drawn four times per hop, then interpolated
-    time = np.arange(n_hops * steps + 1) / steps
-    f0, amplitude = _notes(rng, time, base)
-    amplitude = amplitude * (f0 < 0.485 * hop)
-    orders = np.arange(1.0, np.clip(hop / 2 / f0.min(), 1, _MAX_PARTIALS) + 0.01)
-    gains = 10 ** (_partial_levels(rng, time, f0, base, orders) / 20)
-    if len(gains) > 1:
+        levels = _stack_levels(rng, height, height + np.log2(f0 / base).astype("f4"))
+    drift = np.sin((rng.normal(0, 0.08, height.shape) * time + rng.uniform(0, 2 * np.pi, height.shape)).astype("f4"))
+    levels = levels + rng.normal(0, rng.uniform(0, 4), height.shape).astype("f4") + rng.uniform(0, 5) * drift
+    gains = np.exp(levels * np.float32(np.log(10) / 20))
+    if count > 1:
         # With every odd partial 20 dB down, anyone would name the octave above, so that is not taught.
-        below_nyquist = gains * (orders[:, None] * f0 < hop / 2)
-        odd, even = below_nyquist[::2].max(0), below_nyquist[1::2].max(0)
+        audible = gains * (orders[:, None] * f0 < nyquist)
+        odd, even = audible[::2].max(0), audible[1::2].max(0)
         gains[::2] *= np.maximum(1, 0.1 * even / (odd + 1e-12))
-    if rng.random() < 0.22:
-        weaker = np.minimum(gains, np.vstack([gains[:1], gains[:-1]]))[:12]
-        spell = np.clip(3 * wander(rng, time, 60) + 1, 0, 1) * 10 ** (-rng.triangular(10, 28, 48) / 20)
-        gains, orders = np.vstack([gains, weaker * spell]), np.append(orders, orders[:12] - 0.5)
-    gains = gains * np.clip((0.495 * hop - orders[:, None] * f0) / (0.01 * hop), 0, 1)
-    heard = gains.max(1) >= 1e-3 * gains.max()
-    gains, orders = gains[heard], orders[heard]
-    power = np.sqrt((gains**2).sum(0)) + 1e-12
-    gains = gains * amplitude / np.sqrt(power * power.max())
-    amplitude = np.sqrt((gains**2).sum(0))
+    return _Partials(orders, gains)
 
-    ramp = np.arange(hop // steps, dtype="f4") * steps / hop
 
-    def per_sample(x: Floats) -> Floats:
-        x = x.astype("f4")
-        return (x[..., :-1, None] + np.diff(x)[..., None] * ramp).reshape(*x.shape[:-1], -1)
+def _with_subharmonics(rng: Generator, time: Floats, partials: _Partials) -> _Partials:
+    """Spells of period doubling or tripling, which leave the F0 as it was."""
+    orders, gains = partials.orders[:12], partials.gains[:12]
+    weaker_neighbour = np.minimum(gains, np.vstack([gains[:1], gains[:-1]]))
+    spell = np.clip(3 * wander(rng, time, 50) + 0.7, 0, 1) * amplitude_of(-rng.triangular(6, 18, 42))
+    fractions = (1 / 2,) if chance(rng, 0.8) else (1 / 3, 2 / 3)
+    return _Partials(
+        np.concatenate([partials.orders, *(orders - fraction for fraction in fractions)]),
+        np.vstack([partials.gains, *[weaker_neighbour * spell] * len(fractions)]),
+    )
 
-    f0 = per_sample(f0)
-    phase = (2 * np.pi * (np.cumsum(f0, dtype="f8") / hop % 2)).astype("f4")
-    offsets = rng.uniform(0, rng.choice([0.5, 7]), (len(orders), 1)).astype("f4")
-    samples = (per_sample(gains) * np.sin(orders.astype("f4")[:, None] * phase + offsets)).sum(0)
-    if rng.random() < 0.3:  # rough voices: every cycle has its own strength
-        cycles = np.cumsum(f0, dtype="f8") / hop * log_uniform(rng, 0.1, 1)
-        knots = np.arange(cycles[-1] + 2)
-        samples *= 1 + log_uniform(rng, 0.05, 0.7) * np.interp(cycles, knots, rng.normal(size=len(knots)))
-    return Voice(samples, f0, per_sample(amplitude))
+
+def _chaos(rng: Generator, time: Floats) -> Floats:
+    """From 0 to 1, how far the voice has broken down: never, in spells, or throughout as in a bark."""
+    if chance(rng, 0.84):
+        return np.zeros_like(time)
+    if chance(rng, 0.5):
+        return np.ones_like(time)
+    return np.clip(6 * wander(rng, time, log_uniform(rng, 15, 80)), 0, 1)
+
+
+def render_voice(rng: Generator, melody: Melody, hop: int, base: float, richness: float) -> SyntheticVoice:
+    """Sound a melody that is drawn ``STEPS_PER_HOP`` times per hop, with one step beyond the end."""
+    time = np.arange(len(melody.f0)) / STEPS_PER_HOP
+    nyquist = hop / 2
+    partials = _harmonics(rng, time, melody.f0, base, nyquist, richness)
+    if chance(rng, 0.22):
+        partials = _with_subharmonics(rng, time, partials)
+    gains = partials.gains * np.clip((0.99 - partials.orders[:, None] * (melody.f0 / nyquist)) / 0.02, 0, 1)
+    heard = gains.max(1) >= 2e-3 * gains.max()
+    orders, gains = partials.orders[heard], gains[heard]
+    # A formant may make a note louder as a partial passes through it, but only by half its gain in decibels.
+    strength = np.sqrt((gains**2).sum(0)) + 1e-12
+    gains = gains * (melody.amplitude * (melody.f0 < 0.97 * nyquist) / np.sqrt(strength * strength.max()))
+    envelope = np.sqrt((gains**2).sum(0))
+
+    between_steps = np.arange(hop // STEPS_PER_HOP, dtype="f4") * (STEPS_PER_HOP / hop)
+
+    def per_sample(steps: Floats) -> Floats:
+        steps = steps.astype("f4")
+        return (steps[..., :-1, None] + np.diff(steps)[..., None] * between_steps).reshape(*steps.shape[:-1], -1)
+
+    cycles = np.cumsum(per_sample(melody.f0), dtype="f8") / hop
+    chaos = _chaos(rng, time)
+    jitter = log_uniform(rng, 0.003, 0.04) if chance(rng, 0.25) else 0.0  # as a share of a period
+    if jitter or chaos.any():
+        irregularity = per_sample(jitter + chaos * rng.uniform(0.25, 0.5))
+        cycles = cycles + np.cumsum(irregularity * per_cycle(rng, cycles) * np.gradient(cycles))
+        cycles = cycles - cycles.min()
+    phase = (2 * np.pi * (cycles - 6 * np.floor(cycles / 6))).astype("f4")  # six cycles suit halves and thirds
+    offsets = rng.uniform(0, 0.5 if chance(rng, 0.5) else 2 * np.pi, (len(orders), 1)).astype("f4")
+    samples = np.einsum("ps,ps->s", per_sample(gains), np.sin(orders.astype("f4")[:, None] * phase + offsets))
+    if chance(rng, 0.3):  # shimmer: every few cycles have their own strength
+        shimmer = per_cycle(rng, np.maximum.accumulate(cycles) * log_uniform(rng, 0.1, 1))
+        samples = samples * (1 + log_uniform(rng, 0.05, 0.7) * shimmer)
+
+    hops = slice(0, -1, STEPS_PER_HOP)
+    return SyntheticVoice(
+        samples=samples,
+        envelope=per_sample(envelope),
+        f0=melody.f0[hops],
+        pitched=(envelope[hops] > 0) & (chaos[hops] < 0.4),
+        partial_frequencies=orders[:, None] * melody.f0[hops],
+        partial_amplitudes=gains[:, hops],
+    )

@@ -1,0 +1,41 @@
+"""Every rule that the tracker applies around its network. ``benchmarks/tracker_rules.py`` switches each off in turn."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The values were chosen on real calls of six taxa and on speech; see the model card."""
+
+    model: Path = Path(__file__).parent  # the folder of weights.onnx and reliability.json
+
+    # Where to listen
+    sounding_db: float = 13.0  # a spectral peak this far above its usual level is seldom noise
+    loudness_exponent: float = 0.25  # of power: of two equally clear sounds, one 12 dB louder counts double
+
+    # The time scale
+    sweep_cycles: float = 4.0  # per hop, of the most prominent partials, if they move within 64 cycles
+    tone_cycles: float = 12.0  # and if they hold still
+    steep: float = 0.7  # bins per hop; a steeper contour is read again at half the hop
+    clear: float = 0.7  # a reading that is less sure than this is checked at other hops
+    isolate_band: bool = True  # hide a louder neighbour from the network if it leaves a box's own call unclear
+
+    # From peaks to notes
+    longest_bridge: int = 6  # frames without a peak that a stroke survives, as at a crossing
+    slope_mismatch_cost: float = 0.5  # per bin per hop; it keeps two voices apart where they cross
+    guess_context: int = 16  # frames on each side that sway the best guess where no note is heard
+    onset: float = 0.55  # a note must reach this probability somewhere,
+    voiced: float = 0.25  # and lasts while it stays above this one
+    faded_db: float = 15.0  # but a doubtful end this far below the note's level is its echo
+
+    # From notes to the call
+    box_slack: float = 1.1  # hand-drawn limits clip a call's extremes
+    box_fit_exponent: float = 2.0  # how much more a note counts for filling its box and staying inside it
+    distant_db: float = 14.0  # a separate note this far below the loudest is an echo or a neighbour
+    cut_note_gap: float = 0.15  # of the call's length: a note this far off, and cut by the edge, is the next call's
+    cut_note_merit: float = 0.55  # for each end of a note that runs out of the box
+    stranger_octaves: float = 1.0  # and so is one this far outside the rest of the call's range
+
+
+SETTINGS = Settings()

@@ -1,0 +1,103 @@
+"""Learn ``reliability``: track synthetic calls as a user would, and fit a model to how right the contours were."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from scipy.ndimage import binary_dilation, binary_erosion
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from biopitch.core.arrays import Floats, runs
+from biopitch.core.box import Box
+from biopitch.core.hints import Hints
+from biopitch.core.sound import Sound
+from biopitch.io.files import write_json
+from biopitch.trackers.pitchnet.framing import Frames
+from biopitch.trackers.pitchnet.reliability import Judge, signs_of
+from biopitch.trackers.pitchnet.settings import Settings
+from biopitch.trackers.pitchnet.tracker import hear
+from biopitch.training.pitchnet.draws import chance, log_uniform
+from biopitch.training.pitchnet.scenes import Label, Scene, random_scene
+
+_RATE = 48_000  # any would do
+_SCENE_HOPS = 256
+_HOP = 32
+_CALL_RANGE_DB = 25  # what fades further than this below its peak is no longer the call
+_HIDDEN_UNITS = 12
+_PENALTY = 2e-4  # on squared weights; it keeps the model smooth where real calls differ from synthetic ones
+
+
+def _draw_box(rng: Generator, scene: Scene) -> Box:
+    """Around one or a few notes of the first voice, tightly or loosely; anywhere if it has none."""
+    notes = runs(np.isfinite(scene.labels[0].f0)) if scene.labels else []
+    if not notes:
+        begin = rng.uniform(0, _SCENE_HOPS / 2)
+        return Box(begin * _HOP / _RATE, (begin + rng.uniform(30, _SCENE_HOPS / 2)) * _HOP / _RATE)
+    first = int(rng.integers(len(notes)))
+    last = first if chance(rng, 0.7) else min(len(notes) - 1, first + int(rng.integers(1, 6)))
+    start, stop = notes[first][0], notes[last][1]
+    before, after = (1 + (stop - start) * log_uniform(rng, 0.02, 0.6) for _ in range(2))
+    begin_s, end_s = max(0, start - before) * _HOP / _RATE, min(_SCENE_HOPS, stop + after) * _HOP / _RATE
+    if chance(rng, 0.4):
+        return Box(begin_s, end_s)
+    f0_hz = scene.labels[0].f0[start:stop] * _RATE / _HOP
+    high_hz = min(_RATE / 2, np.nanmax(f0_hz) * (log_uniform(rng, 1, 1.4) if chance(rng, 0.5) else rng.uniform(2, 6)))
+    return Box(begin_s, end_s, np.nanmin(f0_hz) / log_uniform(rng, 1, 1.5), high_hz)
+
+
+def share_right(frames: Frames, label: Label) -> float:
+    """Of the frames in which this voice sounds or the contour is voiced, the share that is within 50 cents."""
+    hops = frames.sample / _HOP
+    f0 = np.interp(hops, np.arange(len(label.f0)), label.f0) / _HOP
+    snr_db = np.interp(hops, np.arange(len(label.f0)), label.snr_db)
+    sounds = np.isfinite(f0)
+    right = frames.voiced & (np.abs(np.log2(frames.f0 / f0)) < 1 / 24)
+    # Where a note begins or ends is uncertain by a frame, which is no error of pitch.
+    missed = binary_erosion(sounds) & (snr_db > snr_db.max() - _CALL_RANGE_DB) & ~frames.voiced
+    wrong = frames.voiced & ~right & (sounds | ~binary_dilation(sounds))
+    return float(right.sum() / max(1, (right | missed | wrong).sum()))
+
+
+def judged_calls(settings: Settings, n_calls: int, seed: int) -> tuple[Floats, Floats]:
+    """The signs of each synthetic call that got a contour, and the share of it that was right."""
+    signs, shares = [], []
+    for number in range(n_calls):
+        rng = np.random.default_rng([seed, number, 1])  # no batch of the network's training has this seed
+        scene = random_scene(rng, _SCENE_HOPS, _HOP)
+        box = _draw_box(rng, scene)
+        frames, rivals = hear(Sound.from_samples(scene.samples, _RATE), box, Hints(), settings)[0]
+        if frames.voiced.any():
+            signs.append(signs_of(frames, rivals))
+            shares.append(max((share_right(frames, label) for label in scene.labels), default=0.0))
+    return np.array(signs), np.array(shares)
+
+
+def fit_judge(signs: Floats, shares: Floats, seed: int) -> Judge:
+    mean, spread = signs.mean(0), signs.std(0) + 1e-6
+    inputs, targets = torch.from_numpy((signs - mean) / spread), torch.from_numpy(shares)
+    torch.manual_seed(seed)
+    hidden = torch.nn.Linear(signs.shape[1], _HIDDEN_UNITS, dtype=torch.float64)
+    output = torch.nn.Linear(_HIDDEN_UNITS, 1, dtype=torch.float64)
+    optimiser = torch.optim.LBFGS(
+        [*hidden.parameters(), *output.parameters()], max_iter=300, line_search_fn="strong_wolfe"
+    )
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        misfit = binary_cross_entropy_with_logits(output(hidden(inputs).tanh())[:, 0], targets)
+        total = misfit + _PENALTY * (hidden.weight.square().sum() + output.weight.square().sum())
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    weights = hidden.weight.detach().numpy().T / spread[:, None]
+    biases = hidden.bias.detach().numpy() - mean @ weights
+    return Judge(weights, biases, output.weight.detach().numpy()[0], output.bias.detach().numpy()[0])
+
+
+def learn_reliability(model: Path, n_calls: int, seed: int) -> None:
+    """Write ``reliability.json`` beside the ``weights.onnx`` in the folder ``model``."""
+    judge = fit_judge(*judged_calls(Settings(model=model), n_calls, seed), seed)
+    saved = {name: np.round(array, 6).tolist() for name, array in judge._asdict().items()}
+    write_json(model / "reliability.json", saved)
