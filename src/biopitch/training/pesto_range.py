@@ -16,6 +16,8 @@ from biopitch.training.stream import Excerpt
 
 N_BINS = 251  # pesto's own confidence network takes no other number
 _CALIBRATION_TONES = 96
+_FIT_SEMITONES = 0.5  # 50 cents, as in pitch accuracy
+_LOWEST_BIN = 3  # those below hold the recording's offset, and less than three periods
 
 
 def call_band(excerpts: Iterable[Excerpt], window_s: float) -> tuple[float, float]:
@@ -24,10 +26,12 @@ def call_band(excerpts: Iterable[Excerpt], window_s: float) -> tuple[float, floa
     peaks = []
     for excerpt in excerpts:
         frames = sliding_window_view(np.pad(excerpt.samples, size), size)[excerpt.centres + size // 2]
-        power = np.abs(fft.rfft(frames * np.hanning(size).astype("f4")))[:, 3:] ** 2
-        excess = power - 10 * np.quantile(power, 0.2, axis=0)
-        loudest = np.argsort(-excess.max(1))[: max(1, len(excess) // 5)]
-        peaks.append(np.quantile(excess[loudest].argmax(1) + 3, [0.2, 0.8]) * RATE / size)
+        power = np.abs(fft.rfft(frames * np.hanning(size).astype("f4")))[:, _LOWEST_BIN:] ** 2
+        background = np.quantile(power, 0.2, axis=0)
+        excess = power - 10 * background  # so that its own swings of up to 10 dB do not count
+        loudest_fifth = np.argsort(-excess.max(1))[: max(1, len(excess) // 5)]
+        peak_bins = excess[loudest_fifth].argmax(1) + _LOWEST_BIN
+        peaks.append(np.quantile(peak_bins, [0.2, 0.8]) * RATE / size)
     low, high = np.median(peaks, axis=0)
     return float(low), float(high)
 
@@ -51,6 +55,16 @@ def transform_for(band: tuple[float, float], window_s: float, nyquist_hz: float)
     )
 
 
+def _tone_frame(f0_hz: float, transform: ConstantQ, rng: np.random.Generator) -> Floats:
+    """The constant-Q frame of a tone with five partials, whose overtones and level are random."""
+    time_s = np.arange(transform.width) / RATE
+    partials = np.arange(1, 6)[:, None]
+    overtone_gains = rng.uniform(0, 1, partials.shape) * rng.uniform(0, 1)
+    gains = np.where(partials == 1, 1, overtone_gains) * (partials * f0_hz < RATE / 2)
+    tone = rng.uniform(0.1, 0.5) * (gains * np.sin(2 * np.pi * partials * f0_hz * time_s)).sum(0)
+    return transform(tone.astype("f4"), np.array([transform.width // 2]))[0]
+
+
 def calibrate(
     encoder: Resnet1d, transform: ConstantQ, band: tuple[float, float], background: Floats, rng: np.random.Generator
 ) -> tuple[float, float]:
@@ -61,17 +75,14 @@ def calibrate(
     """
     lowest, highest = transform.bin_hz[[2 * MAX_SHIFT, -2 * MAX_SHIFT]]
     f0_hz = np.geomspace(max(band[0] / 1.4, lowest), min(band[1] * 1.2, highest), _CALIBRATION_TONES)
-    time, orders = np.arange(transform.width) / RATE, np.arange(1, 6)[:, None]
-    tones = []
-    for f0 in f0_hz:
-        gains = np.where(orders == 1, 1, rng.uniform(0, 1, orders.shape) * rng.uniform(0, 1)) * (orders * f0 < RATE / 2)
-        tone = rng.uniform(0.1, 0.5) * (gains * np.sin(2 * np.pi * orders * f0 * time)).sum(0)
-        tones.append(transform(tone.astype("f4"), np.array([transform.width // 2]))[0])
-    noise = background[rng.integers(len(background), size=len(tones))]
-    outputs = network.activations(encoder, 10 * np.log10(10 ** (np.array(tones) / 10) + 10 ** (noise / 10)))
+    tones_db = np.array([_tone_frame(f0, transform, rng) for f0 in f0_hz])
+    noise_db = background[rng.integers(len(background), size=len(tones_db))]
+    mixed_db = 10 * np.log10(10 ** (tones_db / 10) + 10 ** (noise_db / 10))
+
+    outputs = network.activations(encoder, mixed_db)
     heard_bins, _ = around_peak(outputs, outputs.argmax(1), network.AVERAGED_BINS)
     midi_notes = 69 + 12 * np.log2(f0_hz / 440)
     offsets = heard_bins / BINS_PER_SEMITONE - midi_notes
-    agree = np.abs(offsets[:, None] - offsets) < 0.5
+    agree = np.abs(offsets[:, None] - offsets) < _FIT_SEMITONES
     fitting = agree[agree.sum(1).argmax()]
     return float(np.median(offsets[fitting])), float(fitting.mean())

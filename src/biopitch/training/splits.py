@@ -26,8 +26,10 @@ def with_validation(calls: pd.DataFrame, seed: int) -> pd.DataFrame:
         units = own["group"] if own["group"].nunique() > 1 else own["file"] + "#" + own["selection"]
         sizes = units.value_counts().sort_index(key=lambda names: pd.Index(_shuffled(names.to_series(), seed)))
         wanted = _VALIDATION_SHARE * len(own)
+        # A group far larger than the share is passed over, as holding it out would leave little to train on.
         small = sizes[sizes <= max(2 * wanted, sizes.min())]
-        held_out = small.index[small.cumsum() - small < wanted] if len(sizes) > 1 else []
+        taken_before = small.cumsum() - small
+        held_out = small.index[taken_before < wanted] if len(sizes) > 1 else []
         calls.loc[own.index[units.isin(held_out)], "role"] = "validation"
     return calls
 
@@ -35,8 +37,9 @@ def with_validation(calls: pd.DataFrame, seed: int) -> pd.DataFrame:
 def conspecific(index: pd.DataFrame, fold: int | None, n_folds: int, seed: int) -> pd.DataFrame:
     """The taxon's calls outside ``fold``; all of them for None; none if the fold is empty."""
     calls = labelled_folds(index, n_folds, seed)
-    needed = fold is None or (calls["fold"] == fold).any()
-    return with_validation(calls[(calls["fold"] != fold) & needed].drop(columns="fold"), seed)
+    has_calls_to_score = fold is None or (calls["fold"] == fold).any()
+    outside_fold = calls[(calls["fold"] != fold) & has_calls_to_score]
+    return with_validation(outside_fold.drop(columns="fold"), seed)
 
 
 def heterospecific(target: pd.DataFrame, others: Iterable[pd.DataFrame], max_calls: int, seed: int) -> pd.DataFrame:

@@ -45,8 +45,7 @@ def _predict(entrant: Entrant, call: Call, grid: FrameGrid, job: Tracking) -> Pr
     def contour_of(tracker: Tracker | None) -> Contour:
         if tracker is None:
             return unvoiced_contour(grid.time_s)
-        # A lab gives the biopitch tracker no slow-down.
-        hints = Hints() if job.use == "biopitch" else Hints(slowdown=tracker.slowdown or job.slowdown)
+        hints = Hints(slowdown=tracker.slowdown or job.slowdown)
         return track(tracker, sound, box, hints, grid=grid, resample_hz=job.resample_hz, judge=False).voice.contour
 
     return Prediction(contour_of(entrant.tracker), contour_of(entrant.viterbi))
