@@ -53,8 +53,9 @@ def test_scores_pool_calls_and_their_intervals_are_over_groups():
     assert (row["recall_ci_low"], row["recall_ci_high"]) == pytest.approx(expected)
 
 
-def test_where_the_finder_fails_every_call_is_missed():
-    counts, calls = scoring.search_recordings([boxed("gone.wav", "a", 3)], scoring.Search())
+def test_where_the_finder_fails_every_call_is_missed(tmp_path):
+    (tmp_path / "a.wav").write_text("not audio")
+    counts, calls = scoring.search_recordings([boxed(str(tmp_path / "a.wav"), "a", 3)], scoring.Search())
     assert calls["outcome"].tolist() == ["missed"] * 3
     assert scoring.summarise(counts.assign(taxon="t")).loc[0, ["n_failed", "recall", "f1"]].tolist() == [1, 0, 0]
 
