@@ -19,15 +19,16 @@ rule train_pitchnet:
         "../scripts/train_pitchnet.py"
 
 
-rule learn_reliability:
-    """Learn, on synthetic calls tracked with those weights, how far to trust a contour."""
+rule finish_pitchnet:
+    """Make the model that ships: round the weights, and learn on synthetic calls how far to trust a contour."""
     input:
         weights=rules.train_pitchnet.output.weights,
-        code=library("learn_reliability"),
+        code=library("finish_pitchnet"),
     output:
-        judge="results/pitchnet/reliability.json",
+        weights="results/pitchnet/model/weights.onnx",
+        reliability="results/pitchnet/model/reliability.json",
     log:
-        "results/pitchnet/reliability.log",
+        "results/pitchnet/finish.log",
     conda:
         "../envs/neural.yaml"
     resources:
@@ -36,4 +37,4 @@ rule learn_reliability:
     params:
         settings=STUDY.pitchnet.model_dump(include={"judged_calls", "seed"}),
     script:
-        "../scripts/learn_reliability.py"
+        "../scripts/finish_pitchnet.py"

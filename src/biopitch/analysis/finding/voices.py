@@ -11,7 +11,7 @@ from biopitch.dsp.regrid import on_grid
 
 # A wrong split costs two false rows, so a second voice has to be plain.
 _QUIETER_DB = 12  # anything further below the main voice is background
-_SURE_PRESENCE = 0.8
+_SURE_PRESENCE = 0.7
 _FEWEST_FRAMES = 12
 _LEAST_SHARED = 0.2  # of the main voice's time, during which the other must sound too
 _LOCKED_RATIOS = np.log2([1, 3 / 2, 2, 3, 4, 5])

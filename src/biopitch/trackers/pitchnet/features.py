@@ -55,6 +55,13 @@ def _analysis(hop: int, window_hops: int) -> _Analysis:
     return _Analysis((window / np.linalg.norm(window)).astype("f4"), n_fft, pooling, combs)
 
 
+@cache
+def _fft_bins(hop: int, window_hops: int, start: int, stop: int) -> slice:
+    """Those that a range of log bins draws on."""
+    pooling = _analysis(hop, window_hops).pooling
+    return slice(np.flatnonzero(pooling[start])[0], np.flatnonzero(pooling[stop - 1])[-1] + 1)
+
+
 class Background(NamedTuple):
     """Power per bin."""
 
@@ -144,7 +151,8 @@ class Whitened:
             _, _, pooling, combs = _analysis(self.hop, window_hops)
             magnitude = self._spectra(frames, window_hops)
             # Pooling fourth powers keeps a thin whistle visible in a wide bin.
-            pooled = np.sqrt(np.sqrt(np.square(np.square(magnitude)) @ pooling[bins].T))
+            reach = _fft_bins(self.hop, window_hops, bins.start, bins.stop)
+            pooled = np.sqrt(np.sqrt(np.square(np.square(magnitude[:, reach])) @ pooling[bins, reach].T))
             levels[window_hops] = np.repeat(0.7 * np.log(pooled + 1) - 0.9, stride, axis=0)
             if window_hops == _LEVEL_WINDOW:
                 power = np.maximum(np.square(pooled) * floor - 2 * steady, 0) * (self._amplitude**2 / self.hop)

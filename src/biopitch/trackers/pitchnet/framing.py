@@ -12,6 +12,7 @@ from biopitch.trackers.pitchnet.salience import Band
 
 _MOST_EVEN_FRAMES = 50_000  # a longer stretch has fine frames only where something sounds
 _OTHERS_CONFIDENCE = 0.24  # under that of any voiced frame
+_BETTER_GUESS = 0.3  # in probability: how much surer a less prominent source must be to give the best guess
 _SPARSE_HOP = 1024  # samples between frames elsewhere
 
 
@@ -77,7 +78,7 @@ def frames_of(notes: list[Note], guesses: list[Note], span: tuple[int, int], ban
             f0[frames] = np.exp(np.interp(sample[frames], note.sample, np.log(note.f0)))
         nearest = np.rint((sample[frames] - note.sample[0]) / note.hop).astype(int).clip(0, len(note.sample) - 1)
         if not is_voiced:
-            better = note.presence[nearest] >= presence[frames]
+            better = np.isnan(f0[frames]) | (note.presence[nearest] > presence[frames] + _BETTER_GUESS)
             frames, nearest = frames[better], nearest[better]
             f0[frames] = note.f0[nearest].clip(*band)
         voiced[frames] = is_voiced

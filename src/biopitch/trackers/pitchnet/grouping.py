@@ -12,6 +12,7 @@ from biopitch.trackers.pitchnet.settings import Settings
 
 _MOST_OVERLAP = 0.4  # of its length; a note that overlaps a voice more is not its next note
 _SAME_OCTAVES = 1 / 12  # two scales that find notes this close have found one note
+_RESOLVED_CYCLES = 0.8  # per hop; at fewer, the network hears a stack but places its F0 coarsely
 _MOST_VOICES = 4
 _CONTINUES_HOPS = 12  # a note that begins this soon after another, and near it in pitch, continues it
 _CONTINUES_OCTAVES = 0.35
@@ -43,7 +44,8 @@ def within(notes: list[Note], band: Band) -> list[tuple[Note, float]]:
 
 def prominence(note: Note, settings: Settings) -> float:
     """Long, sure and loud notes have most."""
-    return float(note.hop * np.sum(note.presence**2 * note.power**settings.loudness_exponent))
+    resolved = np.minimum(1, note.f0 * note.hop / _RESOLVED_CYCLES)
+    return float(note.hop * np.sum(resolved * note.presence**2 * note.power**settings.loudness_exponent))
 
 
 def _box_fit(note: Note, share_inside: float, box: Band) -> float:

@@ -6,14 +6,15 @@ import numpy as np
 
 from biopitch.core.arrays import Floats, Ints, runs
 from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE
-from biopitch.trackers.pitchnet.salience import Band, Salience, frequency_of
+from biopitch.trackers.pitchnet.salience import HARMONIC_BINS, Band, Salience, frequency_of, gather
 from biopitch.trackers.pitchnet.settings import Settings
 
-_FAINTEST_PEAK = 0.04  # probability in one bin
+_FAINTEST_PEAK = 0.15  # probability in three bins
 _LARGEST_COST = 3.0  # of a link, in standard errors of where the next peak should lie
+_FURTHEST_LINK = 16  # bins; none further is cheap enough, so its cost is not worked out
 _SHORTEST_NOTE = 3  # frames
-_HARMONIC_BINS = np.rint(BINS_PER_OCTAVE * np.log2(np.arange(1, 9))).astype(int)
 _OCTAVE_ERROR_BINS = np.rint(BINS_PER_OCTAVE * np.log2([1 / 3, 1 / 2, 2, 3])).astype(int)
+_FAINT_TO_LOUD_DB = (12, 24)  # over the background: up to the first, noise alone explains the network's doubt
 _GUESS_BINS = 3
 _AROUND = np.arange(-3, 4)
 
@@ -42,24 +43,15 @@ class _Peak(NamedTuple):
     probability: float
 
 
-def _gather(array: Floats, frames: Ints, bins: Ints) -> Floats:
-    """Values at (frame, bin) for a row of bins per frame; 0 beyond the edges."""
-    exists = (bins >= 0) & (bins < array.shape[1])
-    return array[frames[:, None], bins * exists] * exists
-
-
 def _centroids(probability: Floats, frames: Ints, bins: Ints) -> Floats:
     """A peak's place between the bins. Its outer bins count less, as they may belong to a neighbour."""
-    around = _gather(probability, frames, bins[:, None] + _AROUND[1:-1]) * [0.5, 1, 1, 1, 0.5] + 1e-20
+    around = gather(probability, frames, bins[:, None] + _AROUND[1:-1]) * [0.5, 1, 1, 1, 0.5] + 1e-20
     return bins + around @ _AROUND[1:-1] / around.sum(1)
 
 
 def _find_peaks(reading: Salience) -> list[_Peak]:
     p = reading.probability
-    is_peak = p > _FAINTEST_PEAK
-    is_peak[:, 1:] &= p[:, 1:] > p[:, :-1]
-    is_peak[:, :-1] &= p[:, :-1] >= p[:, 1:]
-    frames, bins = np.nonzero(is_peak)
+    frames, bins = reading.peaks(_FAINTEST_PEAK)
     columns = (frames, _centroids(p, frames, bins), reading.slope[frames, bins], p[frames, bins])
     return list(map(_Peak, *(column.tolist() for column in columns)))
 
@@ -87,7 +79,8 @@ def _link(peaks: list[_Peak], settings: Settings) -> list[list[_Peak]]:
             (cost - 2 * (peak.probability + stroke[-1].probability), number, peak)
             for number, stroke in enumerate(open_strokes)
             for peak in unclaimed
-            if (cost := _link_cost(stroke[-1], peak, settings)) < _LARGEST_COST
+            if abs(peak.position - stroke[-1].position) < _FURTHEST_LINK
+            and (cost := _link_cost(stroke[-1], peak, settings)) < _LARGEST_COST
         )
         for _, number, peak in links:
             if open_strokes[number][-1].frame < frame and peak in unclaimed:
@@ -102,19 +95,19 @@ def _link(peaks: list[_Peak], settings: Settings) -> list[list[_Peak]]:
 def describe_path(reading: Salience, frames: Ints, position: Floats) -> Note:
     """What the reading says along a path of fractional bins."""
     bins = np.rint(position).astype(int)[:, None]
-    around = _gather(reading.probability, frames, bins + _AROUND)
+    around = gather(reading.probability, frames, bins + _AROUND)
     presence = around.sum(1)
     # A sure answer still spreads over half a bin, since the network was taught so.
     nearness = np.clip(1.9 - np.abs(bins + _AROUND - position[:, None]), 0, 1)
     octave_errors = (_OCTAVE_ERROR_BINS[:, None] + _AROUND[2:-2]).ravel()
-    harmonics = _gather(reading.power, frames, bins + _HARMONIC_BINS)
-    noise = reading.noise[np.clip(bins + _HARMONIC_BINS, 0, len(reading.noise) - 1)]
+    harmonics = gather(reading.power, frames, bins + HARMONIC_BINS)
+    noise = reading.noise[np.clip(bins + HARMONIC_BINS, 0, len(reading.noise) - 1)]
     return Note(
         sample=reading.first_sample + reading.hop * frames.astype(float),
         f0=frequency_of(reading.first_position + position),
         presence=np.minimum(presence, 1),
         certainty=(around * nearness).sum(1) / (presence + 1e-20),
-        octave_doubt=np.minimum(_gather(reading.probability, frames, bins + octave_errors).sum(1), 1),
+        octave_doubt=np.minimum(gather(reading.probability, frames, bins + octave_errors).sum(1), 1),
         power=harmonics.sum(1) + 1e-30,
         overtone_power=harmonics[:, 1:].sum(1),
         snr=(harmonics / noise).max(1),
@@ -122,23 +115,26 @@ def describe_path(reading: Salience, frames: Ints, position: Floats) -> Note:
     )
 
 
-def _without_echo(note: Note, settings: Settings) -> Note:
-    is_loud = note.power >= note.power.max() * 10 ** (-settings.faded_db / 10)
-    kept = np.flatnonzero(is_loud | (note.presence >= settings.onset))
-    return note.part(slice(0, kept[-1] + 1))
+def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
+    """The note from its first convincing frame to its last; None if it is nowhere sure enough."""
+    loudness = np.interp(10 * np.log10(note.snr + 1e-9), _FAINT_TO_LOUD_DB, (0, 1))
+    margin = note.presence - settings.loud_doubt * loudness
+    convincing = np.flatnonzero(margin >= settings.voiced)
+    if len(convincing) < _SHORTEST_NOTE or margin.max() < settings.onset:
+        return None
+    return note.part(slice(convincing[0], convincing[-1] + 1))
 
 
 def find_notes(reading: Salience, settings: Settings) -> list[Note]:
     notes = []
     for stroke in _link(_find_peaks(reading), settings):
-        if len(stroke) < _SHORTEST_NOTE or max(peak.probability for peak in stroke) < settings.onset / len(_AROUND):
+        if len(stroke) < _SHORTEST_NOTE or max(peak.probability for peak in stroke) < _FAINTEST_PEAK:
             continue
         frames = np.arange(stroke[0].frame, stroke[-1].frame + 1)
         position = np.interp(frames, [peak.frame for peak in stroke], [peak.position for peak in stroke])
         path = describe_path(reading, frames, position)
         for start, stop in runs(path.presence >= settings.voiced):
-            note = _without_echo(path.part(slice(start, stop)), settings)
-            if len(note.sample) >= _SHORTEST_NOTE and note.presence.max() >= settings.onset:
+            if note := _without_doubtful_ends(path.part(slice(start, stop)), settings):
                 notes.append(note)
     return notes
 

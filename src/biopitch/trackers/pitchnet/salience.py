@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import Floats, Ints
 from biopitch.dsp.blocks import split_blocks
 from biopitch.dsp.resample import resample
 from biopitch.trackers.compute import onnx_session
 from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, GRID, HOPS, Whitened
 
+HARMONIC_BINS = np.rint(BINS_PER_OCTAVE * np.log2(np.arange(1, 9))).astype(int)  # above an F0's own
 CONTEXT_HOPS = 96  # the least audio on each side from which the background is measured
 OVERHANG = 4  # frames that are read beyond each end of a span, to tell which notes run on
 _EDGE_FRAMES = 8  # frames that the network sees beyond those it answers for
@@ -32,6 +33,12 @@ def frequency_of(position: Floats) -> Floats:
 
 def position_of(frequency: float) -> float:
     return BINS_PER_OCTAVE * math.log2(frequency / 0.5)
+
+
+def gather(array: Floats, frames: Ints, bins: Ints) -> Floats:
+    """Values at (frame, bin), for a row of bins per frame; 0 beyond the edges."""
+    exists = (bins >= 0) & (bins < array.shape[1])
+    return array[frames[:, None], bins * exists] * exists
 
 
 def nearest_hop(wanted: float, highest: float) -> int:
@@ -69,12 +76,25 @@ class Salience:
         first = min(max(0, math.floor(low)), n_bins - 1)
         return slice(first, min(max(first, math.ceil(high)) + 1, n_bins))
 
+    @cached_property
+    def in_three_bins(self) -> Floats:
+        """The probability of an F0 within about 50 cents of each bin."""
+        total = self.probability.copy()
+        total[:, 1:] += self.probability[:, :-1]
+        total[:, :-1] += self.probability[:, 1:]
+        return total
+
+    def peaks(self, faintest: float) -> tuple[Ints, Ints]:
+        """The frame and bin of each local maximum that has more than this probability in three bins."""
+        is_peak = self.in_three_bins > faintest
+        is_peak[:, 1:] &= self.probability[:, 1:] > self.probability[:, :-1]
+        is_peak[:, :-1] &= self.probability[:, :-1] >= self.probability[:, 1:]
+        frames, bins = np.nonzero(is_peak)
+        return frames, bins
+
     def sureness(self, band: Band) -> Floats:
-        """By frame, the probability that the likeliest F0 in a band is right to within 50 cents."""
-        in_three_bins = self.probability.copy()
-        in_three_bins[:, 1:] += self.probability[:, :-1]
-        in_three_bins[:, :-1] += self.probability[:, 1:]
-        return np.minimum(in_three_bins[:, self.bins_in(band)].max(1), 1)
+        """By frame, the probability that the likeliest F0 in a band is right."""
+        return np.minimum(self.in_three_bins[:, self.bins_in(band)].max(1), 1)
 
 
 @cache

@@ -15,6 +15,7 @@ _FEWEST_FRAMES = 20  # with fewer, a call's ends and shape are coarse
 _FEWEST_CYCLES, _MOST_CYCLES = 0.9, 24  # per hop, of a source's centre: beyond these it leaves the network's view
 _ROOM = 1.6  # a scale must see this many times a source's centre
 _GAIN = 0.03  # in clarity; a scale that adds less ends the search in its direction
+_FIRST_VIEW = 2.1  # the first reading sees just over an octave on each side of the band, which is quicker
 _BEYOND_DOUBT = 0.9  # clarity
 _MOST_STEPS = 2  # halvings or doublings of the first hop
 _SWEEP_COHERENCE, _TONE_COHERENCE = 0.55, 1.0  # of trills, and of level whistles
@@ -44,7 +45,8 @@ class _Search:
 
     def __init__(self, read: Reader, source: Source, band: Band, view: Band, settings: Settings) -> None:
         self._read, self._source, self._band, self._view = read, source, band, view
-        self.first = read(first_hop(source, settings), view)
+        self._first_view = Band(max(view.low, band.low / _FIRST_VIEW), min(view.high, band.high * _FIRST_VIEW))
+        self.first = read(first_hop(source, settings), self._first_view)
         bins = self.first.bins_in(band)
         power, noise = self.first.power[:, bins], self.first.noise[bins]
         above_noise = (power / noise).max(1)
@@ -77,7 +79,11 @@ class _Search:
         in_view = _FEWEST_CYCLES <= hop * source.frequency <= _MOST_CYCLES
         has_frames = factor < 1 or hop * _FEWEST_FRAMES <= source.stop - source.start
         is_new = all(hop != known.reading.hop for known in self.scores)
-        return self._add(hop, self._view) if in_view and has_frames and is_new else None
+        return (
+            self._add(hop, self._view if factor > 1 else self._first_view)
+            if in_view and has_frames and is_new
+            else None
+        )
 
     def is_overshadowed(self) -> bool:
         """Whether a louder sound lies outside the band, and the band's own sound is no harmonic of it."""

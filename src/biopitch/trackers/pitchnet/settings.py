@@ -15,11 +15,13 @@ class Settings:
     loudness_exponent: float = 0.25  # of power: of two equally clear sounds, one 12 dB louder counts double
 
     # The time scale
-    sweep_cycles: float = 4.0  # per hop, of the most prominent partials, if they move within 64 cycles
+    sweep_cycles: float = 3.3  # per hop, of the most prominent partials, if they move within 64 cycles
     tone_cycles: float = 12.0  # and if they hold still
-    steep: float = 0.7  # bins per hop; a steeper contour is read again at half the hop
-    clear: float = 0.7  # a reading that is less sure than this is checked at other hops
+    steep: float = 0.9  # bins per hop; a steeper contour is read again at half the hop
+    clear: float = 0.6  # a reading that is less sure than this is checked at other hops
     isolate_band: bool = True  # hide a louder neighbour from the network if it leaves a box's own call unclear
+    ignore_aliases: bool = True  # take a high tone that clips the recorder for the F0, whatever lies below it
+    part_whistles: bool = True  # two lone partials without a fundamental are two voices
 
     # From peaks to notes
     longest_bridge: int = 6  # frames without a peak that a stroke survives, as at a crossing
@@ -27,7 +29,7 @@ class Settings:
     guess_context: int = 16  # frames on each side that sway the best guess where no note is heard
     onset: float = 0.55  # a note must reach this probability somewhere,
     voiced: float = 0.25  # and lasts while it stays above this one
-    faded_db: float = 15.0  # but a doubtful end this far below the note's level is its echo
+    loud_doubt: float = 0.3  # added to both for a sound well above the noise: doubt there means echo, hum or chaos
 
     # From notes to the call
     box_slack: float = 1.1  # hand-drawn limits clip a call's extremes

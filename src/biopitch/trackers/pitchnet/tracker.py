@@ -15,7 +15,7 @@ from biopitch.core.voice import Voice
 from biopitch.dsp.blocks import split_blocks
 from biopitch.trackers.pitchnet.framing import Frames, frames_of
 from biopitch.trackers.pitchnet.grouping import Edges, group_voices, ranked
-from biopitch.trackers.pitchnet.listening import Heard, listen
+from biopitch.trackers.pitchnet.listening import Heard, Listener
 from biopitch.trackers.pitchnet.notes import Note
 from biopitch.trackers.pitchnet.reliability import reliability
 from biopitch.trackers.pitchnet.salience import Band
@@ -66,7 +66,7 @@ def _listen_in_blocks(sound: Sound, span: tuple[int, int], search: Band, setting
         samples = samples - samples.mean()
         peak = peak_of(samples)
         lowest_view = search.low / _BELOW_THE_BOX / settings.box_slack
-        found = listen((samples / peak).astype("f4"), inside, search, lowest_view, settings, one_call=one_call)
+        found = Listener((samples / peak).astype("f4"), inside, search, lowest_view, settings).listen(one_call=one_call)
         heard.notes.extend(_shifted(note, block.read_start, peak) for note in found.notes)
         heard.guesses.extend(_shifted(note, block.read_start, peak) for note in found.guesses)
     return heard

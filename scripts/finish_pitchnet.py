@@ -1,0 +1,12 @@
+"""Round the biopitch tracker's weights, and learn its reliability."""
+
+from pathlib import Path
+
+from _job import settings, snakemake
+
+from biopitch.training.pitchnet.judging import learn_reliability
+from biopitch.training.pitchnet.quantise import quantise
+
+rounded = Path(snakemake.output.weights)
+quantise(Path(snakemake.input.weights), rounded, settings["seed"])
+learn_reliability(rounded.parent, settings["judged_calls"], settings["seed"])
