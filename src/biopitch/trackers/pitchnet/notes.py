@@ -120,7 +120,7 @@ def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
     loudness = np.interp(10 * np.log10(note.snr + 1e-9), _FAINT_TO_LOUD_DB, (0, 1))
     margin = note.presence - settings.loud_doubt * loudness
     convincing = np.flatnonzero(margin >= settings.voiced)
-    if len(convincing) < _SHORTEST_NOTE or margin.max() < settings.onset:
+    if len(convincing) < _SHORTEST_NOTE or (note.presence - settings.loud_doubt / 2 * loudness).max() < settings.onset:
         return None
     return note.part(slice(convincing[0], convincing[-1] + 1))
 

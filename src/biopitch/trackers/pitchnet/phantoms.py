@@ -19,7 +19,8 @@ _PEAK = np.arange(-2, 3)
 def without_phantoms(reading: Salience) -> Salience:
     """Move the probability of each such F0 to its two partials."""
     frames, bins = reading.peaks(_LIKELY)
-    power = gather(reading.power, frames, bins[:, None] + HARMONIC_BINS)
+    # A partial that is lost in noise may be as strong as the noise.
+    power = gather(reading.power + reading.noise, frames, bins[:, None] + HARMONIC_BINS)
     order = np.argsort(-power, axis=1)[:, :2]
     stronger, weaker = np.take_along_axis(power, order, axis=1).T
     is_pair = (weaker > _WEAKER_AT_LEAST * stronger) & (power.sum(1) < (1 + _OTHERS_AT_MOST) * (stronger + weaker))

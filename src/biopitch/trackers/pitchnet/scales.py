@@ -79,11 +79,10 @@ class _Search:
         in_view = _FEWEST_CYCLES <= hop * source.frequency <= _MOST_CYCLES
         has_frames = factor < 1 or hop * _FEWEST_FRAMES <= source.stop - source.start
         is_new = all(hop != known.reading.hop for known in self.scores)
-        return (
-            self._add(hop, self._view if factor > 1 else self._first_view)
-            if in_view and has_frames and is_new
-            else None
-        )
+        if not (in_view and has_frames and is_new):
+            return None
+        # A coarser reading is cheap, and is how a low stack is found, so it gets the whole view.
+        return self._add(hop, self._view if factor > 1 else self._first_view)
 
     def is_overshadowed(self) -> bool:
         """Whether a louder sound lies outside the band, and the band's own sound is no harmonic of it."""

@@ -29,7 +29,7 @@ class Settings:
     guess_context: int = 16  # frames on each side that sway the best guess where no note is heard
     onset: float = 0.55  # a note must reach this probability somewhere,
     voiced: float = 0.25  # and lasts while it stays above this one
-    loud_doubt: float = 0.3  # added to both for a sound well above the noise: doubt there means echo, hum or chaos
+    loud_doubt: float = 0.3  # added well above the noise, where doubt means echo, hum or chaos; half of it to onset
 
     # From notes to the call
     box_slack: float = 1.1  # hand-drawn limits clip a call's extremes
