@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from biopitch.analysis.finding.foreground import Foreground, loudness_db, separate
-from biopitch.analysis.finding.notes import Notes, cut_notes, end_before_echo
+from biopitch.analysis.finding.notes import Notes, cut_notes
+from biopitch.analysis.finding.tails import end_before_echo
 from biopitch.analysis.finding.overlaps import part_bands
 from biopitch.analysis.finding.scales import CHUNK_FRAMES, Scale, Stretch
 from biopitch.analysis.finding.settings import Settings
 from biopitch.core.arrays import Bools, Floats, Ints
 
+HARMONIC_GAP = 2.1  # a fundamental lies an octave below the next harmonic, and never further
 _TINY = 1e-30
 _TONALITY_REACH = 4  # bins on each side: three times the width of a tone in all
 _FRAMES_BESIDE = 6
@@ -50,7 +52,7 @@ def find_candidates(stretch: Stretch, weights: Floats, settings: Settings) -> It
     is_own = (notes.first >= stretch.own.start) & (notes.first < stretch.own.stop)
     notes = notes.where(is_own & (notes.peak_db >= settings.least_height_db))
     if len(notes.first):
-        notes = end_before_echo(notes, foreground.power, weights, settings)
+        notes = end_before_echo(notes, foreground, weights, settings)
         notes, bins = part_bands(notes, foreground, weights, settings)
         yield from describe_notes(notes, bins, foreground, stretch, weights, settings)
 
@@ -72,7 +74,7 @@ def describe_notes(
     peak_bin = np.argmax(weighted / np.sqrt(background), axis=1)
     before, after = _beside(notes, foreground.power)
     is_own = (spectra > 1.5 * np.minimum(before, after)) | is_core  # what sounds right through a note is another animal
-    in_band = _band(spectra * is_own, background, peak_bin, settings)
+    in_band = _band(spectra * is_own, background, peak_bin, scale, settings)
     is_below = scale.hz <= np.maximum(scale.hz[peak_bin] / 2, scale.hz[0])[:, None]
     below = (spectra * is_below).sum(axis=1) / is_below.sum(axis=1)
     loudest_third = np.maximum.reduce([(third * weighted).sum(axis=1) for third in notes.sum_thirds(foreground.power)])
@@ -109,7 +111,7 @@ def _beside(notes: Notes, power: Floats) -> tuple[Floats, Floats]:
     return power.take(before, axis=0, mode="clip").mean(axis=1), power.take(after, axis=0, mode="clip").mean(axis=1)
 
 
-def _band(spectra: Floats, background: Floats, peak_bin: Ints, settings: Settings) -> Bools:
+def _band(spectra: Floats, background: Floats, peak_bin: Ints, scale: Scale, settings: Settings) -> Bools:
     """By note and bin: loud enough to be part of the note, and clear of the background."""
     rise = spectra / background
     is_loud = spectra >= _at(spectra, peak_bin) * 10 ** (-settings.band_db / 10)
@@ -120,7 +122,13 @@ def _band(spectra: Floats, background: Floats, peak_bin: Ints, settings: Setting
     is_rumbling = is_lower & (background > _RUMBLE * _at(background, peak_bin))
     total = spectra + background
     is_peak = total > 2 * np.minimum.accumulate(total, axis=1)
-    return is_loud & is_clear & (is_peak | ~is_rumbling)
+    in_band = is_loud & is_clear & (is_peak | ~is_rumbling)
+
+    next_below_hz = np.maximum.accumulate(in_band * scale.hz, axis=1)[:, :-1]
+    has_gap_below = (in_band & (scale.hz <= scale.hz[peak_bin, None]))[:, 1:] & (
+        scale.hz[1:] > HARMONIC_GAP * next_below_hz
+    )
+    return in_band & (scale.hz >= (has_gap_below * scale.hz[1:]).max(axis=1, keepdims=True))
 
 
 def _sweep_oct(early: Floats, middle: Floats, late: Floats, scale: Scale) -> Floats:

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from biopitch.analysis.finding.candidates import Candidate
+from biopitch.analysis.finding.candidates import HARMONIC_GAP, Candidate
 from biopitch.analysis.finding.settings import Settings
 from biopitch.core.arrays import Bools, Floats
 
@@ -81,7 +81,12 @@ def _may_explain(louder: Candidate, fainter: Candidate, settings: Settings) -> b
     faintest_db = settings.second_animal_db + settings.second_animal_db_per_octave * max(octaves_apart - 1, 0)
     is_faint = fainter.level_db < louder.level_db - faintest_db
     is_harmonic = _is_in_step(louder, fainter) and octaves_apart < 2
-    return octaves_apart < 0.5 or is_faint or is_harmonic
+    is_rival = (
+        fainter.level_db > louder.level_db - settings.rival_db
+        and fainter.tonality > settings.pitched_tonality
+        and abs(math.log2(fainter.centre_hz / louder.centre_hz)) > 1.5
+    )
+    return (octaves_apart < 0.5 and not is_rival) or is_faint or is_harmonic
 
 
 def _widened(call: Candidate, view: Candidate, settings: Settings) -> Candidate:
@@ -89,7 +94,8 @@ def _widened(call: Candidate, view: Candidate, settings: Settings) -> Candidate:
     if not _is_in_step(call, view) or view.level_db < call.level_db - settings.band_db:
         return call
     if view.scale_hz < call.scale_hz:
-        return call._replace(low_hz=min(call.low_hz, view.low_hz))
+        is_adjacent = view.high_hz * HARMONIC_GAP > call.low_hz
+        return call._replace(low_hz=min(call.low_hz, view.low_hz)) if is_adjacent else call
     return call._replace(high_hz=max(call.high_hz, view.high_hz))
 
 
@@ -126,6 +132,30 @@ def is_prominent(calls: list[Candidate], settings: Settings) -> Bools:
     fainter_db += settings.fainter_db_per_octave * np.minimum(np.abs(octaves), 2)
     fainter_db += settings.fainter_db_per_halving * np.clip(halvings, 0, 3)
     return fainter_db < np.maximum(settings.fainter_db, height_db)
+
+
+def with_hooks_joined(calls: list[Candidate], settings: Settings) -> list[Candidate]:
+    """Join to a note a small piece in its band, where the two lie far closer to each other than to any other call."""
+    joined: list[Candidate] = []
+    for index, call in enumerate(calls):
+        gap_before_s = joined[-1].begin_s - joined[-2].end_s if len(joined) > 1 else math.inf
+        gap_after_s = calls[index + 1].begin_s - call.end_s if index + 1 < len(calls) else math.inf
+        if joined and _is_hooked(joined[-1], call, min(gap_before_s, gap_after_s), settings):
+            first = joined.pop()
+            band = {"low_hz": min(first.low_hz, call.low_hz), "high_hz": max(first.high_hz, call.high_hz)}
+            note = max(first, call, key=lambda piece: piece.duration_s)
+            joined.append(note._replace(begin_s=first.begin_s, end_s=call.end_s, **band))
+        else:
+            joined.append(call)
+    return joined
+
+
+def _is_hooked(first: Candidate, second: Candidate, outer_gap_s: float, settings: Settings) -> bool:
+    hook, note = sorted((first, second), key=lambda piece: piece.duration_s)
+    gap_s = second.begin_s - first.end_s
+    is_close = 0 <= gap_s < min(outer_gap_s / settings.hook_isolation, note.duration_s * settings.hook_share)
+    is_small = hook.duration_s < note.duration_s * settings.hook_share
+    return is_close and is_small and note.low_hz < hook.centre_hz < note.high_hz
 
 
 def _weighted_median(values: Floats, weight: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,8 @@ _CONTEXT_FRAMES = 6 * CHUNK_FRAMES  # on each side of an example, for its backgr
 _LONGEST_CONTEXT_S = 20  # unless the example itself is long
 _NEIGHBOUR_FRAMES = 256  # on each side, for the notes that it must not be joined to
 
-_LOWER_VIEW_DB = 10  # a scale at which an example stands this much lower than at its best has missed it
+_CLEAR_DB = 15  # a lower example may be a rustle that shares its box, so it gets no scale of its own
+_SLOWEST_USUAL_HZ = 1000  # at slower scales, wind in a box without frequency limits can outdo the call
 _OWN_SCALE_DB = 15  # an example gets a scale of its own if it is this much fainter at the common one
 _CORE = replace(DEFAULTS, band_db=15)  # the band that is searched holds the loud part of each example,
 _BAND_MARGIN = 2**0.25  # and this much more
@@ -145,7 +147,7 @@ def describe_examples(examples: Iterable[tuple[Sound, Box]]) -> Likeness:
         level_db=tuple(call.level_db for call in calls),
         tonality=tuple(call.tonality for call in calls),
         sweep_oct=tuple(call.sweep_oct for call in calls),
-        n_unheard=len(sightings) - len(heard),
+        n_unheard=len(sightings) - len(chosen),
     )
 
 
@@ -166,9 +168,13 @@ def _sightings(sound: Sound, box: Box) -> dict[float, _Sighting]:
     views = [_view(sound, box, scale) for scale in scales]
     calls = [view.describe(view.scale.weights(*_limits(box)), _CORE) for view in views]
     seen = [_Sighting(view, call) for view, call in zip(views, calls, strict=True) if call]
-    seen = [sighting for sighting in seen if not is_wind(sighting.call, DEFAULTS)] or seen
+    seen = [sighting for sighting in seen if not _is_rumble(sighting.call)] or seen
     tallest_db = max((call.height_db for _, call in seen), default=0)
-    return {call.scale_hz: _Sighting(view, call) for view, call in seen if call.height_db > tallest_db - _LOWER_VIEW_DB}
+    return {call.scale_hz: _Sighting(view, call) for view, call in seen if call.height_db > tallest_db / 2}
+
+
+def _is_rumble(call: Candidate) -> bool:
+    return call.scale_hz < _SLOWEST_USUAL_HZ and is_wind(call, DEFAULTS)
 
 
 def _view(sound: Sound, box: Box, scale: Scale) -> _View:
@@ -190,7 +196,8 @@ def _at_few_scales(examples: list[dict[float, _Sighting]]) -> list[_Sighting]:
 
     common_hz = min(sorted(set().union(*examples)), key=lambda scale_hz: losses_db(scale_hz).sum())
     is_common = losses_db(common_hz) < _OWN_SCALE_DB
-    return [examples[index][common_hz] if is_common[index] else own for index, own in enumerate(loudest)]
+    common = [by_scale[common_hz] for by_scale in compress(examples, is_common)]
+    return common + [own for own in compress(loudest, ~is_common) if own.call.height_db > _CLEAR_DB]
 
 
 def _tail_db(view: _View, weights: Floats) -> float:

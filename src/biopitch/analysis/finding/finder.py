@@ -18,6 +18,9 @@ from biopitch.core.sound import Sound
 
 __all__ = ["FoundCall", "Likeness", "describe_examples", "find_calls"]
 
+_STACK_RATIO = 2.5  # a band this wide holds two harmonics or more
+_ROOM_UNDER_STACK = 0.8
+
 
 @dataclass(frozen=True)
 class FoundCall:
@@ -50,10 +53,15 @@ def find_calls(
     found = []
     for call in calls:
         times_s = max(call.begin_s, 0), min(call.end_s, sound.duration_s)
-        box = Box(*times_s, low_hz=max(call.low_hz, low_hz), high_hz=min(call.high_hz, high_hz))
+        box = Box(*times_s, low_hz=max(_lowest_hz(call), low_hz), high_hz=min(call.high_hz, high_hz))
         if box.low_hz < box.high_hz:
             found.append(FoundCall(box, call.above_background_db))
     return found
+
+
+def _lowest_hz(call: Candidate | Tone) -> float:
+    """Leave room under a stack of harmonics, whose fundamental may dip into the noise."""
+    return call.low_hz * (_ROOM_UNDER_STACK if call.high_hz > _STACK_RATIO * call.low_hz else 1)
 
 
 def _find_any(sound: Sound, low_hz: float, high_hz: float) -> list[Candidate] | list[Tone]:
@@ -69,7 +77,7 @@ def _find_any(sound: Sound, low_hz: float, high_hz: float) -> list[Candidate] | 
             tones.append(tone)
 
     calls = choosing.distinct(candidates, settings)
-    calls = list(compress(calls, choosing.is_prominent(calls, settings)))
+    calls = choosing.with_hooks_joined(list(compress(calls, choosing.is_prominent(calls, settings))), settings)
     tone = max(tones, key=lambda tone: tone.level_db, default=None)
     if tone is not None and not any(map(tone.leaves_room_for, calls)):
         return [tone]

@@ -21,6 +21,7 @@ class Foreground(NamedTuple):
     """Mean squares by frame and bin."""
 
     power: Floats  # smoothed over three frames
+    echo: Floats  # the most of it that earlier sound could have left
     direct: Floats  # what neither the background nor an echo explains
     background: Floats  # a row for each chunk
 
@@ -37,9 +38,10 @@ def separate(stretch: Stretch, settings: Settings) -> tuple[Stretch, Foreground]
     direct[:n_frames] = power
     steps = direct.reshape(-1, STEP_FRAMES, n_bins)
     noise = _noise_limit(steps.sum(axis=1) / STEP_FRAMES, background, settings)
-    direct[:n_frames] -= _echo(power, settings)
+    echo = _echo(power, settings)
+    direct[:n_frames] -= echo
     steps -= noise[:, None]
-    return stretch, Foreground(power, np.maximum(direct, 0, out=direct)[:n_frames], background)
+    return stretch, Foreground(power, echo, np.maximum(direct, 0, out=direct)[:n_frames], background)
 
 
 def _noise_limit(step_power: Floats, background: Floats, settings: Settings) -> Floats:

@@ -9,15 +9,17 @@ from biopitch.analysis.finding.candidates import Candidate
 from biopitch.analysis.finding.settings import DEFAULTS, Settings
 from biopitch.core.arrays import Bools, Floats
 
-# Five examples understate a repertoire, so their spread is doubled. Even identical ones leave this much:
-_SPREAD_FACTOR = 2
+# Examples that vary little are one type of call. Those that vary much come from a repertoire, which five understate.
+_WIDEST_FACTOR = 3  # times the examples' own spread,
+_REPERTOIRE_OCT = 0.4  # reached where that is this large
+# Even identical examples leave this much spread:
 _CENTRE_OCT = 0.15
 _LENGTH_OCT = 0.35
 _TONALITY_OCT = 0.35
 _SWEEP_OCT = 0.12
-_LEVEL_DB = 4.0  # the examples' own spread of levels is not doubled, as it is wide already
+_LEVEL_DB = 4.0  # the examples' own spread of levels is not widened, as it is wide already
 _LONGER = 1.5  # a long stranger is rarer than a short one, so a longer call is allowed this much more
-_MOST_UNLIKE = 4.0  # spreads, over all five traits together
+_MOST_UNLIKE = 4.5  # spreads, over all five traits together
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Likeness:
     level_db: tuple[float, ...]
     tonality: tuple[float, ...]
     sweep_oct: tuple[float, ...]
-    n_unheard: int = 0  # examples left out, as nothing in their boxes rises above the background
+    n_unheard: int = 0  # examples left out, as nothing in their boxes rises clearly above the background
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -71,7 +73,8 @@ class Likeness:
 
 def _spreads(values: Floats, examples: Floats, least_spread: float) -> Floats:
     """How far each value lies from the examples' mean, in their spreads."""
-    return (values - examples.mean()) / math.hypot(_SPREAD_FACTOR * examples.std(), least_spread)
+    factor = np.interp(examples.std(), [0, _REPERTOIRE_OCT], [1, _WIDEST_FACTOR])
+    return (values - examples.mean()) / math.hypot(factor * examples.std(), least_spread)
 
 
 def adjusted(settings: Settings, joining: float, tightening: float) -> Settings:

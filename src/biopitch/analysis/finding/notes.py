@@ -9,9 +9,6 @@ from biopitch.analysis.finding.scales import SONGBIRD_HZ, Scale
 from biopitch.analysis.finding.settings import Settings
 from biopitch.core.arrays import Bools, Floats, Ints
 
-_FALL_FRAMES = 2  # on each side of a sudden end, over which the window and the smoothing spread it
-_AFTER_FRAMES = 8  # the sound must stay down this long
-
 
 class Notes(NamedTuple):
     """One value for each note."""
@@ -107,29 +104,6 @@ def cut_notes(level_db: Floats, scale: Scale, settings: Settings) -> Notes:
     return Notes(first, stop, begin, end, hills.peak_db).where(end > begin)
 
 
-def end_before_echo(notes: Notes, spectra: Floats, weights: Floats, settings: Settings) -> Notes:
-    """Move each end back to the steepest fall after the note's loud part, where a tail follows it.
-
-    When an animal stops, its direct sound is gone at once, and its echo fades slowly.
-    """
-    power = np.sqrt(np.einsum("fb,fb,b->f", spectra, spectra, weights**2))  # favours a line over its smeared echo
-    level_db = np.pad(10 * np.log10(power + 1e-30), (_FALL_FRAMES, _FALL_FRAMES + _AFTER_FRAMES), mode="edge")
-    after_db = np.maximum.reduce([level_db[2 * _FALL_FRAMES + lag :][: len(power)] for lag in range(_AFTER_FRAMES)])
-    fall_db = level_db[: len(power)] - after_db
-
-    rows, starts = notes.rows()
-    lengths = notes.stop - notes.first
-    power = power[rows]
-    is_loud = power >= np.repeat(np.maximum.reduceat(power, starts), lengths) * 10 ** (-settings.step_down_db / 10)
-    last_loud = np.maximum.reduceat(np.where(is_loud, rows, 0), starts)
-    falls_db = np.where(rows >= np.repeat(last_loud - _FALL_FRAMES, lengths), fall_db[rows], -np.inf)
-    steepest_db = np.maximum.reduceat(falls_db, starts)
-    steepest = np.maximum.reduceat(np.where(falls_db == np.repeat(steepest_db, lengths), rows, 0), starts)
-    stop = steepest + _FALL_FRAMES
-    has_tail = (steepest_db > settings.step_down_db) & (stop + _AFTER_FRAMES < notes.stop)
-    return notes._replace(stop=np.where(has_tail, stop, notes.stop), end=np.where(has_tail, stop - 1, notes.end))
-
-
 def _is_between_pulses(hills: _Hills, scale: Scale, settings: Settings) -> Bools:
     """Valleys in a run of like pulses that come too fast to be heard apart, as in a frog's croak."""
     longest_period_s = settings.pulse_period_s * min(1, SONGBIRD_HZ / scale.centre_hz)
@@ -149,7 +123,14 @@ def _is_within_note(hills: _Hills, scale: Scale, settings: Settings) -> Bools:
     # In a trill that echoes, all valleys lie high. One that lies higher than those beside it is a dip within a note.
     beside_db = np.concatenate([[0], hills.valley_db, [0]])
     needed_db += np.maximum(hills.valley_db - (beside_db[:-2] + beside_db[2:]) / 2, 0)
-    return (hills.depth_db < needed_db) | (gap * scale.step_s < settings.bridge_s)
+
+    # A small piece that lies much closer to one neighbour than to the other is that neighbour's hook or grace note.
+    gaps = np.concatenate([[np.inf], gap, [np.inf]])
+    other_gap = np.where(length[:-1] < length[1:], gaps[:-2], gaps[2:])
+    is_small = settings.hook_ratio * shorter < np.maximum(length[:-1], length[1:])
+    needed_db += settings.hook_db * (is_small & (settings.hook_ratio * gap < other_gap))
+    is_brief = gap < np.maximum(settings.dropout_share * shorter, settings.bridge_s / scale.step_s)
+    return (hills.depth_db < needed_db) | is_brief
 
 
 def _edge_db(peak_db: Floats, valley_db: Floats, height: float, settings: Settings) -> Floats:

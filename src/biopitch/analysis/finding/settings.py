@@ -22,7 +22,8 @@ class Settings:
     echo_onset_db: float = 8.0  # a swell in a tail rises by less than this,
     echo_fainter_db: float = 8.0  # is fainter than its source by more than this,
     echo_cycles: float = 2000.0  # and follows it within this: 0.5 s at 4 kHz
-    step_down_db: float = 5.0  # a sudden fall of this much, with only a slow fade after it, is the end of a call
+    step_down_db: float = 5.0  # a sudden fall of this much, with only a slow fade after it, is the end of a call,
+    fresh_db: float = 20.0  # unless a new sound within this much of its peak follows
 
     # Valleys between notes
     ripple_db: float = 5.0  # noise and tremolo make dips as deep as this
@@ -32,6 +33,11 @@ class Settings:
     valley_gap_s: float = 0.01  # if gap and notes last this long at 4 kHz
     valley_db_per_gap_decade: float = 18.0  # less for a gap ten times as long
     valley_db_per_length_decade: float = 5.0  # more for notes ten times as long
+    dropout_share: float = 0.05  # a gap briefer than this share of both notes is a break in one
+    hook_ratio: float = 2.0  # a piece this much shorter than a note, and this much closer to it than to the next,
+    hook_db: float = 10.0  # needs a valley this much deeper
+    hook_isolation: float = 2.5  # found calls are joined too, if the gaps around the pair are this much longer,
+    hook_share: float = 0.6  # and the piece and its gap are each briefer than this share of the note
     bridge_s: float = 0.0  # a briefer gap never parts notes; only examples set this
 
     # Edges
@@ -58,6 +64,7 @@ class Settings:
 
     # One sound seen at several scales
     covered: float = 0.4  # the share of a view that louder ones must cover to explain it
+    rival_db: float = 6.0  # a whistle this nearly as loud, and 1.5 octaves away, is no part of the louder sound
     second_animal_db: float = 15.0  # a sound in the next band that is fainter than this may be a harmonic,
     second_animal_db_per_octave: float = 10.0  # which grows less likely with distance
 

@@ -17,6 +17,7 @@ _FILLING = 0.6  # and fills this share of the recording
 _PURE_DB = 20  # above all the noise in its scale; a drone in the field is less clear
 _CLIP_PURE_DB = 5  # in a clip, which is too short to have a background:
 _CLIP_S = 1  # shorter than this, and than one chunk
+_LOUDER_DB = 6  # a swell of the tone itself is less loud than this
 _MAINS_HZ = (50, 60)
 _MAINS_TOLERANCE = 0.015
 
@@ -38,7 +39,8 @@ class Tone(NamedTuple):
         octaves_away = np.abs(np.log2(self.partials_hz / call.centre_hz)).min()
         is_elsewhere = octaves_away > (1 if self.is_clip else 0.1)  # a clipped-out call may end in a sweep
         is_clear = not self.is_clip or call.level_db > self.level_db - _PURE_DB
-        return bool(is_elsewhere and is_clear)
+        is_louder = call.level_db > self.level_db + (0 if octaves_away > 0.1 else _LOUDER_DB)
+        return bool(is_louder or (is_elsewhere and is_clear))
 
 
 def steady_tone(stretch: Stretch, weights: Floats, settings: Settings) -> Tone | None:
