@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import Floats, Ints
 
 
 def chance(rng: Generator, probability: float) -> bool:
@@ -20,7 +20,7 @@ def amplitude_of(decibels: float) -> float:
     return 10 ** (decibels / 20)
 
 
-def wander(rng: Generator, at: Floats, spacing: float) -> Floats:
+def wander(rng: Generator, at: Floats | Ints, spacing: float) -> Floats:
     """A smooth random curve of about unit size that turns about once per ``spacing``."""
     rates = rng.uniform(0.15, 1.1, (4, 1)) * (np.pi / spacing)
     angles = (rates * at + rng.uniform(0, 2 * np.pi, (4, 1))).astype("f4")

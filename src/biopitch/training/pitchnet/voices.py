@@ -47,6 +47,7 @@ def _harmonics(rng: Generator, time: Floats, f0: Floats, base: float, nyquist: f
     count = int(np.clip(nyquist / f0.min(), 1, 6 if richness < 0.3 else _MOST_PARTIALS))
     orders = np.arange(1, count + 1, dtype="f4")
     height = np.log2(orders)[:, None]
+    levels: Floats
     if richness < 0.3:
         levels = -rng.uniform(10, 60) * np.minimum(height, 1) - rng.uniform(3, 20) * height
     elif richness < 0.5:
