@@ -11,6 +11,7 @@ from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
+from biopitch.core.voice import Voice
 from biopitch.trackers import base, registry, silence, slowed
 from biopitch.trackers.base import FrameGrid
 from biopitch.trackers.runner import track
@@ -48,6 +49,12 @@ def test_it_says_who_chose_the_slowdown():
     assert (given.slowdown, given.slowdown_chosen) == (50, False)
     ours = track(registry.load("biopitch"), bat, None, Hints())
     assert (ours.slowdown, ours.slowdown_chosen) == (None, False)
+
+
+def test_a_call_that_ours_leaves_unvoiced_is_slowed_by_its_guess(monkeypatch):
+    guess = Contour(np.array([0.6, 0.9]), np.full(2, 5000.0), np.full(2, 0.2), np.zeros(2, bool))
+    monkeypatch.setattr(base, "hear_voices", lambda *_: [Voice(guess, 0, 0, 0)])
+    assert track(Stubborn(300), CALL, BOX, Hints()).slowdown == 16
 
 
 def test_a_rival_in_a_study_owes_nothing_to_our_tracker(monkeypatch):

@@ -19,6 +19,7 @@ _BLOCK_SLOWED_S = 60.0  # bounds the resampled audio
 _BLOCK_FRAMES = 20_000  # bounds a tracker's own arrays
 _SLOWED_STEP_S = 0.01  # the usual hop for speech and music
 _CONTEXT_PERIODS = 3  # what Praat's and pYIN's windows span
+_USEFUL_GUESS = 0.1  # confidence; a call too faint to voice is still better placed by a guess than not at all
 _PEAK = 0.9  # the networks were trained on loud audio; this leaves room for resampling to overshoot
 
 
@@ -101,8 +102,10 @@ def fitting_slowdown(task: Task, best_range_hz: tuple[float, float]) -> float:
     """
     best_low, best_high = best_range_hz
     heard, limits = task.voices[0].contour, task.limits
-    if heard.voiced.any():
-        low, high = np.percentile(heard.f0_hz[heard.voiced], [10, 90])
+    is_guessed = (heard.confidence >= _USEFUL_GUESS) & np.isfinite(heard.f0_hz)
+    frames = heard.voiced if heard.voiced.any() else is_guessed
+    if frames.any():
+        low, high = np.percentile(heard.f0_hz[frames], [10, 90])
     else:
         low = limits.fmin or limits.fmax or best_low
         high = limits.fmax or limits.fmin or best_high
