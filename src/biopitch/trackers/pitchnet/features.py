@@ -128,8 +128,12 @@ class Whitened:
         self._white = fft.irfft(fft.rfft(padded) * gain.astype("f4"), size)
 
     def noise(self, bins: slice) -> Floats:
-        """The background in the units of ``Features.power``."""
+        """The background with its hum, in the units of ``Features.power``."""
         return np.maximum(self.background.steady, self.background.floor)[bins] * (self._amplitude**2 / self.hop)
+
+    def hum(self, bins: slice) -> Floats:
+        """How many times the background exceeds its smooth floor."""
+        return np.maximum(self.background.steady / self.background.floor, 1)[bins]
 
     def _spectra(self, frames: range, window_hops: int) -> Floats:
         """Magnitudes by (frame, FFT bin), one row for each group of frames that share this window's spectrum."""

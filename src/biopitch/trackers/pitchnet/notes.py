@@ -15,6 +15,7 @@ _FURTHEST_LINK = 16  # bins; none further is cheap enough, so its cost is not wo
 _SHORTEST_NOTE = 3  # frames
 _OCTAVE_ERROR_BINS = np.rint(BINS_PER_OCTAVE * np.log2([1 / 3, 1 / 2, 2, 3])).astype(int)
 _FAINT_TO_LOUD_DB = (12, 24)  # over the background: up to the first, noise alone explains the network's doubt
+_PLAIN_TONE_FRAMES, _PLAIN_TONE_DB = 30, 1.5  # noise in one band would swing by more in that time
 _GUESS_BINS = 3
 _AROUND = np.arange(-3, 4)
 
@@ -30,6 +31,7 @@ class Note(NamedTuple):
     power: Floats  # of its harmonics
     overtone_power: Floats  # of those above the fundamental
     snr: Floats  # of the clearest of them, as a ratio of powers
+    contrast: Floats  # the same, but counting hum as sound
     hop: int
 
     def part(self, frames: slice) -> "Note":
@@ -101,7 +103,8 @@ def describe_path(reading: Salience, frames: Ints, position: Floats) -> Note:
     nearness = np.clip(1.9 - np.abs(bins + _AROUND - position[:, None]), 0, 1)
     octave_errors = (_OCTAVE_ERROR_BINS[:, None] + _AROUND[2:-2]).ravel()
     harmonics = gather(reading.power, frames, bins + HARMONIC_BINS)
-    noise = reading.noise[np.clip(bins + HARMONIC_BINS, 0, len(reading.noise) - 1)]
+    harmonic_bins = np.clip(bins + HARMONIC_BINS, 0, len(reading.noise) - 1)
+    snr = harmonics / reading.noise[harmonic_bins]
     return Note(
         sample=reading.first_sample + reading.hop * frames.astype(float),
         f0=frequency_of(reading.first_position + position),
@@ -110,14 +113,25 @@ def describe_path(reading: Salience, frames: Ints, position: Floats) -> Note:
         octave_doubt=np.minimum(gather(reading.probability, frames, bins + octave_errors).sum(1), 1),
         power=harmonics.sum(1) + 1e-30,
         overtone_power=harmonics[:, 1:].sum(1),
-        snr=(harmonics / noise).max(1),
+        snr=snr.max(1),
+        contrast=((1 + snr) * reading.hum[harmonic_bins]).max(1),
         hop=reading.hop,
     )
 
 
+def _is_plain_tone(note: Note) -> bool:
+    """Whether it holds one level well above the background, as neither echo, chaos nor hum does."""
+    if len(note.power) < _PLAIN_TONE_FRAMES:
+        return False
+    is_level = np.abs(10 * np.log10(note.power / np.median(note.power))) < _PLAIN_TONE_DB
+    return bool(np.mean(is_level & (note.snr > 10 ** (_FAINT_TO_LOUD_DB[1] / 10))) > 2 / 3)
+
+
 def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
     """The note from its first convincing frame to its last; None if it is nowhere sure enough."""
-    loudness = np.interp(10 * np.log10(note.snr + 1e-9), _FAINT_TO_LOUD_DB, (0, 1))
+    loudness = np.interp(10 * np.log10(note.contrast), _FAINT_TO_LOUD_DB, (0, 1))
+    if _is_plain_tone(note):
+        loudness[note.power > np.median(note.power) / 2] = 0
     margin = note.presence - settings.loud_doubt * loudness
     convincing = np.flatnonzero(margin >= settings.voiced)
     if len(convincing) < _SHORTEST_NOTE or (note.presence - settings.loud_doubt / 2 * loudness).max() < settings.onset:

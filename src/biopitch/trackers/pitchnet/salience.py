@@ -64,6 +64,7 @@ class Salience:
     slope: Floats  # of that voice, in bins per hop
     power: Floats  # of the sound in the bin, above the background, as a sinusoid's amplitude squared
     noise: Floats  # by bin alone: the background, in the same units
+    hum: Floats  # by bin alone: how many times the background exceeds its smooth floor
 
     @property
     def samples(self) -> Floats:
@@ -144,4 +145,13 @@ def read_salience(
         parts.append((probability, slope[answered], features.power[answered]))
     probability, slope, power = map(np.concatenate, zip(*parts, strict=True))
     first_sample = origin + first_frame * hop
-    return Salience(first_sample, hop, lowest_position + bins.start, probability, slope, power, whitened.noise(bins))
+    return Salience(
+        first_sample,
+        hop,
+        lowest_position + bins.start,
+        probability,
+        slope,
+        power,
+        whitened.noise(bins),
+        whitened.hum(bins),
+    )

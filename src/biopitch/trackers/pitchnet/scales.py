@@ -142,7 +142,7 @@ def merge(readings: list[Salience], band: Band) -> Salience:
     weights = (weights / weights.sum(0)).astype("f4")
 
     probability, slope, power = np.zeros((3, len(finest.samples), n_bins), "f4")
-    noise = np.ones(n_bins)
+    noise, hum = np.ones((2, n_bins))
     # The first reading goes last, so that levels come from it wherever it has them.
     for reading, weight in zip(readings[::-1], weights[::-1], strict=True):
         position = np.maximum(0, (finest.samples - reading.first_sample) / reading.hop)
@@ -151,5 +151,6 @@ def merge(readings: list[Salience], band: Band) -> Salience:
         probability[:, bins] += share
         slope[:, bins] += share * _on_frames(reading.slope, position) * (finest.hop / reading.hop)
         power[:, bins] = _on_frames(reading.power, position)
-        noise[bins] = reading.noise
-    return Salience(finest.first_sample, finest.hop, lowest, probability, slope / (probability + 1e-12), power, noise)
+        noise[bins], hum[bins] = reading.noise, reading.hum
+    slope /= probability + 1e-12
+    return Salience(finest.first_sample, finest.hop, lowest, probability, slope, power, noise, hum)
