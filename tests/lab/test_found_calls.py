@@ -34,6 +34,8 @@ def test_a_row_for_each_call_and_one_for_a_recording_without(tmp_path):
     assert len((tmp_path / "out/raven/none.selections.txt").read_text().splitlines()) == 1
     assert "found automatically" in (tmp_path / "out" / "methods.txt").read_text()
 
+    run("track", "in", "--out", "again", "--selections", "out/raven", cwd=tmp_path)
+    assert read(tmp_path / "again" / "recordings.csv").equals(recordings)
     assert "2 unchanged recording(s) reused" in run("track", "in", "--out", "out", "--bout-gap", 2, cwd=tmp_path)
     assert read(tmp_path / "out" / "calls.csv")["bout"].max() == 1
 
@@ -52,7 +54,7 @@ def test_found_boxes_measure_the_same_after_a_visit_to_raven(tmp_path, expansion
 
     found, again = (read(tmp_path / out / "calls.csv") for out in ("found", "again"))
     same = ["selection", "status", "reason", "begin_s", "end_s", "low_hz", "high_hz", "reliability", *MEASURES]
-    pd.testing.assert_frame_equal(found.loc[:2, same], again.loc[:2, same], check_exact=True)
+    assert found.loc[:2, same].to_csv() == again.loc[:2, same].to_csv()
     assert again.at[3, "duration_s"] < 0.7 * found.at[3, "duration_s"]
     assert list(again.columns) == list(found.columns)
 
@@ -84,10 +86,11 @@ def test_like_finds_calls_like_the_examples_in_every_recording(tmp_path):
     options = ("track", ".", "--like", "examples.csv", "--out", "out")
     header = "file,start,end,low_hz,high_hz\n"
     for rows, f0_hz in (("a.wav,0.29,0.41,3700,4300\n", 4000), ("a.wav,1.29,1.81,300,500\n", 400)):
-        (tmp_path / "examples.csv").write_text(header + rows)
+        (tmp_path / "examples.csv").write_text(header + rows + "a.wav,0.7,1.1,5000,6000\n")
         output = run(*options, cwd=tmp_path, status=1)
         assert "reused" not in output
         assert "not tracked" not in output
+        assert "1 of the 2 examples are left out" in output
         calls = read(tmp_path / "out" / "calls.csv").query("file != 'broken.wav'")
         assert calls["file"].tolist() == ["a.wav"] * 3 + ["b.wav"] * 3
         assert cents(calls["f0_median_hz"], f0_hz).max() < 15

@@ -46,5 +46,5 @@ def test_a_dead_worker_is_a_failed_row_that_a_rerun_mends(tmp_path, monkeypatch)
     calls = read(tmp_path / "out" / "calls.csv")
     assert calls["status"].tolist() == ["ok", "failed", "ok"]
     assert "its process died (killed)" in calls.at[1, "reason"]
-    rerun = run_track(*arguments, print)
+    rerun = run_track(*arguments[:2], dispatch.Workers(in_process=True), print)
     assert (rerun.n_reused, rerun.rows["status"].tolist()) == (2, ["ok"] * 3)

@@ -164,7 +164,7 @@ def _metadata(path: Path | None, inputs: Inputs) -> Metadata:
 
 
 def _describe_like(request: TrackRequest, inputs: Inputs) -> tuple[Likeness, int]:
-    """Describe the examples of ``--like``, and count them. Every row depends on them, so none may be faulty."""
+    """Describe the examples of ``--like``, and count those that serve. None may be faulty: all rows rest on them."""
     examples = gather(request.paths, request.like, request.settings.time_expansion, request.table_options)
     recordings = {item.file for item in inputs.items}
     examples.items = [item for item in examples.items if item.calls or item.file not in recordings]
@@ -180,7 +180,13 @@ def _describe_like(request: TrackRequest, inputs: Inputs) -> tuple[Likeness, int
                     raise InputError(f"--like: {item.file}, selection {call.selection}: {fault}")
                 yield recording.sound(recording.channel_for(call.box)), call.box
 
-    return describe_examples(boxed_sounds()), sum(len(item.calls or ()) for item in examples.items)
+    like = describe_examples(boxed_sounds())
+    n_examples = sum(len(item.calls or ()) for item in examples.items)
+    if like.n_unheard:
+        inputs.notices.append(
+            f"--like: {like.n_unheard} of the {n_examples} examples are left out: nothing there rises above noise."
+        )
+    return like, n_examples - like.n_unheard
 
 
 def _methods(job: TrackJob, tables: Path, measured: Sequence[MeasuredItem], cache: Cache, n_examples: int) -> str:

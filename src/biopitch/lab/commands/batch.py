@@ -167,7 +167,7 @@ class _Narrator:
 
     def conclude(self, outcome: "Outcome") -> None:
         """Print the summary, and end with status 1 if any row failed."""
-        rows = outcome.rows.reindex(columns=["file", "selection", "status", "reason"]).fillna("")
+        rows = outcome.rows.reindex(columns=["file", "selection", "status", "reason"]).astype(object).fillna("")
         failed = rows[rows["status"] == "failed"].drop_duplicates()
         told = "\n".join(self._told)
         untold = {reason for reason in set(failed["reason"]) if reason not in told}
