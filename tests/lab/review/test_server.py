@@ -14,7 +14,7 @@ import requests
 import soundfile as sf
 from helpers import cents, command
 from PIL import Image
-from review_helpers import calls_of, edit, published, track
+from review_helpers import CALLS_B, calls_of, edit, published, track, write_table
 
 from biopitch.core.errors import InputError
 from biopitch.lab.review import publisher
@@ -91,7 +91,10 @@ def test_an_edit_from_a_stale_page_is_refused(editor, field):
     assert post(editor.address, OCTAVE_UP).status_code == 409
 
     opening = editor.desk.opening
-    track(field, fmax=5000)
+    track(field)
+    assert http.get(f"{editor.address}api/call", params={"id": "1", "opening": opening}).ok  # nothing has changed
+    write_table(field, "b", CALLS_B[:1], ["007"])
+    track(field)
     unseen = OCTAVE_UP | {"call": {"id": "1", "revision": ""}}
     answer = http.post(f"{editor.address}api/edit", params={"since": 0, "opening": opening}, json=unseen)
     assert answer.status_code == 409 and "tracked again" in answer.json()["error"]

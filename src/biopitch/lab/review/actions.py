@@ -15,6 +15,7 @@ from biopitch.lab.corrections import contours
 from biopitch.lab.corrections.contours import Span
 from biopitch.lab.corrections.placing import Call
 from biopitch.lab.corrections.records import MERGED, Correction, Record, StoredBox, new_id
+from biopitch.lab.review.adopting import adopt, adopt_span, is_another_animal
 from biopitch.lab.review.desk import Desk
 from biopitch.lab.review.ridges import snap_to_ridge
 
@@ -139,10 +140,11 @@ class TakeCandidate(_OverSpan):
         if self.number > len(candidates):
             raise InputError(f"There is no candidate {self.number}.")
         voice = candidates[self.number - 1]
-        if self.span is None:
+        if self.span:
+            return box, adopt_span(contour, voice, box, self.span)
+        if is_another_animal(voice, contour):
             return box, voice
-        part = contours.take(voice, self.span.holds(voice.time_s))
-        return box, contours.splice(contour, part, contours.frame_step_s(voice, box))
+        return box, adopt(contour, voice, box, around_s=None, is_whole=False)
 
 
 class Follow(_OverSpan):

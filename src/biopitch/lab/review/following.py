@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from biopitch.core.arrays import Bools, runs
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
@@ -16,12 +15,12 @@ from biopitch.dsp.regrid import on_grid
 from biopitch.io.run_record import TrackSettings
 from biopitch.lab.corrections import contours
 from biopitch.lab.corrections.contours import Span
+from biopitch.lab.review.adopting import adopt, adopt_span, is_another_animal, where_apart
 from biopitch.lab.review.ridges import trace_ridge
 
 # Factors either side of a click within which F0 is sought, in turn. The first shuts out both octaves and still
 # lets the voice sweep; the second shuts out a louder voice nearby.
 _BANDS = (1.7, 1.3, 1.12)
-_SAME_OCTAVES = 1 / 12  # two contours this close follow one voice
 _ANOTHER_VOICE_SHARE = 0.1  # of its frames, which a candidate must have apart from the contour to be worth showing
 _MOST_PERIODS = 2e5  # tracked around a click in a very long box: a few seconds of work
 
@@ -65,23 +64,23 @@ class Listener:
         click_s, click_hz = (click.begin_s + click.end_s) / 2, math.sqrt(click.low_hz * click.high_hz)
         reach_s = _MOST_PERIODS / click_hz / 2
         near = replace(box, begin_s=max(box.begin_s, click_s - reach_s), end_s=min(box.end_s, click_s + reach_s))
-        if voice := _through(self.voices(sound, near), click):
-            return _adopt(contour, voice, box, click_s, span, is_whole_voice=True)
-        unlimited = replace(near, low_hz=math.nan, high_hz=math.nan)
+        heard = _through(self.voices(sound, near), click)
+        voice = heard or self._sought(sound, near, click) or trace_ridge(sound, near, click, window_s)
+        if not voice.voiced.any():
+            raise InputError("No voice stands out there. Hold Shift and drag to draw it.")
+        if span:
+            return adopt_span(contour, voice, box, span)
+        is_whole = heard is not None and is_another_animal(voice, contour)
+        return adopt(contour, voice, box, around_s=click_s, is_whole=is_whole)
+
+    def _sought(self, sound: Sound, box: Box, click: Box) -> Contour | None:
+        click_hz = math.sqrt(click.low_hz * click.high_hz)
+        unlimited = replace(box, low_hz=math.nan, high_hz=math.nan)
         for factor in _BANDS:
             hints = replace(self._settings.hints, fmin=click_hz / factor, fmax=click_hz * factor)
             if voice := _through(self.voices(sound, unlimited, hints), click):
-                return _adopt(contour, voice, box, click_s, span, is_whole_voice=False)
-        ridge = trace_ridge(sound, near, click, window_s)
-        if not ridge.voiced.any():
-            raise InputError("No voice stands out there. Hold Shift and drag to draw it.")
-        return _adopt(contour, ridge, box, click_s, span, is_whole_voice=False)
-
-
-def where_apart(voice: Contour, contour: Contour) -> Contour:
-    """The voice, unvoiced wherever the contour follows it."""
-    theirs_hz = contours.heard_hz(on_grid(contour, voice.time_s))
-    return contours.unvoice(voice, np.abs(np.log2(contours.heard_hz(voice) / theirs_hz)) < _SAME_OCTAVES)
+                return voice
+        return None
 
 
 def _is_another_voice(voice: Contour, contour: Contour) -> bool:
@@ -98,28 +97,3 @@ def _through(voices: list[Contour], click: Box) -> Contour | None:
         if octaves < nearest_octaves:
             nearest, nearest_octaves = voice, octaves
     return nearest
-
-
-def _adopt(
-    contour: Contour, voice: Contour, box: Box, click_s: float, span: Span | None, *, is_whole_voice: bool
-) -> Contour:
-    frames = span.holds(voice.time_s) if span else _differing_stretch(contour, voice, click_s, is_whole_voice)
-    return contours.splice(contour, contours.take(voice, frames), contours.frame_step_s(voice, box))
-
-
-def _differing_stretch(contour: Contour, voice: Contour, click_s: float, is_whole_voice: bool) -> Bools:
-    """The voice's frames around the click, out to where the contour already follows it.
-
-    A voice that was sought in a narrow band also ends where it leaves that band, and the contour goes on.
-    """
-    theirs_hz = contours.heard_hz(on_grid(contour, voice.time_s))
-    differs = ~(np.abs(np.log2(contours.heard_hz(voice) / theirs_hz)) < _SAME_OCTAVES)
-    if not is_whole_voice:
-        differs &= voice.voiced | np.isnan(theirs_hz)
-    stretches = [(start, stop) for start, stop in runs(differs) if voice.voiced[start:stop].any()]
-    if not stretches:
-        raise InputError("The contour already follows that voice.")
-    start, stop = min(stretches, key=lambda run: np.abs(voice.time_s[run[0] : run[1]] - click_s).min())
-    frames = np.zeros(len(differs), bool)
-    frames[start:stop] = True
-    return frames

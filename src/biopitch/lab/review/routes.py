@@ -23,8 +23,8 @@ from biopitch.lab.corrections.matching import shared_time_s
 from biopitch.lab.corrections.records import Edit, Record
 from biopitch.lab.review import views
 from biopitch.lab.review.actions import ACTION
+from biopitch.lab.review.adopting import where_apart
 from biopitch.lab.review.desk import ConflictError, Desk, call_id
-from biopitch.lab.review.following import where_apart
 from biopitch.lab.review.media import MOST_SAMPLES, as_audio, as_jpeg
 from biopitch.lab.review.publisher import Publisher
 
