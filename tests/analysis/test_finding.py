@@ -91,6 +91,13 @@ def test_a_trill_is_a_row_for_each_note_and_a_croak_is_one_row():
     assert_spans(boxes(scene(2, pulses)), [0.5], 0.39, within=0.01)
 
 
+def test_a_hook_belongs_to_its_note():
+    begins = (0.5, 0.9, 1.3)
+    notes = [(begin, note(5000, 0.08, glide_oct=-0.7)) for begin in begins]
+    hooks = [(begin + 0.105, note(4300, 0.02)) for begin in begins]
+    assert_spans(boxes(scene(2, notes + hooks)), begins, 0.125, within=0.01)
+
+
 def test_a_call_ends_before_its_echo():
     tail = noise(0.8, RATE, level=1, seed=1) * np.logspace(0, -3, round(0.8 * RATE))
     room = np.concatenate([[1], np.zeros(200), 0.5 * tail / np.linalg.norm(tail)])
@@ -120,6 +127,11 @@ def test_a_bird_that_sings_through_a_hoot_has_its_own_box():
 )
 def test_coloured_noise_has_no_calls(exponent, rate, seconds):
     assert boxes(coloured(seconds, rate, exponent), rate) == []
+
+
+def test_short_files_of_noise_have_no_calls():
+    for seed, seconds in enumerate(np.geomspace(0.01, 3, 60)):
+        assert boxes(coloured(seconds, RATE, seed % 3, seed)) == [], seconds
 
 
 def test_hum_drone_and_gusts_are_background():

@@ -7,16 +7,19 @@ import numpy as np
 
 from biopitch.analysis.finding.foreground import Foreground, loudness_db, separate
 from biopitch.analysis.finding.notes import Notes, cut_notes
-from biopitch.analysis.finding.tails import end_before_echo
 from biopitch.analysis.finding.overlaps import part_bands
 from biopitch.analysis.finding.scales import CHUNK_FRAMES, Scale, Stretch
 from biopitch.analysis.finding.settings import Settings
+from biopitch.analysis.finding.tails import end_before_echo
 from biopitch.core.arrays import Bools, Floats, Ints
 
 HARMONIC_GAP = 2.1  # a fundamental lies an octave below the next harmonic, and never further
 _TINY = 1e-30
 _TONALITY_REACH = 4  # bins on each side: three times the width of a tone in all
 _FRAMES_BESIDE = 6
+_OWN_RISE = 1.5  # a note's bins are this much louder during it than on one side of it
+_LEAST_TONALITY = 0.5  # keeps its logarithm finite
+_SURE_FRAMES = 512  # a shorter recording gives a rougher background, which more noise passes
 _RUMBLE = 2  # times the background at a call's peak
 
 
@@ -66,14 +69,16 @@ def describe_notes(
     early, middle, late = notes.sum_thirds(foreground.direct) * bins
     background = foreground.background[notes.first // CHUNK_FRAMES]
     spectra = (early + middle + late) / n_frames[:, None]
-    evidence = ((spectra / background) @ weights - settings.chance_rise * weights.sum()) * n_frames
+    chance_rise = settings.chance_rise * max(1, _SURE_FRAMES / len(stretch.power))
+    evidence = ((spectra / background) @ weights - chance_rise * weights.sum()) * n_frames
 
     weighted = spectra * weights
     level = weighted.sum(axis=1) + _TINY
     is_core = weighted >= weighted.max(axis=1, keepdims=True) / 10
     peak_bin = np.argmax(weighted / np.sqrt(background), axis=1)
     before, after = _beside(notes, foreground.power)
-    is_own = (spectra > 1.5 * np.minimum(before, after)) | is_core  # what sounds right through a note is another animal
+    # What sounds right through a note is another animal.
+    is_own = (spectra > _OWN_RISE * np.minimum(before, after)) | is_core
     in_band = _band(spectra * is_own, background, peak_bin, scale, settings)
     is_below = scale.hz <= np.maximum(scale.hz[peak_bin] / 2, scale.hz[0])[:, None]
     below = (spectra * is_below).sum(axis=1) / is_below.sum(axis=1)
@@ -89,7 +94,7 @@ def describe_notes(
         "level_db": _decibels(level),
         "above_background_db": _decibels(1 + level / (background * is_core @ weights + _TINY)),
         "height_db": notes.peak_db,
-        "tonality": np.maximum(_tonality(notes, foreground.power, in_band * weights), 0.5),
+        "tonality": np.maximum(_tonality(notes, foreground.power, in_band * weights), _LEAST_TONALITY),
         "onset_db": _decibels(loudest_third / np.ceil(n_frames / 3)) - _decibels((before * weighted).sum(axis=1)),
         "sweep_oct": _sweep_oct(early * weights, middle * weights, late * weights, scale),
         "from_below_db": _decibels(below) - _decibels(_at(spectra, peak_bin)[:, 0]),

@@ -1,13 +1,13 @@
 """Decide which candidates are calls."""
 
-import bisect
 import math
-from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
-from biopitch.analysis.finding.candidates import HARMONIC_GAP, Candidate
+from biopitch.analysis.finding.candidates import Candidate
 from biopitch.analysis.finding.settings import Settings
+from biopitch.analysis.finding.views import one_per_sound
 from biopitch.core.arrays import Bools, Floats
 
 _ECHO_SOURCES = 4  # earlier calls whose tail a call may lie in
@@ -25,78 +25,16 @@ def is_knock(candidate: Candidate, settings: Settings) -> bool:
     return is_brief and candidate.tonality < settings.knock_tonality and candidate.scale_hz < settings.ultrasound_hz
 
 
-def distinct(candidates: list[Candidate], settings: Settings) -> list[Candidate]:
+def distinct(candidates: Iterable[Candidate], settings: Settings) -> list[Candidate]:
     """One candidate for each sound, in order of time."""
-    candidates = [candidate for candidate in candidates if not _is_splatter(candidate, settings)]
-    return _without_echoes(_one_per_sound(candidates, settings), settings)
+    sounds = (candidate for candidate in candidates if not _is_splatter(candidate, settings))
+    return _without_echoes(one_per_sound(sounds, settings), settings)
 
 
 def _is_splatter(candidate: Candidate, settings: Settings) -> bool:
     """What leaks from a far louder sound outside the band that is searched, most of all at its ends."""
     is_brief = candidate.duration_s * candidate.scale_hz < settings.knock_cycles
     return candidate.outside_db > settings.band_db and (is_brief or candidate.tonality < settings.knock_tonality)
-
-
-def _one_per_sound(candidates: list[Candidate], settings: Settings) -> list[Candidate]:
-    """Several scales see one sound, its harmonics or its splatter: keep the loudest view, with the others' bands."""
-    kept: dict[float, list[Candidate]] = defaultdict(list)  # by scale, in order of time
-    for candidate in sorted(candidates, key=lambda candidate: -candidate.level_db):
-        rivals = [
-            (calls, index)
-            for scale_hz, calls in kept.items()
-            if scale_hz != candidate.scale_hz
-            for index in _overlapping(calls, candidate)
-            if _may_explain(calls[index], candidate, settings)
-        ]
-        shared_s = [_shared_s(calls[index], candidate) for calls, index in rivals]
-        swallows = any(
-            shared > calls[index].duration_s / 2 for shared, (calls, index) in zip(shared_s, rivals, strict=True)
-        )
-        if sum(shared_s) < settings.covered * candidate.duration_s and not swallows:
-            bisect.insort(kept[candidate.scale_hz], candidate)
-        elif len(rivals) == 1:
-            calls, index = rivals[0]
-            calls[index] = _widened(calls[index], candidate, settings)
-    return sorted(call for calls in kept.values() for call in calls)
-
-
-def _overlapping(calls: list[Candidate], candidate: Candidate) -> list[int]:
-    start = bisect.bisect(calls, candidate.begin_s, key=lambda call: call.begin_s)
-    stop = bisect.bisect(calls, candidate.end_s, key=lambda call: call.begin_s)
-    # At one scale no more than two calls sound at once.
-    return [index for index in range(max(0, start - 2), stop) if _shared_s(calls[index], candidate) > 0]
-
-
-def _shared_s(one: Candidate, other: Candidate) -> float:
-    return min(one.end_s, other.end_s) - max(one.begin_s, other.begin_s)
-
-
-def _is_in_step(one: Candidate, other: Candidate) -> bool:
-    return _shared_s(one, other) >= max(one.duration_s, other.duration_s) / 2
-
-
-def _may_explain(louder: Candidate, fainter: Candidate, settings: Settings) -> bool:
-    """False for another animal: one that is clear in a band of its own, and keeps its own time."""
-    octaves_apart = math.log2(max(fainter.low_hz / louder.high_hz, louder.low_hz / fainter.high_hz))
-    faintest_db = settings.second_animal_db + settings.second_animal_db_per_octave * max(octaves_apart - 1, 0)
-    is_faint = fainter.level_db < louder.level_db - faintest_db
-    is_harmonic = _is_in_step(louder, fainter) and octaves_apart < 2
-    is_rival = (
-        fainter.level_db > louder.level_db - settings.rival_db
-        and fainter.tonality > settings.pitched_tonality
-        and abs(math.log2(fainter.centre_hz / louder.centre_hz)) > 1.5
-    )
-    return (octaves_apart < 0.5 and not is_rival) or is_faint or is_harmonic
-
-
-def _widened(call: Candidate, view: Candidate, settings: Settings) -> Candidate:
-    """Take in a fundamental, or harmonics, that lie beyond the reach of the call's own scale."""
-    if not _is_in_step(call, view) or view.level_db < call.level_db - settings.band_db:
-        return call
-    if view.scale_hz < call.scale_hz:
-        is_adjacent = view.high_hz * HARMONIC_GAP > call.low_hz
-        return call._replace(low_hz=min(call.low_hz, view.low_hz)) if is_adjacent else call
-    return call._replace(high_hz=max(call.high_hz, view.high_hz))
 
 
 def _without_echoes(calls: list[Candidate], settings: Settings) -> list[Candidate]:
@@ -118,7 +56,7 @@ def _may_echo(source: Candidate, call: Candidate, settings: Settings) -> bool:
 def is_prominent(calls: list[Candidate], settings: Settings) -> Bools:
     """False for what is faint beside the calls around it: breaths, rustles and the distant chorus.
 
-    The typical call is a median in which high calls count for more. ``calls`` are in order of time.
+    The typical call is a median in which those that stand higher count for more. ``calls`` are in order of time.
     """
     begin_s = np.array([call.begin_s for call in calls])
     height_db = np.array([call.height_db for call in calls])

@@ -1,6 +1,7 @@
 """Find the calls in a sound, with no settings or like a few examples. docs/finding.md describes the method."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 
@@ -66,17 +67,18 @@ def _lowest_hz(call: Candidate | Tone) -> float:
 
 def _find_any(sound: Sound, low_hz: float, high_hz: float) -> list[Candidate] | list[Tone]:
     settings = DEFAULTS
-    candidates: list[Candidate] = []
     tones: list[Tone] = []
-    for stretch in stretches(sound, scales_for(sound, low_hz, high_hz)):
-        weights = stretch.scale.weights(low_hz, high_hz)
-        for candidate in find_candidates(stretch, weights, settings):
-            if not choosing.is_wind(candidate, settings) and not choosing.is_knock(candidate, settings):
-                candidates.append(candidate)
-        if stretch.is_whole and (tone := steady_tone(stretch, weights, settings)):
-            tones.append(tone)
 
-    calls = choosing.distinct(candidates, settings)
+    def candidates() -> Iterator[Candidate]:
+        for stretch in stretches(sound, scales_for(sound, low_hz, high_hz)):
+            weights = stretch.scale.weights(low_hz, high_hz)
+            if stretch.is_whole and (tone := steady_tone(stretch, weights, settings)):
+                tones.append(tone)
+            for candidate in find_candidates(stretch, weights, settings):
+                if not choosing.is_wind(candidate, settings) and not choosing.is_knock(candidate, settings):
+                    yield candidate
+
+    calls = choosing.distinct(candidates(), settings)
     calls = choosing.with_hooks_joined(list(compress(calls, choosing.is_prominent(calls, settings))), settings)
     tone = max(tones, key=lambda tone: tone.level_db, default=None)
     if tone is not None and not any(map(tone.leaves_room_for, calls)):
@@ -87,7 +89,7 @@ def _find_any(sound: Sound, low_hz: float, high_hz: float) -> list[Candidate] | 
 def _find_like(sound: Sound, low_hz: float, high_hz: float, like: Likeness) -> list[Candidate]:
     settings = like.settings
     scales = [scale for scale in scales_for(sound) if scale.centre_hz in like.scales_hz]
-    candidates = [
+    candidates = (
         candidate
         for stretch in stretches(sound, scales)
         for candidate in find_candidates(
@@ -95,7 +97,7 @@ def _find_like(sound: Sound, low_hz: float, high_hz: float, like: Likeness) -> l
         )
         if like.has_wind or not choosing.is_wind(candidate, settings)
         if like.has_knocks or not choosing.is_knock(candidate, settings)
-    ]
+    )
     calls = choosing.distinct(candidates, settings)
     calls = list(compress(calls, like.matches(calls)))
     is_as_loud = np.array([call.level_db for call in calls]) >= min(like.level_db)

@@ -12,9 +12,9 @@ from biopitch.core.arrays import Floats, runs
 _SIDE_CHUNKS = 6  # the background is judged over this many chunks on each side: 6 s at 4 kHz
 _LEAD_IN_CHUNKS = 2  # hold the echo and the note before a stretch's first call
 _LONGEST_BURST_S = 0.8  # noise between digital silences is a call if briefer, and else the background
-TILE_FRAMES = 16  # averaged, so that a quantile of noise lies close to its mean
-STEP_FRAMES = 8  # three such steps show a sound that is too faint for single frames
-ECHO_DOUBLINGS = 7  # an echo is followed for 2**7 frames
+_TILE_FRAMES = 16  # averaged, so that a quantile of noise lies close to its mean
+_STEP_FRAMES = 8  # three such steps show a sound that is too faint for single frames
+_ECHO_DOUBLINGS = 7  # an echo is followed for 2**7 frames
 
 
 class Foreground(NamedTuple):
@@ -34,10 +34,10 @@ def separate(stretch: Stretch, settings: Settings) -> tuple[Stretch, Foreground]
     stretch = stretch.cropped(first_chunk * CHUNK_FRAMES, stop_chunk * CHUNK_FRAMES)
     power = _smooth(stretch.power)
     n_frames, n_bins = power.shape
-    direct = np.zeros((math.ceil(n_frames / STEP_FRAMES) * STEP_FRAMES, n_bins), "f4")
+    direct = np.zeros((math.ceil(n_frames / _STEP_FRAMES) * _STEP_FRAMES, n_bins), "f4")
     direct[:n_frames] = power
-    steps = direct.reshape(-1, STEP_FRAMES, n_bins)
-    noise = _noise_limit(steps.sum(axis=1) / STEP_FRAMES, background, settings)
+    steps = direct.reshape(-1, _STEP_FRAMES, n_bins)
+    noise = _noise_limit(steps.sum(axis=1) / _STEP_FRAMES, background, settings)
     echo = _echo(power, settings)
     direct[:n_frames] -= echo
     steps -= noise[:, None]
@@ -46,7 +46,7 @@ def separate(stretch: Stretch, settings: Settings) -> tuple[Stretch, Foreground]
 
 def _noise_limit(step_power: Floats, background: Floats, settings: Settings) -> Floats:
     """By step and bin, the power that counts as noise: less where a faint sound lasts long enough to be sure of it."""
-    background = np.repeat(background, CHUNK_FRAMES // STEP_FRAMES, axis=0)[: len(step_power)]
+    background = np.repeat(background, CHUNK_FRAMES // _STEP_FRAMES, axis=0)[: len(step_power)]
     lasting = _smooth(_smooth(step_power / background).T).T
     is_lasting = lasting > settings.lasting_rise
     return background * np.where(is_lasting, np.float32(settings.lasting_margin), np.float32(settings.noise_margin))
@@ -58,7 +58,7 @@ def estimate_background(stretch: Stretch, settings: Settings) -> Floats:
     Whichever is louder counts, so a drone is background from the moment that it starts until it stops.
     """
     n_frames, n_bins = stretch.power.shape
-    tile_frames = int(np.clip(n_frames // 16, 2, TILE_FRAMES))
+    tile_frames = int(np.clip(n_frames // 16, 2, _TILE_FRAMES))
     n_tiles = n_frames // tile_frames
     tiles = stretch.power[: n_tiles * tile_frames].reshape(n_tiles, tile_frames, n_bins).mean(axis=1)
     silence = silence_power(stretch, settings)
@@ -81,7 +81,7 @@ def _side_chunks(stretch: Stretch) -> int:
 
 
 def silence_power(stretch: Stretch, settings: Settings) -> float:
-    """What dither puts into one bin."""
+    """What dither at 44.1 kHz puts into one bin. At far higher rates, dither spreads over 20 bins or more."""
     return settings.silence_rms**2 * min(stretch.scale.bin_hz / 22050, 0.05)
 
 
@@ -94,17 +94,18 @@ def _steady_power(tiles: Floats, tile_s: float, silence: float, settings: Settin
     if n_silent and any((stop - start) * tile_s > _LONGEST_BURST_S for start, stop in runs(~is_silent)):
         # Padding or a dropout says nothing about the noise beside it. But a tone between silences is no background.
         beside = ranked[n_silent + int(settings.background_quantile * n_sounding)]
-        return np.maximum(steady, np.minimum(beside, without_lines(beside)))
+        return np.maximum(steady, np.minimum(beside, _without_lines(beside)))
     return steady
 
 
-def without_lines(spectrum: Floats) -> Floats:
+def _without_lines(spectrum: Floats) -> Floats:
     """A running median over 15 bins, which a tone does not lift."""
     around = np.lib.stride_tricks.sliding_window_view(np.pad(spectrum, 7, mode="edge"), 15)
     return np.sort(around, axis=1)[:, 7]
 
 
 def _smooth(power: Floats) -> Floats:
+    """The mean of each row and its two neighbours."""
     total = power.copy(order="K")
     total[1:] += power[:-1]
     total[:-1] += power[1:]
@@ -117,7 +118,7 @@ def _echo(power: Floats, settings: Settings) -> Floats:
     """The most that earlier sound in each bin could leave behind: a share of its peak, fading steadily."""
     echo = power * np.float32(10 ** (settings.echo_db / 10))
     faded = np.empty_like(echo)
-    for doubling in range(ECHO_DOUBLINGS):
+    for doubling in range(_ECHO_DOUBLINGS):
         delay = 2**doubling
         fading = np.float32(10 ** (-settings.echo_decay_db_per_frame * delay / 10))
         np.multiply(echo[:-delay], fading, out=faded[:-delay])

@@ -64,7 +64,7 @@ class Settings:
 
     # One sound seen at several scales
     covered: float = 0.4  # the share of a view that louder ones must cover to explain it
-    rival_db: float = 6.0  # a whistle this nearly as loud, and 1.5 octaves away, is no part of the louder sound
+    rival_db: float = 6.0  # a whistle this nearly as loud as another view is no mere harmonic or splatter of it
     second_animal_db: float = 15.0  # a sound in the next band that is fainter than this may be a harmonic,
     second_animal_db_per_octave: float = 10.0  # which grows less likely with distance
 
