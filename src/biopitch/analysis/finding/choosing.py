@@ -91,7 +91,7 @@ def with_hooks_joined(calls: list[Candidate], settings: Settings) -> list[Candid
 def _is_hooked(first: Candidate, second: Candidate, outer_gap_s: float, settings: Settings) -> bool:
     hook, note = sorted((first, second), key=lambda piece: piece.duration_s)
     gap_s = second.begin_s - first.end_s
-    is_close = 0 <= gap_s < min(outer_gap_s / settings.hook_isolation, note.duration_s * settings.hook_share)
+    is_close = 0 <= gap_s < min(outer_gap_s / settings.hook_isolation, note.duration_s * settings.hook_gap_share)
     is_small = hook.duration_s < note.duration_s * settings.hook_share
     return is_close and is_small and note.low_hz < hook.centre_hz < note.high_hz
 

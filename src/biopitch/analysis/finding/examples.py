@@ -31,11 +31,11 @@ _CORE = replace(DEFAULTS, band_db=15)  # the band that is searched holds the lou
 _BAND_MARGIN = 2**0.25  # and this much more
 _TAIL_FRAMES = 12  # the echo is what is left this soon after an example,
 _TAIL_TO_ECHO_DB = 13  # and begins about this much louder
-_DRIEST_DB = -28
+_DRIEST_DB = -23  # even in a dry room, or breaths are joined to their notes
 
 # Every pair is tried on the examples, and weighted by how well it fits and how near it is to the defaults.
 _JOININGS, _JOINING_SPREAD = np.arange(-2.0, 5.0), 2.0
-_TIGHTENINGS, _TIGHTENING_SPREAD = np.linspace(-0.3, 0.3, 5), 0.15
+_TIGHTENINGS, _TIGHTENING_SPREAD = np.linspace(-0.3, 0.3, 5), 0.2
 _FIT_WEIGHT = 8  # log-likelihood for an example that is cut exactly, over one that is missed
 _BRIDGE_MARGIN = 1.3  # times the longest gap within an example
 _BRIDGE_GAIN = 0.2  # in mean overlap, for which gaps are bridged

@@ -117,7 +117,8 @@ def _is_within_note(hills: _Hills, scale: Scale, settings: Settings) -> Bools:
     usual_gap = settings.valley_gap_s * (SONGBIRD_HZ / scale.centre_hz) ** 0.25 / scale.step_s
     gap, length = hills.gaps_and_lengths()
     shorter = np.minimum(length[:-1], length[1:])
-    needed_db = settings.valley_db - settings.valley_db_per_gap_decade * np.log10(gap / usual_gap)
+    width = np.where(hills.valley_db > 0, np.minimum(gap / usual_gap, settings.widest_dip), gap / usual_gap)
+    needed_db = settings.valley_db - settings.valley_db_per_gap_decade * np.log10(width)
     needed_db += settings.valley_db_per_length_decade * np.log10(shorter / usual_gap)
 
     # In a trill that echoes, all valleys lie high. One that lies higher than those beside it is a dip within a note.

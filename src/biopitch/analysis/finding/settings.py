@@ -19,7 +19,7 @@ class Settings:
     # Echoes
     echo_db: float = -12.0  # relative to the sound that it follows
     echo_decay_db_per_frame: float = 0.15  # at 4 kHz, 60 dB in 0.8 s: a wood
-    echo_onset_db: float = 8.0  # a swell in a tail rises by less than this,
+    echo_onset_db: float = 9.0  # a swell in a tail rises by less than this,
     echo_fainter_db: float = 8.0  # is fainter than its source by more than this,
     echo_cycles: float = 2000.0  # and follows it within this: 0.5 s at 4 kHz
     step_down_db: float = 5.0  # a sudden fall of this much, with only a slow fade after it, is the end of a call,
@@ -32,12 +32,14 @@ class Settings:
     valley_db: float = 12.0  # the depth that parts two notes,
     valley_gap_s: float = 0.01  # if gap and notes last this long at 4 kHz
     valley_db_per_gap_decade: float = 18.0  # less for a gap ten times as long
+    widest_dip: float = 5.0  # times that gap; a wider valley gains no more unless it reaches the background
     valley_db_per_length_decade: float = 5.0  # more for notes ten times as long
-    dropout_share: float = 0.05  # a gap briefer than this share of both notes is a break in one
+    dropout_share: float = 0.07  # a gap briefer than this share of both notes is a break in one
     hook_ratio: float = 2.0  # a piece this much shorter than a note, and this much closer to it than to the next,
     hook_db: float = 10.0  # needs a valley this much deeper
     hook_isolation: float = 2.5  # found calls are joined too, if the gaps around the pair are this much longer,
-    hook_share: float = 0.6  # and the piece and its gap are each briefer than this share of the note
+    hook_share: float = 0.6  # the piece is briefer than this share of the note,
+    hook_gap_share: float = 0.7  # and the gap than this
     bridge_s: float = 0.0  # a briefer gap never parts notes; only examples set this
 
     # Edges

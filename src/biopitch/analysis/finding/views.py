@@ -21,8 +21,7 @@ def one_per_sound(candidates: Iterable[Candidate], settings: Settings) -> list[C
     for candidate in _loudest_first(candidates):
         louder = [
             (calls, index)
-            for scale_hz, calls in kept.items()
-            if scale_hz != candidate.scale_hz
+            for calls in kept.values()
             for index in _overlapping(calls, candidate)
             if _may_explain(calls[index], candidate, settings)
         ]
@@ -62,6 +61,9 @@ def _is_in_step(one: Candidate, other: Candidate) -> bool:
 
 def _may_explain(louder: Candidate, fainter: Candidate, settings: Settings) -> bool:
     """False for another animal: one that is clear in a band of its own, and keeps its own time."""
+    if louder.scale_hz == fainter.scale_hz:  # they overlap if they were parted by band, or if one was lengthened
+        is_within = _shared_s(louder, fainter) > fainter.duration_s / 2
+        return is_within and louder.low_hz < fainter.centre_hz < louder.high_hz
     octaves_apart = math.log2(max(fainter.low_hz / louder.high_hz, louder.low_hz / fainter.high_hz))
     faintest_db = settings.second_animal_db + settings.second_animal_db_per_octave * max(octaves_apart - 1, 0)
     is_faint = fainter.level_db < louder.level_db - faintest_db
