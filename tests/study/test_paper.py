@@ -96,7 +96,9 @@ def test_published_numbers_give_the_papers_figures_without_a_key(data, tmp_path)
     assert hyenas.tolist() == pytest.approx([0.94, 0.91, -0.028], abs=0.005)
     ranking = read(results / "fm" / "ranking.csv")
     assert ranking.groupby("dataset").head(12)["feature"].str.startswith("fm").all()
-    assert (read(results / "fm" / "fm_gain.csv").query("score == 'auc'")["gain"] > 0.1).all()
+    auc = read(results / "fm" / "auc.csv").groupby(["feature_set", "dataset"])["auc_paper_protocol"].mean()
+    assert (auc["FM"] > 0.95).all()
+    assert (auc["Freq"] < 0.7).all()
     report = (results / "report.html").read_text()
     opening = report.partition("<h2")[0]
     assert "crepe-consp has the highest pitch accuracy: 0.62" in opening
