@@ -53,6 +53,7 @@ def test_a_bad_config_names_its_key(config, message):
         (b"name: a\nf0:\n  taxa:\n    - {name: a, slowdown: [5, 010]}\n", "line 4: YAML would not read 010"),
         (b'name: a\ndownloads: "C:\\Users"\n', "line 2: not valid YAML.*single quotes"),
         (b"f0:\n\ttaxa: []\n", "line 2: not valid YAML"),
+        ("name: a\nseed:\xa01\n".encode(), "line 2: a no-break space"),
         ("name: Jos\xe9\n".encode("cp1252"), "save it as UTF-8"),
     ],
 )

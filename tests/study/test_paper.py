@@ -138,7 +138,7 @@ def test_from_nothing_to_both_papers(tmp_path):
         stock(services)
         services.faults["/blob/dryad"] = ["cut"]
         services.faults["/100/download"] = [(500, {}, b"")] * 3
-        output = run_study(tmp_path, config | {"services": services.network()}, env=SECRETS)
+        output = run_study(tmp_path, config | {"gpus": 0, "services": services.network()}, env=SECRETS)
 
     results = tmp_path / "results" / "paper"
     scores = read(results / "f0" / "scores.csv")

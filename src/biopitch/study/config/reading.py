@@ -11,6 +11,7 @@ from biopitch.io.files import StrPath
 
 _NUMBER_TAGS = ("tag:yaml.org,2002:int", "tag:yaml.org,2002:float")
 _NOT_DECIMAL = re.compile(r"[-+]?(0\d+|.*:.*)")  # YAML reads 010 as 8, and 5:00 as 300
+_PASTED_SPACE = re.compile(r"^([ -]*|[^#\n]*[:,])\xa0", re.MULTILINE)  # where YAML needs a plain one
 
 
 def _faults(node: yaml.Node, seen: set[yaml.Node]) -> Iterator[tuple[yaml.Node, str]]:
@@ -36,7 +37,11 @@ def check_config_text(path: StrPath) -> None:
     if Path(path).suffix.lower() not in (".yaml", ".yml"):
         return
     try:
-        root = yaml.compose(Path(path).read_text(encoding="utf-8"), yaml.SafeLoader)
+        text = Path(path).read_text(encoding="utf-8")
+        if found := _PASTED_SPACE.search(text):
+            number = text.count("\n", 0, found.start()) + 1
+            raise InputError(f"{path}, line {number}: a no-break space, as web pages leave; type a plain one")
+        root = yaml.compose(text, yaml.SafeLoader)
     except UnicodeDecodeError:
         raise InputError(f"{path}: save it as UTF-8") from None
     except yaml.MarkedYAMLError as error:
