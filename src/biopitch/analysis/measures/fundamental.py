@@ -29,15 +29,16 @@ _POWER_SMOOTHING = 1 / 6  # of the stroke
 
 _BAND_PER_RATE = 2.0  # a band's half-width over the fastest modulation wanted: room for two sidebands
 _JUDGED_OVER = 12.0  # independent values on which the audio's clarity is judged
-_NOISE_MARGIN = 1.5  # a correction with this many times the noise's power is half believed
-_REGULAR_MARGIN = 0.5  # the same for a buzz, part of which an echo turns into modulation of the amplitude
+_HALF_BELIEVED = 1.5  # a correction with this many times the noise's power is half believed
+_REGULAR_MARGIN = 0.25  # the same for a buzz, part of which an echo turns into modulation of the amplitude
 _TRACKER_ERROR_OCT = 10 / 1200  # noise that is much smaller than this does no harm
 
 # A contour that stays further than this from the fundamental is meant to, or follows another sound.
 _DEPARTING_OCT = (20 / 1200, 40 / 1200)
 _UNRELATED_OCT = (50 / 1200, 80 / 1200)  # on average over a stroke: the audio then has nothing to add
 _DEPARTURE_FRAMES = 6  # frames cannot show anything briefer, so it is no departure
-_DEPARTURE_PERIODS = 100  # the limit for sparse points, such as those drawn in Praat
+_BRIEFEST_DEPARTURE = 40  # periods: a tracker may give frames that are finer than what it heard
+_LONGEST_DEPARTURE = 100  # periods: the limit for sparse points, such as those drawn in Praat
 
 
 class Fundamental(NamedTuple):
@@ -120,7 +121,8 @@ def _follow(sound: Sound, stroke: Stroke, room: _Room) -> Fundamental:
     to_octaves = sound.rate / (math.log(2) * contour_hz)
     noise = partial.wobble[:, first:last] * to_octaves
 
-    departure_steps = min(_DEPARTURE_FRAMES * stroke.hop_s, _DEPARTURE_PERIODS / f0_hz) * sound.rate / step
+    departure_periods = min(max(_DEPARTURE_FRAMES * stroke.hop_s * f0_hz, _BRIEFEST_DEPARTURE), _LONGEST_DEPARTURE)
+    departure_steps = departure_periods / f0_hz * sound.rate / step
     offset = _without_departures(partial.offset[:, first:last] * to_octaves, departure_steps, stroke.is_drawn)
     power = np.maximum(running_mean(partial.power[1, first:last], _POWER_SMOOTHING * (last - first)), 0)
     return Fundamental(stroke, time_s[first:last], np.log2(contour_hz), power, bands_hz, offset, noise)
@@ -174,6 +176,6 @@ def best_estimate(fundamental: Fundamental, fastest_hz: float, *, is_regular: bo
 
     width = _JUDGED_OVER / (float(shares @ fundamental.bands_hz) * fundamental.step_s)
     offset_power, noise_power = running_mean(np.array([offset, noise]) ** 2, width)
-    doubt = (_REGULAR_MARGIN if is_regular else _NOISE_MARGIN) * noise_power / (offset_power + _TRACKER_ERROR_OCT**2)
+    doubt = (_REGULAR_MARGIN if is_regular else _HALF_BELIEVED) * noise_power / (offset_power + _TRACKER_ERROR_OCT**2)
     correction = offset / (1 + np.square(np.square(doubt)))
     return fundamental.contour_oct + correction - correction.mean()

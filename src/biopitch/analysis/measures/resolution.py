@@ -21,6 +21,7 @@ _STEPS_PER_STROKE = 16  # at the coarsest
 _STEPS_PER_CYCLE = 5  # of the fastest modulation, which then keeps 97% of its depth
 
 _NEGLIGIBLE_OCT = 18 / 1200  # RMS of the smallest wave that has inflections
+_TRACKER_SHARE = 0.4  # of the noise's power: a contour wanders in noise, and the narrow bands wander with it
 _NOISE_MARGIN = 1.5  # because the noise is itself estimated
 # Each time that noise or an echo cancels the call, its frequency spikes. That adds a flat floor to the spectrum,
 # which the amplitude's lacks. This multiple of the noise's mean density covers it in field recordings.
@@ -59,7 +60,7 @@ def find_pace(fundamentals: list[Fundamental]) -> Pace:
     typical_stroke_s = float(durations_s @ durations_s / durations_s.sum())
     spectrum, counted_s = _call_spectrum(fundamentals)
     regular_hz = _regular_modulation_hz(spectrum, typical_stroke_s, counted_s)
-    fastest_hz = max(regular_hz, _fastest_deep_modulation_hz(spectrum.deep))
+    fastest_hz = max(regular_hz, _fastest_deep_modulation_hz(spectrum))
     steps_per_s = max(_STEPS_PER_STROKE / typical_stroke_s, _STEPS_PER_CYCLE * fastest_hz)
     return Pace(1 / steps_per_s, is_regular=regular_hz > 0)
 
@@ -110,13 +111,15 @@ def _power_by_rate(values: Floats, weight: Floats) -> Floats:
     return fft.dct(wiggles * np.sqrt(weight), norm="ortho")[..., 1:] ** 2 / n_values
 
 
-def _fastest_deep_modulation_hz(deep: Floats) -> float:
+def _fastest_deep_modulation_hz(spectrum: _Spectrum) -> float:
     """The rate above which too little real modulation is left to make an inflection; 0 if there is none."""
+    deep = spectrum.deep
     # A cell counts only as far as the octave around it also exceeds the noise.
     surplus = np.maximum(deep, 0)
     confirmed = np.maximum(np.convolve(deep, _OCTAVE, "same"), 0) / (np.convolve(surplus, _OCTAVE, "same") + 1e-30)
     faster_oct = np.sqrt(np.cumsum((surplus * confirmed)[::-1]))
-    return float(np.interp(_NEGLIGIBLE_OCT, faster_oct, _RATES_HZ[::-1], right=0))
+    negligible_oct = math.sqrt(_NEGLIGIBLE_OCT**2 + _TRACKER_SHARE * spectrum.noise[0].sum())
+    return float(np.interp(negligible_oct, faster_oct, _RATES_HZ[::-1], right=0))
 
 
 def _regular_modulation_hz(spectrum: _Spectrum, stroke_s: float, counted_s: float) -> float:
