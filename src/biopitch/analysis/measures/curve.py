@@ -16,6 +16,8 @@ from biopitch.dsp.smoothing import running_mean, smoothing_spline
 
 _POINTS_PER_STEP = 12  # more than this many points to one step of the resolution add nothing
 _FEWEST_POINTS = 32
+_SPECK_STEPS = 2  # a stroke shorter than this many steps of the resolution is a speck,
+_SPECK_SHARE = 0.25  # if it is also shorter than this share of the longest
 
 
 class Piece(NamedTuple):
@@ -36,6 +38,13 @@ class Curve:
     pieces: list[Piece]  # in order of time; at least one
     resolution_s: float
     median_hz: float  # of the contour's own frames
+
+    @cached_property
+    def solid_pieces(self) -> list[Piece]:
+        """All but the specks, which are too brief to give a slope or an extreme; at least one."""
+        longest_s = max(piece.stroke.duration_s for piece in self.pieces)
+        speck_s = min(_SPECK_SHARE * longest_s, _SPECK_STEPS * self.resolution_s)
+        return [piece for piece in self.pieces if piece.stroke.duration_s >= speck_s]
 
     @cached_property
     def time_s(self) -> Floats:

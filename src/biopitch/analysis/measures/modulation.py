@@ -28,7 +28,7 @@ class Modulation:
 
 
 def measure(curve: Curve) -> Modulation:
-    pieces = [piece for piece in curve.pieces if len(piece.time_s) > 1]
+    pieces = [piece for piece in curve.solid_pieces if len(piece.time_s) > 1]
     if not pieces:
         return Modulation(n_inflections=0, resolution_s=curve.resolution_s)
     point_s = np.concatenate([piece.point_s for piece in pieces])
@@ -38,7 +38,7 @@ def measure(curve: Curve) -> Modulation:
     median_hz, upper_hz, fastest_hz = percentiles(np.abs(hz_per_s), point_s, _PERCENTILES)
     median_oct, upper_oct, fastest_oct = percentiles(np.abs(oct_per_s), point_s, _PERCENTILES)
     return Modulation(
-        n_inflections=sum(len(find_turns(piece.octaves, _INFLECTION_OCT)) for piece in pieces),
+        n_inflections=sum(len(find_turns(piece.octaves, _INFLECTION_OCT)) for piece in curve.pieces),
         slope_hz_per_s=float(hz_per_s @ point_s / point_s.sum()),
         fm_med_hz_per_s=median_hz,
         fm_75pc_hz_per_s=upper_hz,

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 from biopitch.analysis.measures.curve import Curve
 
-_SPECK_SHARE = 0.1  # a stroke this much shorter than the longest sets no extreme, unless the resolution shows it
-_SPECK_STEPS = 2
-
 
 @dataclass(frozen=True)
 class Pitch:
@@ -21,9 +18,7 @@ class Pitch:
 
 
 def measure(curve: Curve) -> Pitch:
-    longest_s = max(piece.stroke.duration_s for piece in curve.pieces)
-    speck_s = min(_SPECK_SHARE * longest_s, _SPECK_STEPS * curve.resolution_s)
-    solid = [piece.octaves for piece in curve.pieces if piece.stroke.duration_s >= speck_s]
+    solid = [piece.octaves for piece in curve.solid_pieces]
     low_hz, high_hz = curve.usual_range_hz
     return Pitch(
         f0_median_hz=curve.median_hz,

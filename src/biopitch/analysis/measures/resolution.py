@@ -4,12 +4,14 @@ Modulation is real if it is deep, or if it is regular. Both are read from the sp
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 from scipy.ndimage import correlate1d
 
+from biopitch.analysis.measures.contour import LEAP_OCTAVES, Stroke
 from biopitch.analysis.measures.fundamental import BANDS, Fundamental
 from biopitch.core.arrays import Floats
 
@@ -17,7 +19,8 @@ _CELLS_PER_OCTAVE = 8
 _RATES_HZ = 2 ** np.arange(-8, 17, 1 / _CELLS_PER_OCTAVE)  # the centres of the spectrum's cells
 _FAINT = 0.1  # of the call's highest power: a moment this weak counts half, so that echoes hide no buzz
 
-_STEPS_PER_STROKE = 16  # at the coarsest
+_DROPOUT = 0.25  # of the longest stroke
+_STEPS_PER_NOTE = 16  # at the coarsest
 _STEPS_PER_CYCLE = 5  # of the fastest modulation, which then keeps 97% of its depth
 
 _NEGLIGIBLE_OCT = 18 / 1200  # RMS of the smallest wave that has inflections
@@ -35,7 +38,7 @@ _DEEP_LINE_OCT = 28 / 1200  # RMS; a shallower line must stand out more, in prop
 _LINE_OVER_NOISE = 2.0  # in power. Beats with a neighbour give 1
 _LINE_OVER_FLANKS = 7.0  # in power. Real buzzes give over 10, even in a forest
 _LINE_CHANCE = 40.0  # over the number of cycles, is added to that: a spectrum of few cycles has peaks by chance
-_FEWEST_CYCLES = 3  # in a stroke
+_FEWEST_CYCLES = 3  # in a note
 
 
 class Pace(NamedTuple):
@@ -57,12 +60,24 @@ def find_pace(fundamentals: list[Fundamental]) -> Pace:
     durations_s = np.array([fundamental.stroke.duration_s for fundamental in fundamentals])
     if not durations_s.sum() > 0:
         return Pace(math.nan, is_regular=False)
-    typical_stroke_s = float(durations_s @ durations_s / durations_s.sum())
+    note_s = _typical_note_s([fundamental.stroke for fundamental in fundamentals])
     spectrum, counted_s = _call_spectrum(fundamentals)
-    regular_hz = _regular_modulation_hz(spectrum, typical_stroke_s, counted_s)
+    regular_hz = _regular_modulation_hz(spectrum, note_s, counted_s)
     fastest_hz = max(regular_hz, _fastest_deep_modulation_hz(spectrum))
-    steps_per_s = max(_STEPS_PER_STROKE / typical_stroke_s, _STEPS_PER_CYCLE * fastest_hz)
+    steps_per_s = max(_STEPS_PER_NOTE / note_s, _STEPS_PER_CYCLE * fastest_hz)
     return Pace(1 / steps_per_s, is_regular=regular_hz > 0)
+
+
+def _typical_note_s(strokes: list[Stroke]) -> float:
+    """The length of the note that a voiced moment lies in, on average. A brief dropout does not end a note."""
+    dropout_s = _DROPOUT * max(stroke.duration_s for stroke in strokes)
+    notes_s = [strokes[0].duration_s]
+    for before, stroke in pairwise(strokes):
+        if stroke.begin_s - before.end_s < dropout_s and abs(stroke.octaves[0] - before.octaves[-1]) < LEAP_OCTAVES / 2:
+            notes_s[-1] += stroke.duration_s
+        else:
+            notes_s.append(stroke.duration_s)
+    return sum(note_s**2 for note_s in notes_s) / sum(notes_s)
 
 
 def _call_spectrum(fundamentals: list[Fundamental]) -> tuple[_Spectrum, float]:
@@ -122,7 +137,7 @@ def _fastest_deep_modulation_hz(spectrum: _Spectrum) -> float:
     return float(np.interp(negligible_oct, faster_oct, _RATES_HZ[::-1], right=0))
 
 
-def _regular_modulation_hz(spectrum: _Spectrum, stroke_s: float, counted_s: float) -> float:
+def _regular_modulation_hz(spectrum: _Spectrum, note_s: float, counted_s: float) -> float:
     """The rate of the steepest line in the spectrum of any band, however shallow; 0 if there is none."""
     line = correlate1d(spectrum.pitch, _LINE)
     shallowness = np.maximum(1, _DEEP_LINE_OCT**2 / (line + 1e-30))
@@ -131,7 +146,7 @@ def _regular_modulation_hz(spectrum: _Spectrum, stroke_s: float, counted_s: floa
         (line > _SHALLOWEST_LINE_OCT**2)
         & (line > _LINE_OVER_NOISE * correlate1d(spectrum.noise, _LINE))
         & (line > least_ratio * correlate1d(spectrum.pitch, _FLANKS))
-        & (stroke_s * _RATES_HZ > _FEWEST_CYCLES)
+        & (note_s * _RATES_HZ > _FEWEST_CYCLES)
     )
     if not is_line.any():
         return 0.0
