@@ -6,7 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from biopitch.analysis.finding.candidates import HARMONIC_GAP, Candidate
 from biopitch.analysis.finding.settings import Settings
@@ -39,7 +42,7 @@ def one_per_sound(candidates: Iterable[Candidate], settings: Settings) -> list[C
 
 def _loudest_first(candidates: Iterable[Candidate]) -> Iterator[Candidate]:
     """Most candidates will be dropped, so they wait as bare numbers, in a fifth of the memory."""
-    table = np.fromiter(candidates, dtype=np.dtype((float, len(Candidate._fields))))
+    table: NDArray[Any] = np.fromiter(candidates, dtype=np.dtype((float, len(Candidate._fields))))
     for row in np.argsort(-table[:, Candidate._fields.index("level_db")], kind="stable"):
         yield Candidate._make(table[row].tolist())
 
