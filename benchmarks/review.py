@@ -2,7 +2,7 @@
 
 python benchmarks/review.py
 
-Each wait is given in wall time, and as the CPU time of the server and the browser together, which a busy machine
+Each wait is given in wall time, and as the CPU time of the server and of the browser, which a busy machine
 does not stretch. The batch is timed untouched, and again with nine calls in ten already accepted.
 """
 
@@ -16,6 +16,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import timing  # noqa: F401  (one thread)
 
@@ -86,31 +87,41 @@ def accept_most(out: Path) -> None:
     desk.save("accept", [desk.batch.accept(call, desk.placed[call.file]) for call in calls])
 
 
-def cpu_seconds() -> dict[int, float]:
-    """Of the server and the browser, by process. The rewriting of tables, which has a low priority, is left out."""
+class Wait(NamedTuple):
+    wall_s: float
+    server_cpu_s: float
+    browser_cpu_s: float
+
+
+def cpu_seconds() -> dict[tuple[bool, int], float]:
+    """By whether a process is the server, and its id. Playwright and the rewriting of tables are left out."""
     used = {}
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            if process.name() != "node" and "--apply" not in process.cmdline():
-                used[process.pid] = sum(process.cpu_times()[:2])
+            command = " ".join(process.cmdline())
+            if "run-driver" not in command and "--apply" not in command:
+                used["--no-browser" in command, process.pid] = sum(process.cpu_times()[:2])
     return used
 
 
-def timed(work: Callable[[], object]) -> tuple[float, float]:
+def timed(work: Callable[[], object]) -> Wait:
     before, began = cpu_seconds(), time.perf_counter()
     work()
     wall_s = time.perf_counter() - began
-    return wall_s, sum(seconds - before.get(pid, 0) for pid, seconds in cpu_seconds().items())
+    spent_s = {True: 0.0, False: 0.0}
+    for (is_server, pid), seconds in cpu_seconds().items():
+        spent_s[is_server] += seconds - before.get((is_server, pid), 0)
+    return Wait(wall_s, spent_s[True], spent_s[False])
 
 
-def until_shown(page: Page, action: Callable[[], object]) -> tuple[float, float]:
+def until_shown(page: Page, action: Callable[[], object]) -> Wait:
     """Time an action until another call is drawn, or the same one after its edit was saved."""
     page.wait_for_timeout(300)  # as a person looks at a call
     page.evaluate(WATCH_FOR_A_CALL)
     return timed(lambda: (action(), page.evaluate("window.drawn")))
 
 
-def time_editor(page: Page, out: Path) -> dict[str, list[tuple[float, float]]]:
+def time_editor(page: Page, out: Path) -> dict[str, list[Wait]]:
     servers = []
 
     def start() -> None:
@@ -135,19 +146,20 @@ def time_editor(page: Page, out: Path) -> dict[str, list[tuple[float, float]]]:
     return waits
 
 
-def report(title: str, waits: dict[str, list[tuple[float, float]]]) -> None:
+def report(title: str, waits: dict[str, list[Wait]]) -> None:
     print(title)
     for name, times in waits.items():
-        wall_s, cpu_s = map(statistics.median, zip(*times, strict=True))
-        print(f"  {name:13} {wall_s:6.3f} s, {wall_s / TARGETS_S[name]:.2f} of its target; {cpu_s:6.3f} CPU s")
+        wait = Wait(*map(statistics.median, zip(*times, strict=True)))
+        cpu = f"CPU s: server {wait.server_cpu_s:.3f}, browser {wait.browser_cpu_s:.3f}"
+        print(f"  {name:13} {wait.wall_s:6.3f} s, {wait.wall_s / TARGETS_S[name]:.2f} of its target; {cpu}")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch) / "out"
-        write_tracked_folder(folder)
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         tab.set_default_timeout(120_000)
+        write_tracked_folder(folder)  # meanwhile the browser finishes starting
         report("Untouched", time_editor(tab, folder))
         accept_most(folder)
         report("With 9,000 calls accepted", time_editor(tab, folder))
