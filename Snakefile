@@ -7,7 +7,9 @@ from biopitch.io.pipeline import shield_interpreter_path
 min_version("9.27")
 shield_interpreter_path()
 
-if not workflow.overwrite_configfiles and not {"f0", "finding", "fm", "batch"} & set(config):
+SECTIONS = {"f0", "finding", "fm", "batch"}
+
+if not workflow.overwrite_configfiles and not SECTIONS & set(config):
 
     configfile: os.path.join(workflow.basedir, "config", "config.yaml")
 
