@@ -32,6 +32,7 @@ SWITCHED_OFF = {
     "guess_context": 0,
     "onset": 0,
     "loud_doubt": 0,
+    "trust_plain_tones": False,
     "box_fit_exponent": 0,
     "distant_db": np.inf,
     "cut_note_gap": np.inf,

@@ -1,5 +1,6 @@
 """Lay one voice's notes on frames that cover all the time that was asked about."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,7 @@ class Frames:
     octave_doubt: Floats
     power: Floats
     snr: Floats
+    rate: float
 
     @cached_property
     def length(self) -> Floats:
@@ -43,10 +45,10 @@ class Frames:
         weights = self.length * self.voiced
         return float(weights @ values / weights.sum()) if self.voiced.any() else 0.0
 
-    def contour(self, rate: float) -> Contour:
+    def contour(self) -> Contour:
         # Outside the voice, a sure guess is another animal's.
         confidence = np.where(self.voiced, self.presence, _OTHERS_CONFIDENCE * self.presence)
-        return Contour(self.sample / rate, self.f0 * rate, confidence.astype("f4"), self.voiced)
+        return Contour(self.sample / self.rate, self.f0 * self.rate, confidence.astype("f4"), self.voiced)
 
 
 def _grid(notes: list[Note], guesses: list[Note], span: tuple[int, int]) -> Floats:
@@ -54,7 +56,8 @@ def _grid(notes: list[Note], guesses: list[Note], span: tuple[int, int]) -> Floa
     start, stop = span
     hop = min((note.hop for note in notes or guesses[:1]), default=min(_SPARSE_HOP, stop - start))
     if (stop - start) / hop <= _MOST_EVEN_FRAMES:
-        return np.arange(start, stop, hop, dtype=float)
+        on_the_readings_grid = np.arange(hop * math.ceil(start / hop), stop, hop, dtype=float)
+        return on_the_readings_grid if len(on_the_readings_grid) else np.array([float(start)])
     sparse = np.arange(start, stop, _SPARSE_HOP, dtype=float)
     keep = np.ones(len(sparse), bool)
     parts = []
@@ -65,7 +68,7 @@ def _grid(notes: list[Note], guesses: list[Note], span: tuple[int, int]) -> Floa
     return np.unique(np.concatenate([sparse[keep], *parts]).clip(start, stop - 1))
 
 
-def frames_of(notes: list[Note], guesses: list[Note], span: tuple[int, int], band: Band) -> Frames:
+def frames_of(notes: list[Note], guesses: list[Note], span: tuple[int, int], band: Band, rate: float) -> Frames:
     sample = _grid(notes, guesses, span)
     voiced = np.zeros(len(sample), bool)
     f0 = np.full(len(sample), np.nan)
@@ -90,4 +93,4 @@ def frames_of(notes: list[Note], guesses: list[Note], span: tuple[int, int], ban
         lay(guess, is_voiced=False)
     for note in reversed(notes):
         lay(note, is_voiced=True)
-    return Frames(sample, voiced, f0, presence, certainty, octave_doubt, power, snr)
+    return Frames(sample, voiced, f0, presence, certainty, octave_doubt, power, snr, rate)

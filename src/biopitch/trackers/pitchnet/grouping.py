@@ -74,17 +74,13 @@ def _overlap(note: Note, other: Note) -> slice:
     return slice(*np.searchsorted(note.sample, [other.sample[0], other.sample[-1] + 1]))
 
 
-def _meets(note: Note, other: Note) -> bool:
-    return bool(note.sample[0] <= other.sample[-1] and other.sample[0] <= note.sample[-1])
-
-
 def _one_at_a_time(notes: list[Note]) -> tuple[list[Note], list[Note]]:
     """A voice that takes each note in turn if it has room for it; and the notes left over."""
     voice: list[Note] = []
     left_over = []
     for note in notes:
         free, shared = np.ones(len(note.sample), bool), np.zeros(len(note.sample), bool)
-        for other in (other for other in voice if _meets(note, other)):
+        for other in (other for other in voice if note.meets(other)):
             frames = _overlap(note, other)
             free[frames] = False
             other_f0 = np.interp(note.sample[frames], other.sample, other.f0)

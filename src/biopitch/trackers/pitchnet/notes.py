@@ -15,7 +15,8 @@ _FURTHEST_LINK = 16  # bins; none further is cheap enough, so its cost is not wo
 _SHORTEST_NOTE = 3  # frames
 _OCTAVE_ERROR_BINS = np.rint(BINS_PER_OCTAVE * np.log2([1 / 3, 1 / 2, 2, 3])).astype(int)
 _FAINT_TO_LOUD_DB = (12, 24)  # over the background: up to the first, noise alone explains the network's doubt
-_PLAIN_TONE_FRAMES, _PLAIN_TONE_DB = 30, 1.5  # noise in one band would swing by more in that time
+_PLAIN_TONE_FRAMES = 16
+_PLAIN_TONE_DB = 1.5  # noise in one band would swing by more in those frames
 _GUESS_BINS = 3
 _AROUND = np.arange(-3, 4)
 
@@ -33,6 +34,9 @@ class Note(NamedTuple):
     snr: Floats  # of the clearest of them, as a ratio of powers
     contrast: Floats  # the same, but counting hum as sound
     hop: int
+
+    def meets(self, other: "Note") -> bool:
+        return bool(self.sample[0] <= other.sample[-1] and other.sample[0] <= self.sample[-1])
 
     def part(self, frames: slice) -> "Note":
         return Note._make([*(array[frames] for array in self[:-1]), self.hop])
@@ -119,19 +123,22 @@ def describe_path(reading: Salience, frames: Ints, position: Floats) -> Note:
     )
 
 
-def _is_plain_tone(note: Note) -> bool:
-    """Whether it holds one level well above the background, as neither echo, chaos nor hum does."""
-    if len(note.power) < _PLAIN_TONE_FRAMES:
-        return False
-    is_level = np.abs(10 * np.log10(note.power / np.median(note.power))) < _PLAIN_TONE_DB
-    return bool(np.mean(is_level & (note.snr > 10 ** (_FAINT_TO_LOUD_DB[1] / 10))) > 2 / 3)
+def _trusting_plain_tones(note: Note, settings: Settings) -> Note:
+    """The network suspects a tone of perfectly even level of being hum. Well above the steady background, it is not."""
+    if not settings.trust_plain_tones or len(note.power) < _PLAIN_TONE_FRAMES:
+        return note
+    decibels = 10 * np.log10(note.power / np.median(note.power))
+    is_level = (np.abs(decibels) < _PLAIN_TONE_DB) & (note.snr > 10 ** (_FAINT_TO_LOUD_DB[1] / 10))
+    has_fundamental = note.overtone_power < 0.9 * note.power
+    if np.mean(is_level & has_fundamental) < 0.6:
+        return note
+    sure = np.maximum(note.presence, 1 - note.octave_doubt)
+    return note._replace(presence=np.where(decibels > -2 * _PLAIN_TONE_DB, sure, note.presence))
 
 
 def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
     """The note from its first convincing frame to its last; None if it is nowhere sure enough."""
     loudness = np.interp(10 * np.log10(note.contrast), _FAINT_TO_LOUD_DB, (0, 1))
-    if _is_plain_tone(note):
-        loudness[note.power > np.median(note.power) / 2] = 0
     margin = note.presence - settings.loud_doubt * loudness
     convincing = np.flatnonzero(margin >= settings.voiced)
     if len(convincing) < _SHORTEST_NOTE or (note.presence - settings.loud_doubt / 2 * loudness).max() < settings.onset:
@@ -146,7 +153,7 @@ def find_notes(reading: Salience, settings: Settings) -> list[Note]:
             continue
         frames = np.arange(stroke[0].frame, stroke[-1].frame + 1)
         position = np.interp(frames, [peak.frame for peak in stroke], [peak.position for peak in stroke])
-        path = describe_path(reading, frames, position)
+        path = _trusting_plain_tones(describe_path(reading, frames, position), settings)
         for start, stop in runs(path.presence >= settings.voiced):
             if note := _without_doubtful_ends(path.part(slice(start, stop)), settings):
                 notes.append(note)

@@ -30,6 +30,7 @@ class Settings:
     onset: float = 0.55  # a note must reach this probability somewhere,
     voiced: float = 0.25  # and lasts while it stays above this one
     loud_doubt: float = 0.3  # added well above the noise, where doubt means echo, hum or chaos; half of it to onset
+    trust_plain_tones: bool = True  # an even tone that begins or ends is a voice, however much it sounds like hum
 
     # From notes to the call
     box_slack: float = 1.1  # hand-drawn limits clip a call's extremes

@@ -100,13 +100,14 @@ def _peaks_at(samples: Floats, size: int, span: tuple[int, int], band: Band) -> 
 class Survey:
     """Hands out the sources in a span, the most prominent first, until nothing unread stands out."""
 
-    def __init__(self, samples: Floats, span: tuple[int, int], band: Band, settings: Settings) -> None:
+    def __init__(self, samples: Floats, span: tuple[int, int], rate: float, band: Band, settings: Settings) -> None:
         self._span, self._settings = span, settings
         # A sound needs a few cycles to have a pitch.
         lowest = max(band.low, _OCTAVE_EDGES[0] / (span[1] - span[0]))
         parts: list[Peaks] = []
-        size = _SHORTEST_WINDOW
-        while size == _SHORTEST_WINDOW or _SHORT_CYCLES / size > lowest:
+        # The windows last equally long at every standard rate.
+        size = shortest = _SHORTEST_WINDOW // 2 ** (round(math.log2(rate / 48_000)) % 2)
+        while size == shortest or _SHORT_CYCLES / size > lowest:
             if _OCTAVE_EDGES[0] / size <= band.high:
                 parts += _peaks_at(samples, size, span, band)
             size *= 4
@@ -142,7 +143,9 @@ class Survey:
         weights = self._prominence[alike] ** 2 * window + 1e-300
         is_long = peaks.cycles[alike] >= _SHORT_CYCLES
         energy = peaks.power[alike] * window
-        coherence = energy[is_long].sum() / (energy[~is_long].sum() + 1e-300)
+        # A long window lifts a tone 6 dB further out of the noise, so it must clear a bar that is as much higher.
+        is_clear = peaks.contrast[alike] > 4 * 10 ** (self._settings.sounding_db / 10)
+        coherence = energy[is_long & is_clear].sum() / energy[~is_long].sum() if (~is_long).any() else 1.0
         centre = float(np.average(octaves[alike], weights=weights))
         during = (peaks.sample >= start) & (peaks.sample <= stop)
         self._unread &= ~(alike | (during & (np.abs(octaves - centre) < _VIEW_OCTAVES)))

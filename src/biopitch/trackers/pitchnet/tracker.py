@@ -6,16 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biopitch.core.arrays import peak_of
+from biopitch.core.arrays import Floats, peak_of
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
 from biopitch.core.voice import Voice
 from biopitch.dsp.blocks import split_blocks
+from biopitch.dsp.resample import resample
 from biopitch.trackers.pitchnet.framing import Frames, frames_of
 from biopitch.trackers.pitchnet.grouping import Edges, group_voices, ranked
-from biopitch.trackers.pitchnet.listening import Heard, Listener
+from biopitch.trackers.pitchnet.listening import Excerpt, Heard, Listener
 from biopitch.trackers.pitchnet.notes import Note
 from biopitch.trackers.pitchnet.reliability import reliability
 from biopitch.trackers.pitchnet.salience import Band
@@ -24,6 +25,8 @@ from biopitch.trackers.pitchnet.settings import SETTINGS, Settings
 LOWEST_HZ = 9.0
 VOICING_THRESHOLD = SETTINGS.voiced
 
+_STANDARD_RATE = 48_000
+_SILENCE = 1e-6  # of the peak nearby: all that resampling leaves in digital silence
 _BLOCK = 2**21  # samples in memory at once
 _CONTEXT_CYCLES = 700  # of the lowest F0, on each side of a block: enough to measure the background
 _LONGEST_CONTEXT = 2**19
@@ -41,10 +44,25 @@ def search_limits(hints: Hints, box: Box | None, rate: float, settings: Settings
     return replace(hints, fmin=low if low > 0 else None, fmax=high if high < rate / 2 else None)
 
 
-def _band(limits: Hints, rate: float) -> Band:
-    low, high = max(limits.fmin or 0, LOWEST_HZ), min(limits.fmax or math.inf, rate / 2)
+def _at_standard_rate(sound: Sound) -> Sound:
+    """The sound at 48 kHz times a power of two, so that a call meets the same scales whatever recorded it."""
+    rate = _STANDARD_RATE * 2.0 ** math.ceil(math.log2(sound.rate / _STANDARD_RATE) - 1e-9)
+    ratio = rate / sound.rate
+
+    def read(start: int, stop: int) -> Floats:
+        samples = sound.read(
+            min(round(start / ratio), sound.n_samples - 1), min(math.ceil(stop / ratio), sound.n_samples)
+        )
+        resampled = resample(samples - samples.mean(), sound.rate, rate)[: stop - start]
+        return np.pad(resampled, (0, stop - start - len(resampled)))
+
+    return Sound(read, math.floor(sound.n_samples * ratio), rate)
+
+
+def _band(limits: Hints, recorded_rate: float, rate: float) -> Band:
+    low, high = max(limits.fmin or 0, LOWEST_HZ), min(limits.fmax or math.inf, recorded_rate / 2)
     if low >= high:
-        raise InputError(f"no frequencies lie between {low:g} and {high:g} Hz at {rate:g} Hz")
+        raise InputError(f"no frequencies lie between {low:g} and {high:g} Hz at {recorded_rate:g} Hz")
     return Band(low / rate, high / rate)
 
 
@@ -57,16 +75,16 @@ def _shifted(note: Note, offset: int, peak: float) -> Note:
 def _listen_in_blocks(sound: Sound, span: tuple[int, int], search: Band, settings: Settings, one_call: bool) -> Heard:
     length = span[1] - span[0]
     context = min(max(length // 2, round(_CONTEXT_CYCLES / search.low)), 8 * length, _LONGEST_CONTEXT)
+    lowest_view = search.low / _BELOW_THE_BOX / settings.box_slack
     heard = Heard([], [])
     for block in split_blocks(*span, _BLOCK, margin=context, total=sound.n_samples):
         samples = sound.read(block.read_start, block.read_stop)
         inside = (block.start - block.read_start, block.stop - block.read_start)
-        if np.ptp(samples[slice(*inside)]) == 0:
-            continue
-        samples = samples - samples.mean()
         peak = peak_of(samples)
-        lowest_view = search.low / _BELOW_THE_BOX / settings.box_slack
-        found = Listener((samples / peak).astype("f4"), inside, search, lowest_view, settings).listen(one_call=one_call)
+        if np.ptp(samples[slice(*inside)]) <= _SILENCE * peak:
+            continue
+        excerpt = Excerpt((samples / peak).astype("f4"), inside, block.read_start, sound.rate)
+        found = Listener(excerpt, search, lowest_view, settings).listen(one_call=one_call)
         heard.notes.extend(_shifted(note, block.read_start, peak) for note in found.notes)
         heard.guesses.extend(_shifted(note, block.read_start, peak) for note in found.guesses)
     return heard
@@ -80,8 +98,12 @@ class Hearing(NamedTuple):
 
 
 def hear(sound: Sound, box: Box | None, hints: Hints, settings: Settings = SETTINGS) -> list[Hearing]:
-    span = sound.span(box) if box else (0, sound.n_samples)
-    search = _band(search_limits(hints, box, sound.rate, settings), sound.rate)
+    limits, recorded_rate = search_limits(hints, box, sound.rate, settings), sound.rate
+    sound = _at_standard_rate(sound)
+    search = _band(limits, recorded_rate, sound.rate)
+    start, stop = sound.span(box) if box else (0, sound.n_samples)
+    start = min(start, sound.n_samples - 1)
+    span = (start, max(stop, start + 1))
     heard = _listen_in_blocks(sound, span, search, settings, one_call=box is not None)
 
     has_band = box is not None and box.high_hz > 0
@@ -95,7 +117,7 @@ def hear(sound: Sound, box: Box | None, hints: Hints, settings: Settings = SETTI
     voices = group_voices(notes, edges, settings) or [[]]
     return [
         Hearing(
-            frames_of(voice, heard.guesses, span, search),
+            frames_of(voice, heard.guesses, span, search, sound.rate),
             [note for other in voices if other is not voice for note in other],
         )
         for voice in voices
@@ -118,7 +140,7 @@ def hear_voices(sound: Sound, box: Box | None, hints: Hints, settings: Settings 
     """
     return [
         Voice(
-            contour=frames.contour(sound.rate),
+            contour=frames.contour(),
             reliability=reliability(frames, rivals, settings.model),
             presence=frames.mean_voiced(frames.presence),
             octave_doubt=frames.mean_voiced(frames.octave_doubt),

@@ -20,7 +20,7 @@ from biopitch.trackers.pitchnet.tracker import hear
 from biopitch.training.pitchnet.draws import chance, log_uniform
 from biopitch.training.pitchnet.scenes import Label, Scene, random_scene
 
-_RATE = 48_000  # any would do
+_RATE = 48_000  # a rate that the tracker takes as it is
 _SCENE_HOPS = 256
 _HOP = 32
 _CALL_RANGE_DB = 25  # what fades further than this below its peak is no longer the call
