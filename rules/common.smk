@@ -14,7 +14,8 @@ from biopitch.study.figures.names import (
     gallery_files,
 )
 from biopitch.io.files import digest, find_files, stamp
-from biopitch.io.pipeline import library
+from biopitch.io.pipeline import installed_packages, library, versions
+from biopitch.trackers.registry import packages_of
 from biopitch.study.workflow.plan import Plan
 from biopitch.io.running import growing, hold_lock
 
@@ -74,6 +75,14 @@ def frame_shards(taxa):
         for run in PLAN.runs(taxon)
         for path in PLAN.per_shard(FRAMES, taxon, tracker=run.name)
     ]
+
+
+def tracking_software(wildcards):
+    """The versions that a tracker's frames depend on. A user's function could use any library."""
+    job = PLAN.tracking(wildcards.tracker, wildcards.taxon)
+    if job["function"]:
+        return versions(installed_packages())
+    return versions(packages_of(job["use"] or job["model"]))
 
 
 def hand_downloads():

@@ -1,15 +1,3 @@
-from biopitch.io.pipeline import installed_packages, versions
-from biopitch.trackers.registry import packages_of
-
-
-def tracking_software(wildcards):
-    """The versions that a tracker's frames depend on. A user's function could use any library."""
-    job = PLAN.tracking(wildcards.tracker, wildcards.taxon)
-    if job["function"]:
-        return versions(installed_packages())
-    return versions(packages_of(job["use"] or job["model"]))
-
-
 rule track_calls:
     """Run one tracker on one shard's calls."""
     input:
