@@ -22,16 +22,13 @@ from biopitch.trackers.pitchnet.settings import SETTINGS, Settings
 SWITCHED_OFF = {
     "loudness_exponent": 0,
     "tone_cycles": SETTINGS.sweep_cycles,
-    "steep": np.inf,
     "clear": 0,
-    "isolate_band": False,
     "ignore_aliases": False,
     "part_whistles": False,
-    "longest_bridge": 0,
-    "slope_mismatch_cost": 0,
     "guess_context": 0,
     "onset": 0,
     "loud_doubt": 0,
+    "echo_db": np.inf,
     "trust_plain_tones": False,
     "box_fit_exponent": 0,
     "distant_db": np.inf,
@@ -48,7 +45,7 @@ def synthetic_cases(rng: np.random.Generator) -> list[Labelled]:
         return Labelled(name, (padded + rng.normal(0, 0.003, len(padded))).astype("f4"), rate, time_s, f0_hz, boxed)
 
     bat, level, rising = np.linspace(47e3, 45e3, 1536), np.full(16_000, 3000.0), np.linspace(1900, 2100, 16_000)
-    growl, sweep, room_s = np.linspace(55, 65, 16_000), np.linspace(3000, 3600, 3200), np.arange(16_000) / 32_000
+    growl, sweep, room_s = np.linspace(55, 65, 16_000), np.linspace(3000, 3200, 3200), np.arange(16_000) / 32_000
     tail = rng.standard_normal(len(room_s)) * np.exp(-room_s / 0.12)
     return [
         case("clipped", bat, 192_000, np.clip(5 * voice(bat, 192_000), -1, 1)),

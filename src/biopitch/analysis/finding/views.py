@@ -5,7 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
-
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,6 @@
 """Link the peaks of a reading into notes, keeping two voices apart where they cross."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,17 @@ from biopitch.trackers.pitchnet.salience import HARMONIC_BINS, Band, Salience, f
 from biopitch.trackers.pitchnet.settings import Settings
 
 _FAINTEST_PEAK = 0.15  # probability in three bins
-_LARGEST_COST = 3.0  # of a link, in standard errors of where the next peak should lie
-_FURTHEST_LINK = 16  # bins; none further is cheap enough, so its cost is not worked out
+_LARGEST_MISS = 3.0  # standard errors
 _SHORTEST_NOTE = 3  # frames
+_BRIEF_FRAMES = 10  # noise throws up half-sure specks, so a note shorter than this must be surer
+_AUDIBLE = 4  # power over the background, which a note must reach somewhere
 _OCTAVE_ERROR_BINS = np.rint(BINS_PER_OCTAVE * np.log2([1 / 3, 1 / 2, 2, 3])).astype(int)
 _FAINT_TO_LOUD_DB = (12, 24)  # over the background: up to the first, noise alone explains the network's doubt
 _PLAIN_TONE_FRAMES = 16
 _PLAIN_TONE_DB = 1.5  # noise in one band would swing by more in those frames
+_INDEPENDENT_FRAMES = 2  # half the window in which levels are read
+_FLUTTER_DB = 2  # between such frames; an echo is noise, and changes by about 5
+_ECHO_OCTAVES = 0.3  # a weak tail that ranges further is still the animal's
 _GUESS_BINS = 3
 _AROUND = np.arange(-3, 4)
 
@@ -33,6 +38,7 @@ class Note(NamedTuple):
     overtone_power: Floats  # of those above the fundamental
     snr: Floats  # of the clearest of them, as a ratio of powers
     contrast: Floats  # the same, but counting hum as sound
+    freshness: Floats  # its power over what sounded at the same frequencies just before; far under 1 in an echo
     hop: int
 
     def meets(self, other: "Note") -> bool:
@@ -62,31 +68,26 @@ def _find_peaks(reading: Salience) -> list[_Peak]:
     return list(map(_Peak, *(column.tolist() for column in columns)))
 
 
-def _link_cost(last: _Peak, peak: _Peak, settings: Settings) -> float:
-    frames = peak.frame - last.frame
-    slope = (last.slope + peak.slope) / 2
-    miss = abs(peak.position - last.position - slope * frames)
-    standard_error = 0.7 + 0.1 * frames + 0.25 * frames * max(abs(last.slope), abs(peak.slope))
-    turn = settings.slope_mismatch_cost * abs(peak.slope - last.slope) / (1 + abs(slope))
-    return miss / standard_error + turn + 0.15 * (frames - 1)
+def _miss(last: _Peak, peak: _Peak) -> float:
+    """How far a peak lies from where the two slopes put it, in standard errors. So voices pass through a crossing."""
+    expected = last.position + (last.slope + peak.slope) / 2
+    standard_error = 0.8 + 0.25 * max(abs(last.slope), abs(peak.slope))
+    return abs(peak.position - expected) / standard_error
 
 
-def _link(peaks: list[_Peak], settings: Settings) -> list[list[_Peak]]:
+def _link(peaks: list[_Peak]) -> list[list[_Peak]]:
     """Frame by frame, each peak joins the stroke that best predicts it, or begins a new one."""
-    by_frame: dict[int, list[_Peak]] = {}
-    for peak in peaks:
-        by_frame.setdefault(peak.frame, []).append(peak)
     strokes: list[list[_Peak]] = []
     open_strokes: list[list[_Peak]] = []
-    for frame, unclaimed in by_frame.items():
-        open_strokes = [stroke for stroke in open_strokes if frame - stroke[-1].frame <= settings.longest_bridge + 1]
+    for frame, group in groupby(peaks, key=lambda peak: peak.frame):
+        unclaimed = list(group)
+        open_strokes = [stroke for stroke in open_strokes if stroke[-1].frame == frame - 1]
         # Strong peaks pair up first, so that a stray one beside a voice cannot lead it away.
         links = sorted(
-            (cost - 2 * (peak.probability + stroke[-1].probability), number, peak)
+            (miss - 2 * (peak.probability + stroke[-1].probability), number, peak)
             for number, stroke in enumerate(open_strokes)
             for peak in unclaimed
-            if abs(peak.position - stroke[-1].position) < _FURTHEST_LINK
-            and (cost := _link_cost(stroke[-1], peak, settings)) < _LARGEST_COST
+            if (miss := _miss(stroke[-1], peak)) < _LARGEST_MISS
         )
         for _, number, peak in links:
             if open_strokes[number][-1].frame < frame and peak in unclaimed:
@@ -107,6 +108,7 @@ def describe_path(reading: Salience, frames: Ints, position: Floats) -> Note:
     nearness = np.clip(1.9 - np.abs(bins + _AROUND - position[:, None]), 0, 1)
     octave_errors = (_OCTAVE_ERROR_BINS[:, None] + _AROUND[2:-2]).ravel()
     harmonics = gather(reading.power, frames, bins + HARMONIC_BINS)
+    power = harmonics.sum(1) + 1e-30
     harmonic_bins = np.clip(bins + HARMONIC_BINS, 0, len(reading.noise) - 1)
     snr = harmonics / reading.noise[harmonic_bins]
     return Note(
@@ -115,10 +117,11 @@ def describe_path(reading: Salience, frames: Ints, position: Floats) -> Note:
         presence=np.minimum(presence, 1),
         certainty=(around * nearness).sum(1) / (presence + 1e-20),
         octave_doubt=np.minimum(gather(reading.probability, frames, bins + octave_errors).sum(1), 1),
-        power=harmonics.sum(1) + 1e-30,
+        power=power,
         overtone_power=harmonics[:, 1:].sum(1),
         snr=snr.max(1),
         contrast=((1 + snr) * reading.hum[harmonic_bins]).max(1),
+        freshness=power / (gather(reading.recent_peak, frames, bins + HARMONIC_BINS).sum(1) + 1e-30),
         hop=reading.hop,
     )
 
@@ -136,26 +139,42 @@ def _trusting_plain_tones(note: Note, settings: Settings) -> Note:
     return note._replace(presence=np.where(decibels > -2 * _PLAIN_TONE_DB, sure, note.presence))
 
 
+def _without_echo(note: Note, settings: Settings) -> Note:
+    """Cut off a tail that is a weak and fluttering copy of what sounded before. A note that dies away does so smoothly.
+
+    The network misses the echo of a level note, which keeps its pitch.
+    """
+    is_fresh = note.freshness > 10 ** (-settings.echo_db / 10)
+    end = int(np.flatnonzero(is_fresh)[-1]) + 1 if is_fresh.any() else 0
+    changes_db = np.diff(10 * np.log10(note.power[end::_INDEPENDENT_FRAMES]))
+    is_smooth = len(changes_db) < 2 or np.std(changes_db) < _FLUTTER_DB
+    is_level = end == len(is_fresh) or np.ptp(np.log2(note.f0[end:])) < _ECHO_OCTAVES
+    is_scrap = end == 0 and len(changes_db) < 2
+    return note.part(slice(0, end)) if is_level and (is_scrap or not is_smooth) else note
+
+
 def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
     """The note from its first convincing frame to its last; None if it is nowhere sure enough."""
     loudness = np.interp(10 * np.log10(note.contrast), _FAINT_TO_LOUD_DB, (0, 1))
     margin = note.presence - settings.loud_doubt * loudness
     convincing = np.flatnonzero(margin >= settings.voiced)
-    if len(convincing) < _SHORTEST_NOTE or (note.presence - settings.loud_doubt / 2 * loudness).max() < settings.onset:
+    if len(convincing) < _SHORTEST_NOTE or note.snr.max() < _AUDIBLE:
+        return None
+    onset = settings.onset if len(convincing) >= _BRIEF_FRAMES else (1 + settings.onset) / 2
+    if (note.presence - settings.loud_doubt / 2 * loudness).max() < onset:
         return None
     return note.part(slice(convincing[0], convincing[-1] + 1))
 
 
 def find_notes(reading: Salience, settings: Settings) -> list[Note]:
     notes = []
-    for stroke in _link(_find_peaks(reading), settings):
+    for stroke in _link(_find_peaks(reading)):
         if len(stroke) < _SHORTEST_NOTE or max(peak.probability for peak in stroke) < _FAINTEST_PEAK:
             continue
-        frames = np.arange(stroke[0].frame, stroke[-1].frame + 1)
-        position = np.interp(frames, [peak.frame for peak in stroke], [peak.position for peak in stroke])
+        frames, position = np.array([peak.frame for peak in stroke]), np.array([peak.position for peak in stroke])
         path = _trusting_plain_tones(describe_path(reading, frames, position), settings)
         for start, stop in runs(path.presence >= settings.voiced):
-            if note := _without_doubtful_ends(path.part(slice(start, stop)), settings):
+            if note := _without_doubtful_ends(_without_echo(path.part(slice(start, stop)), settings), settings):
                 notes.append(note)
     return notes
 

@@ -18,6 +18,7 @@ HARMONIC_BINS = np.rint(BINS_PER_OCTAVE * np.log2(np.arange(1, 9))).astype(int) 
 CONTEXT_HOPS = 96  # the least audio on each side from which the background is measured
 OVERHANG = 4  # frames that are read beyond each end of a span, to tell which notes run on
 _EDGE_FRAMES = 8  # frames that the network sees beyond those it answers for
+_SLOWEST_ECHO = 0.012  # of power per hop, or 0.05 dB
 _FRAMES_PER_RUN = 320  # more would fall out of the processor's cache
 
 
@@ -84,6 +85,15 @@ class Salience:
         total[:, 1:] += self.probability[:, :-1]
         total[:, :-1] += self.probability[:, 1:]
         return total
+
+    @cached_property
+    def recent_peak(self) -> Floats:
+        """The most power that each bin or its neighbours have held, fading more slowly than an echo does."""
+        wide = self.power.copy()
+        wide[:, 1:] = np.maximum(wide[:, 1:], self.power[:, :-1])
+        wide[:, :-1] = np.maximum(wide[:, :-1], self.power[:, 1:])
+        fading = _SLOWEST_ECHO * np.arange(len(wide), dtype="f4")[:, None]
+        return np.exp(np.maximum.accumulate(np.log(wide + 1e-30) + fading) - fading)
 
     def peaks(self, faintest: float) -> tuple[Ints, Ints]:
         """The frame and bin of each local maximum that has more than this probability in three bins."""

@@ -17,19 +17,16 @@ class Settings:
     # The time scale
     sweep_cycles: float = 3.3  # per hop, of the most prominent partials, if they move within 64 cycles
     tone_cycles: float = 12.0  # and if they hold still
-    steep: float = 0.9  # bins per hop; a steeper contour is read again at half the hop
     clear: float = 0.6  # a reading that is less sure than this is checked at other hops
-    isolate_band: bool = True  # hide a louder neighbour from the network if it leaves a box's own call unclear
     ignore_aliases: bool = True  # take a high tone that clips the recorder for the F0, whatever lies below it
     part_whistles: bool = True  # two lone partials without a fundamental are two voices
 
     # From peaks to notes
-    longest_bridge: int = 6  # frames without a peak that a stroke survives, as at a crossing
-    slope_mismatch_cost: float = 0.5  # per bin per hop; it keeps two voices apart where they cross
     guess_context: int = 16  # frames on each side that sway the best guess where no note is heard
     onset: float = 0.55  # a note must reach this probability somewhere,
     voiced: float = 0.25  # and lasts while it stays above this one
-    loud_doubt: float = 0.3  # added well above the noise, where doubt means echo, hum or chaos; half of it to onset
+    loud_doubt: float = 0.25  # added well above the noise, where doubt means echo, hum or chaos; half of it to onset
+    echo_db: float = 10.0  # a fluttering tail this far below the sound before it, at the same pitch, is its echo
     trust_plain_tones: bool = True  # an even tone that begins or ends is a voice, however much it sounds like hum
 
     # From notes to the call
