@@ -14,15 +14,29 @@ rule train_pitchnet:
         runtime=growing(180),
         gpu=STUDY.gpus or None,
     params:
-        settings=STUDY.pitchnet.model_dump(exclude={"judged_calls"}),
+        settings=STUDY.pitchnet.training(),
     script:
         "../scripts/train_pitchnet.py"
+
+
+# Then teach it that a tone as even as hum is a voice, if it begins and ends.
+use rule train_pitchnet as polish_pitchnet with:
+    input:
+        start=rules.train_pitchnet.output.weights,
+        code=library("train_pitchnet"),
+    output:
+        weights="results/pitchnet/polished/weights.onnx",
+        losses="results/pitchnet/polished/losses.csv",
+    log:
+        "results/pitchnet/polish.log",
+    params:
+        settings=STUDY.pitchnet.polishing(),
 
 
 rule finish_pitchnet:
     """Make the model that ships: round the weights, and learn on synthetic calls how far to trust a contour."""
     input:
-        weights=rules.train_pitchnet.output.weights,
+        weights=rules.polish_pitchnet.output.weights,
         code=library("finish_pitchnet"),
     output:
         weights="results/pitchnet/model/weights.onnx",

@@ -15,6 +15,7 @@ _HOPS = (64, 16, 40, 24, 56, 32, 12, 48, 20, 32)  # each batch has one, in turn
 _BIN_COUNTS = (96, 120, 144)  # the tracker shows the network only the octaves that hold sound
 _SCENE_HOPS = (24, 48, 80, 96, 128, 160, 224)
 _SCENE_SHARES = (0.02, 0.04, 0.16, 0.26, 0.28, 0.16, 0.08)
+_EVEN_SHARE = 0.25  # of the scenes that polish a trained network
 _TARGET_SPREAD = 0.5  # bins, or 25 cents
 _INAUDIBLE_DB, _AUDIBLE_DB = -2, 7  # between these, a label counts for more and more
 _STEEPEST = 6  # bins per hop; anything more is a leap
@@ -61,17 +62,23 @@ def _targets(labels: list[Label], n_hops: int, frames: range, centres: Floats) -
     return np.minimum(voices, 1) * inside, slopes / (voices + 1e-6), 1 - 0.85 * doubt
 
 
-def training_batch(seed: int, step: int, n_clips: int) -> Batch:
-    """The same seed and step always give the same batch, so a run can resume."""
-    rng = np.random.default_rng([seed, step])
+def training_batch(seed: int, step: int, n_clips: int, *, polishing: bool = False) -> Batch:
+    """The same seed and step always give the same batch, so a run can resume.
+
+    ``polishing`` adds voices as even as hum, so that hum can only be known by its never stopping.
+    """
+    rng = np.random.default_rng([seed, step, 2] if polishing else [seed, step])
     hop = _HOPS[step % len(_HOPS)]
     centres = bin_frequencies(hop)
     n_bins = min(_BIN_COUNTS[step % len(_BIN_COUNTS)], len(centres) // BINS_PER_OCTAVE * BINS_PER_OCTAVE)
     clips = []
     for _ in range(n_clips):
         n_hops = int(rng.choice(_SCENE_HOPS, p=_SCENE_SHARES))
-        scene = random_scene(rng, n_hops, hop)
+        even = polishing and chance(rng, _EVEN_SHARE)
+        scene = random_scene(rng, n_hops, hop, even=even)
+        while polishing and scene.has_hum and (scene.has_silence or n_hops < N_FRAMES):  # it would not look steady
+            scene = random_scene(rng, n_hops, hop, even=even)
         frames, bins = _choose_view(rng, scene, centres, n_bins)
-        whitened = Whitened(scene.samples, hop, steady_is_voice=not scene.has_hum and chance(rng, 0.4))
+        whitened = Whitened(scene.samples, hop, steady_is_voice=not scene.has_hum and (even or chance(rng, 0.4)))
         clips.append((whitened.features(frames, bins).channels, *_targets(scene.labels, n_hops, frames, centres[bins])))
     return Batch(*(np.array(arrays, dtype="f4") for arrays in zip(*clips, strict=True)))

@@ -83,6 +83,15 @@ def random_melody(rng: Generator, time: Floats, base: float) -> Melody:
     return Melody(base * 2 ** np.clip(octaves, -_WIDEST_OCTAVES, _WIDEST_OCTAVES), amplitude)
 
 
+def even_note(rng: Generator, time: Floats, base: float, *, may_fill: bool) -> Melody:
+    """One note of even level that holds its pitch or glides slowly, as a horseshoe bat's or a test tone does."""
+    share = log_uniform(rng, 0.12, 3 if may_fill else 0.55)  # of the scene
+    middle, half = rng.uniform(0.25, 0.75) * time[-1], max(share * time[-1], _FEWEST_CYCLES / base) / 2
+    envelope = np.clip((half - np.abs(time - middle)) / log_uniform(rng, 0.3, 8), 0, 1)
+    octaves_per_hop = 0 if chance(rng, 0.4) else rng.normal(0, log_uniform(rng, 0.0001, 0.004))
+    return Melody(base * 2 ** (octaves_per_hop * (time - middle)), envelope)
+
+
 def level_whistle(rng: Generator, time: Floats, base: float) -> Melody:
     """One long note that hardly moves. Two of these in a simple ratio are still two voices."""
     begin, end = rng.uniform(-0.1, 0.3) * time[-1], rng.uniform(0.7, 1.1) * time[-1]

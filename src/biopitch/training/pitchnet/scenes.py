@@ -9,7 +9,7 @@ from scipy import fft
 from biopitch.core.arrays import Floats
 from biopitch.training.pitchnet import surroundings
 from biopitch.training.pitchnet.draws import amplitude_of, chance, log_uniform, wander
-from biopitch.training.pitchnet.melodies import level_whistle, random_melody
+from biopitch.training.pitchnet.melodies import even_note, level_whistle, random_melody
 from biopitch.training.pitchnet.voices import STEPS_PER_HOP, SyntheticVoice, render_voice
 
 _VOICE_COUNTS = (0.06, 0.52, 0.34, 0.08)  # shares of the scenes with 0, 1, 2 and 3 voices
@@ -29,6 +29,7 @@ class Scene:
     samples: Floats
     labels: list[Label]  # the first is the voice that the noise level was set by
     has_hum: bool
+    has_silence: bool
     top: float  # the recording holds nothing above this frequency
 
 
@@ -103,18 +104,39 @@ def _close_whistler(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoic
     return [_scaled(render_voice(rng, random_melody(rng, time, base), hop, base, rng.uniform(0, 0.33)), 0)]
 
 
+def _even_cast(rng: Generator, n_hops: int, hop: int, *, may_fill: bool) -> list[SyntheticVoice]:
+    """One or two voices as even as hum, which differ from it only in that they begin and end."""
+    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+    base = log_uniform(rng, 0.6, 0.42 * hop)
+    pitches = [(base, _richness(rng, base), 0.0)]
+    if chance(rng, 0.12):
+        pitches = [(base, 0, 0.0), (base * _SIMPLE_RATIOS[rng.integers(4)], 0, rng.uniform(-8, 8))]
+    elif chance(rng, 0.3):
+        other = float(np.clip(base * 2 ** rng.normal(0, 1), 0.5, 0.42 * hop))
+        pitches.append((other, _richness(rng, other), rng.uniform(-20, 20)))
+    return [
+        _scaled(render_voice(rng, even_note(rng, time, pitch, may_fill=may_fill), hop, pitch, timbre, even=True), level)
+        for pitch, timbre, level in pitches
+    ]
+
+
 def _snr_db(rng: Generator) -> float:
     kind = rng.random()
     return rng.uniform(4, 18) if kind < 0.27 else rng.uniform(14, 40) if kind < 0.78 else rng.uniform(30, 75)
 
 
-def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:
+def random_scene(rng: Generator, n_hops: int, hop: int, *, even: bool = False) -> Scene:
+    """With ``even``, the voices are those of ``_even_cast``."""
     size = n_hops * hop
     n_fft = fft.next_fast_len(2 * size, real=True)
     frequency = fft.rfftfreq(n_fft) * hop
     top = hop / 2 * (rng.uniform(0.92, 1.04) if chance(rng, 0.8) else log_uniform(rng, 0.4, 0.9))
     is_too_close = chance(rng, 0.045)
-    voices = _close_whistler(rng, n_hops, hop) if is_too_close else _cast(rng, n_hops, hop)
+    may_hum = not even or chance(rng, 0.4)
+    if even:
+        voices = _even_cast(rng, n_hops, hop, may_fill=not may_hum)
+    else:
+        voices = _close_whistler(rng, n_hops, hop) if is_too_close else _cast(rng, n_hops, hop)
 
     mix = np.zeros(size, "f4")
     for voice in voices:
@@ -122,17 +144,17 @@ def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:
         if chance(rng, 0.2):  # breath
             mix += surroundings.white_noise(rng, size) * voice.envelope * log_uniform(rng, 0.02, 0.5)
     spectrum = fft.rfft(mix, n_fft)
-    if chance(rng, 0.3 if is_too_close else 0.72):
+    if chance(rng, 0.3 if is_too_close else 0.45 if even else 0.72):
         spectrum *= fft.rfft(surroundings.room_response(rng, size, hop), n_fft)
 
     colour = surroundings.noise_colour(rng)
-    snr_db = rng.uniform(35, 80) if is_too_close else _snr_db(rng)
+    snr_db = rng.uniform(35, 80) if is_too_close else rng.uniform(10, 75) if even else _snr_db(rng)
     # A sinusoid of amplitude a stands a * sqrt(hop * 4 / 3) above unit noise in a Hann window of 8 hops.
     clearest = [_clearest_partial(voice, colour, top) * np.sqrt(hop * 4 / 3) for voice in voices]
     sounding = clearest[0][clearest[0] > 0] if voices else np.empty(0)
     noise_level = float(np.sqrt(np.mean(sounding**2))) * amplitude_of(-snr_db) if len(sounding) else 0.05
     noise = _interference(rng, size, hop)
-    n_hums = rng.poisson(0.45)
+    n_hums = rng.poisson(1 if even else 0.45) * may_hum
     for _ in range(n_hums):
         noise = noise + surroundings.hum(rng, size, hop, min(snr_db + 12, 50))
     noise_spectrum = surroundings.gain_at(frequency, colour) * fft.rfft(noise.astype("f4"), n_fft)
@@ -163,4 +185,4 @@ def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:
         )
         for voice, amplitude in zip(voices, clearest, strict=True)
     ]
-    return Scene(samples, labels, n_hums > 0, top)
+    return Scene(samples, labels, n_hums > 0, not recorded.all(), top)

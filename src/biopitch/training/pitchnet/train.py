@@ -33,6 +33,7 @@ class Schedule:
     clips: int
     learning_rate: float
     seed: int
+    polishing: bool = False
 
     def rate_at(self, step: int) -> float:
         cooling = 0.01 + (1 - step / self.steps) / _COOLING_SHARE
@@ -82,11 +83,18 @@ class _Run:
         self.adam = torch.optim.Adam([p for p, inner in is_inner.items() if not inner], betas=(0.9, 0.98))
         self.losses: list[float] = []
 
+    def start_from(self, weights: Path) -> None:
+        """Take the weights of an exported network."""
+        saved = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(weights).graph.initializer}
+        for network in (self.network, self.average):
+            network.load_state_dict({name: torch.tensor(saved[name]) for name in network.state_dict()})
+
     def step(self) -> None:
         number = len(self.losses)
         rate = self.schedule.rate_at(number)
+        batch = training_batch(self.schedule.seed, number, self.schedule.clips, polishing=self.schedule.polishing)
         self.network.zero_grad()
-        loss = voices_loss(self.network, training_batch(self.schedule.seed, number, self.schedule.clips))
+        loss = voices_loss(self.network, batch)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0, error_if_nonfinite=True)
         self.adam.param_groups[0]["lr"] = rate / 6
         self.adam.step()
@@ -141,10 +149,17 @@ def export(network: PitchNet, path: Path) -> None:
         onnx.checker.check_model(partial)
 
 
-def train(weights: Path, checkpoint: Path, schedule: Schedule, device: str = "cpu") -> list[float]:
-    """Write the ONNX model to ``weights``, and return each step's loss. A killed run resumes from ``checkpoint``."""
+def train(
+    weights: Path, checkpoint: Path, schedule: Schedule, device: str = "cpu", start: Path | None = None
+) -> list[float]:
+    """Write the ONNX model to ``weights``, and return each step's loss. A killed run resumes from ``checkpoint``.
+
+    Training begins from the exported model ``start``, if there is one.
+    """
     torch.set_flush_denormal(True)
     run = _Run(schedule, device)
+    if start:
+        run.start_from(start)
     if checkpoint.exists():
         run.resume(checkpoint)
     while len(run.losses) < schedule.steps:

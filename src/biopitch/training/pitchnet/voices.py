@@ -86,12 +86,19 @@ def _chaos(rng: Generator, time: Floats) -> Floats:
     return np.clip(6 * wander(rng, time, log_uniform(rng, 15, 80)), 0, 1)
 
 
-def render_voice(rng: Generator, melody: Melody, hop: int, base: float, richness: float) -> SyntheticVoice:
-    """Sound a melody that is drawn ``STEPS_PER_HOP`` times per hop, with one step beyond the end."""
+def render_voice(
+    rng: Generator, melody: Melody, hop: int, base: float, richness: float, *, even: bool = False
+) -> SyntheticVoice:
+    """Sound a melody that is drawn ``STEPS_PER_HOP`` times per hop, with one step beyond the end.
+
+    An ``even`` voice keeps one timbre, and has no roughness of any kind.
+    """
     time = np.arange(len(melody.f0)) / STEPS_PER_HOP
     nyquist = hop / 2
     partials = _harmonics(rng, time, melody.f0, base, nyquist, richness)
-    if chance(rng, 0.22):
+    if even:
+        partials = partials._replace(gains=np.repeat(partials.gains[:, :1], len(time), axis=1))
+    elif chance(rng, 0.22):
         partials = _with_subharmonics(rng, time, partials)
     gains = partials.gains * np.clip((0.99 - partials.orders[:, None] * (melody.f0 / nyquist)) / 0.02, 0, 1)
     heard = gains.max(1) >= 2e-3 * gains.max()
@@ -108,8 +115,8 @@ def render_voice(rng: Generator, melody: Melody, hop: int, base: float, richness
         return (steps[..., :-1, None] + np.diff(steps)[..., None] * between_steps).reshape(*steps.shape[:-1], -1)
 
     cycles = np.cumsum(per_sample(melody.f0), dtype="f8") / hop
-    chaos = _chaos(rng, time)
-    jitter = log_uniform(rng, 0.003, 0.04) if chance(rng, 0.25) else 0.0  # as a share of a period
+    chaos = np.zeros_like(time) if even else _chaos(rng, time)
+    jitter = log_uniform(rng, 0.003, 0.04) if not even and chance(rng, 0.25) else 0.0  # as a share of a period
     if jitter or chaos.any():
         irregularity = per_sample(jitter + chaos * rng.uniform(0.25, 0.5))
         cycles = cycles + np.cumsum(irregularity * per_cycle(rng, cycles) * np.gradient(cycles))
@@ -117,7 +124,7 @@ def render_voice(rng: Generator, melody: Melody, hop: int, base: float, richness
     phase = (2 * np.pi * (cycles - 6 * np.floor(cycles / 6))).astype("f4")  # six cycles suit halves and thirds
     offsets = rng.uniform(0, 0.5 if chance(rng, 0.5) else 2 * np.pi, (len(orders), 1)).astype("f4")
     samples = np.einsum("ps,ps->s", per_sample(gains), np.sin(orders.astype("f4")[:, None] * phase + offsets))
-    if chance(rng, 0.3):  # shimmer: every few cycles have their own strength
+    if not even and chance(rng, 0.3):  # shimmer: every few cycles have their own strength
         shimmer = per_cycle(rng, np.maximum.accumulate(cycles) * log_uniform(rng, 0.1, 1))
         samples = samples * (1 + log_uniform(rng, 0.05, 0.7) * shimmer)
 
