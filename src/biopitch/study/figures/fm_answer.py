@@ -15,6 +15,7 @@ def sentence(dataset: str, species_auc: pd.DataFrame, gains: pd.DataFrame) -> st
     """For one dataset, from its rows of ``species_auc.csv`` and of ``fm_gain.csv`` for the score ``auc``."""
     by_species = species_auc.pivot_table("auc", "species", "feature_set")
     gain = group_interval(by_species["FM+Freq"] - by_species["Freq"], by_species.index.to_series())
+    added = wording.in_sentence(gain.mean, max(gain.low, -1), min(gain.high, 1))
     methods = gains["method"].tolist()
     scope = f"as a mean over {len(methods)} methods" if len(methods) > 1 else f"with {methods[0]}"
     before, after = (wording.score(by_species[name].mean()) for name in ("Freq", "FM+Freq"))
@@ -25,7 +26,7 @@ def sentence(dataset: str, species_auc: pd.DataFrame, gains: pd.DataFrame) -> st
     else:
         verdict = "The gain is beyond chance for every method." if helps else "No method shows a gain beyond chance."
     return (
-        f"In {dataset} ({len(by_species)} species), FM adds {wording.in_sentence(gain.mean, gain.low, gain.high)} to "
+        f"In {dataset} ({len(by_species)} species), FM adds {added} to "
         f"the AUC of frequency alone, from {before} to {after}, {scope}. {verdict}"
     )
 
