@@ -30,6 +30,8 @@ SWITCHED_OFF = {
     "loud_doubt": 0,
     "echo_db": np.inf,
     "trust_plain_tones": False,
+    "look_below_box": False,
+    "keep_box_fillers": False,
     "box_fit_exponent": 0,
     "distant_db": np.inf,
     "cut_note_gap": np.inf,

@@ -11,6 +11,7 @@ from biopitch.core.contour import Contour
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
 from biopitch.core.voice import Voice
+from biopitch.trackers.pitchnet.settings import SETTINGS
 from biopitch.trackers.pitchnet.tracker import LOWEST_HZ, search_limits
 
 _SURE_PRESENCE = 0.75  # clear calls score above 0.9
@@ -20,7 +21,6 @@ _OCTAVE_DOUBT = 0.1  # about one frame in ten
 _OCTAVE_TOLERANCE = 1 / 12  # a step within a semitone of an octave is a slip, not the animal's leap
 _EDGE_RATIO = 1.04  # a contour that is held back by a limit lies this close to it
 _HIGHEST_SHARE_OF_RATE = 0.48  # recorders' filters cut in just under the Nyquist frequency
-_BOX_SLACK = 1.1  # hand-drawn limits clip a call's extremes
 _LEAST_FILL = 1 / 3  # people leave margins, but seldom as long as the call on each side
 _CLEAR_RELIABILITY = 0.6
 
@@ -31,7 +31,7 @@ def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hin
     lowest_hz = limits.fmin or LOWEST_HZ
     highest_hz = min(limits.fmax or math.inf, _HIGHEST_SHARE_OF_RATE * sound.rate)
     is_weak = measures.snr_db < _FAINT_SNR_DB and measures.salience < _FAINT_SALIENCE
-    is_below = measures.f0_median_hz < box.low_hz / _BOX_SLACK
+    is_below = measures.f0_median_hz < box.low_hz / SETTINGS.box_slack
     on_floor = measures.f0_05pc_hz < _EDGE_RATIO * lowest_hz and not is_below
     on_ceiling = measures.f0_95pc_hz > highest_hz / _EDGE_RATIO
     is_clip = sound.span(box) == (0, sound.n_samples)
@@ -41,6 +41,7 @@ def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hin
         "octave in doubt": voice.octave_doubt > _OCTAVE_DOUBT or _jumps_an_octave(voice.contour),
         "at the range's edge": on_floor or on_ceiling,
         "F0 below the box": is_below,
+        "cut by the recording's end": _is_cut(voice.contour, sound) and not is_clip,
         "fills little of the box": measures.duration_s < _LEAST_FILL * box.duration_s and not is_clip,
     }
     named = [doubt for doubt, applies in doubts.items() if applies]
@@ -52,6 +53,13 @@ def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hin
 def box_doubts(box: Box, others: Sequence[Box]) -> list[str]:
     """What may be wrong with any box, voiced or not."""
     return ["overlapping another box"] if any(_overlap(box, other) for other in others) else []
+
+
+def _is_cut(contour: Contour, sound: Sound) -> bool:
+    """Whether the call sounds within two frames of either end of the recording."""
+    heard_s = contour.time_s[contour.voiced]
+    reach_s = 2 * np.ptp(contour.time_s) / max(1, len(contour.time_s) - 1)
+    return bool(heard_s[0] <= reach_s or heard_s[-1] >= sound.duration_s - reach_s)
 
 
 def _jumps_an_octave(contour: Contour) -> bool:

@@ -9,7 +9,7 @@ from biopitch.core.box import Box
 from biopitch.core.voice import Voice
 from biopitch.dsp.regrid import on_grid
 
-# A wrong split costs two false rows, so a second voice has to be plain.
+# A wrong split costs two false rows, so both voices have to be plain.
 _QUIETER_DB = 12  # anything further below the main voice is background
 _SURE_PRESENCE = 0.7
 _FEWEST_FRAMES = 12

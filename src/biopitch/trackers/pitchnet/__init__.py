@@ -1,6 +1,7 @@
-"""The network behind the ``biopitch`` tracker, and the synthetic calls that train it.
+"""The ``biopitch`` tracker. ``tracker.hear_voices`` is the way in.
 
-Nothing here knows a sample rate. Time counts in hops and frequency in cycles per
-hop, so one network serves elephants and bats: only the hop, a power of two in
-samples, changes.
+    survey -> scales, salience (the network) -> notes -> grouping -> framing -> reliability
+
+The network knows no sample rate. Time counts in hops and frequency in cycles per hop, so one network serves elephants
+and bats: only the hop changes.
 """

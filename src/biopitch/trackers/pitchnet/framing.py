@@ -8,7 +8,7 @@ import numpy as np
 
 from biopitch.core.arrays import Bools, Floats
 from biopitch.core.contour import Contour
-from biopitch.trackers.pitchnet.notes import Note
+from biopitch.trackers.pitchnet.notes import Note, level_of
 from biopitch.trackers.pitchnet.salience import Band
 
 _MOST_EVEN_FRAMES = 50_000  # a longer stretch has fine frames only where something sounds
@@ -38,8 +38,7 @@ class Frames:
 
     @cached_property
     def level(self) -> float:
-        """The power that the loudest fifth of the voiced frames reach."""
-        return float(np.sort(self.power[self.voiced])[int(0.8 * self.voiced.sum())])
+        return level_of(self.power[self.voiced])
 
     def mean_voiced(self, values: Floats) -> float:
         weights = self.length * self.voiced

@@ -25,10 +25,11 @@ _CLIPPED_REACH = 1.7  # a clipped call's F0 is sought within this factor of its 
 
 
 class Excerpt(NamedTuple):
-    samples: Floats  # with a peak of 1
+    samples: Floats  # divided by ``peak``
     span: tuple[int, int]  # the part to listen to; the rest is context
     offset: int  # of its first sample in the recording
     rate: float
+    peak: float  # of the samples as they were recorded
 
 
 class Heard(NamedTuple):
@@ -96,7 +97,9 @@ class Listener:
 
         reading = read_source(at_hop, source, band, view, settings)
         notes = find_notes(reading, settings)
-        if one_call and not notes:  # a doubtful note that fills its box is no fragment of a bark or an echo
+        if (
+            one_call and not notes and settings.keep_box_fillers
+        ):  # a doubtful note that fills its box is no fragment of a bark or an echo
             start, stop = self._excerpt.span
             doubtful = find_notes(reading, replace(settings, loud_doubt=0))
             notes = [note for note in doubtful if note.hop * len(note.sample) > _FILLS_THE_BOX * (stop - start)]

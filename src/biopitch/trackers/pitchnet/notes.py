@@ -48,6 +48,11 @@ class Note(NamedTuple):
         return Note._make([*(array[frames] for array in self[:-1]), self.hop])
 
 
+def level_of(power: Floats) -> float:
+    """The power that the loudest fifth of the frames reach."""
+    return float(np.sort(power)[int(0.8 * len(power))])
+
+
 class _Peak(NamedTuple):
     frame: int
     position: float  # fractional bin
@@ -181,9 +186,9 @@ def find_notes(reading: Salience, settings: Settings) -> list[Note]:
 
 def _running_sum(array: Floats, reach: int) -> Floats:
     """Along the first axis, over ``reach`` rows on each side."""
-    totals = np.cumsum(array, axis=0, dtype=float)
+    totals = np.vstack([np.zeros(array.shape[1]), np.cumsum(array, axis=0, dtype=float)])
     rows = np.arange(len(array))
-    return totals[np.minimum(rows + reach, len(array) - 1)] - totals[np.maximum(rows - reach - 1, 0)]
+    return totals[np.minimum(rows + reach + 1, len(array))] - totals[np.maximum(rows - reach, 0)]
 
 
 def best_guesses(reading: Salience, band: Band, settings: Settings) -> Note:

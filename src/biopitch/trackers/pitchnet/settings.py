@@ -1,4 +1,4 @@
-"""Every rule that the tracker applies around its network. ``benchmarks/tracker_rules.py`` switches each off in turn."""
+"""The rules that the tracker applies around its network. ``benchmarks/tracker_rules.py`` switches each off in turn."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,11 +31,13 @@ class Settings:
 
     # From notes to the call
     box_slack: float = 1.1  # hand-drawn limits clip a call's extremes
+    look_below_box: bool = True  # a box that holds only the harmonics of a voice below it is of that voice
+    keep_box_fillers: bool = True  # in a box with nothing surer, a doubtful note that fills it is the call
     box_fit_exponent: float = 2.0  # how much more a note counts for filling its box and staying inside it
     distant_db: float = 14.0  # a separate note this far below the loudest is an echo or a neighbour
     cut_note_gap: float = 0.15  # of the call's length: a note this far off, and cut by the edge, is the next call's
     cut_note_merit: float = 0.55  # for each end of a note that runs out of the box
-    stranger_octaves: float = 1.0  # and so is one this far outside the rest of the call's range
+    stranger_octaves: float = 1.0  # a separate note this far outside the call's range is another animal's
 
 
 SETTINGS = Settings()

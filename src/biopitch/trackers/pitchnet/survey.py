@@ -16,6 +16,7 @@ from biopitch.core.arrays import Floats, Ints
 from biopitch.trackers.pitchnet.salience import Band
 from biopitch.trackers.pitchnet.settings import Settings
 
+STANDARD_RATE = 48_000  # audio comes at this rate times a power of two
 _SHORTEST_WINDOW = 64  # samples; each further window is four times as long and looks two octaves lower
 # In FFT bins, or cycles per window. So each frequency is seen twice: in a short window, and in one four times as long.
 _OCTAVE_EDGES = (8, 16, 32, 64, 128)
@@ -106,7 +107,7 @@ class Survey:
         lowest = max(band.low, _OCTAVE_EDGES[0] / (span[1] - span[0]))
         parts: list[Peaks] = []
         # The windows last equally long at every standard rate.
-        size = shortest = _SHORTEST_WINDOW // 2 ** (round(math.log2(rate / 48_000)) % 2)
+        size = shortest = _SHORTEST_WINDOW // 2 ** (round(math.log2(rate / STANDARD_RATE)) % 2)
         while size == shortest or _SHORT_CYCLES / size > lowest:
             if _OCTAVE_EDGES[0] / size <= band.high:
                 parts += _peaks_at(samples, size, span, band)

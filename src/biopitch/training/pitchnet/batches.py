@@ -30,10 +30,9 @@ class Batch(NamedTuple):
     weights: Floats
 
 
-def _choose_view(rng: Generator, scene: Scene, centres: Floats, n_bins: int) -> tuple[range, slice]:
+def _choose_view(rng: Generator, scene: Scene, n_hops: int, centres: Floats, n_bins: int) -> tuple[range, slice]:
     """Frames and bins around a moment at which the first voice sounds."""
     first_voice = scene.labels[0].f0 if scene.labels else np.full(1, np.nan)
-    n_hops = len(scene.samples) // round(2 * centres[-1] * 2 ** (1 / BINS_PER_OCTAVE))
     voiced = np.flatnonzero(np.isfinite(first_voice))
     moment = int(rng.choice(voiced)) if len(voiced) else n_hops // 2
     first_frame = int(np.clip(moment - rng.integers(8, N_FRAMES - 8), -GRID, max(-GRID, n_hops - N_FRAMES + GRID)))
@@ -78,7 +77,7 @@ def training_batch(seed: int, step: int, n_clips: int, *, polishing: bool = Fals
         scene = random_scene(rng, n_hops, hop, even=even)
         while polishing and scene.has_hum and (scene.has_silence or n_hops < N_FRAMES):  # it would not look steady
             scene = random_scene(rng, n_hops, hop, even=even)
-        frames, bins = _choose_view(rng, scene, centres, n_bins)
+        frames, bins = _choose_view(rng, scene, n_hops, centres, n_bins)
         whitened = Whitened(scene.samples, hop, steady_is_voice=not scene.has_hum and (even or chance(rng, 0.4)))
         clips.append((whitened.features(frames, bins).channels, *_targets(scene.labels, n_hops, frames, centres[bins])))
     return Batch(*(np.array(arrays, dtype="f4") for arrays in zip(*clips, strict=True)))

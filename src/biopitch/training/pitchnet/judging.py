@@ -24,6 +24,7 @@ _RATE = 48_000  # a rate that the tracker takes as it is
 _SCENE_HOPS = 256
 _HOP = 32
 _CALL_RANGE_DB = 25  # what fades further than this below its peak is no longer the call
+_EVEN_SHARE = 0.1  # of the scenes
 _HIDDEN_UNITS = 12
 _PENALTY = 2e-4  # on squared weights; it keeps the model smooth where real calls differ from synthetic ones
 
@@ -64,12 +65,14 @@ def judged_calls(settings: Settings, n_calls: int, seed: int) -> tuple[Floats, F
     signs, shares = [], []
     for number in range(n_calls):
         rng = np.random.default_rng([seed, number, 1])  # no batch of the network's training has this seed
-        scene = random_scene(rng, _SCENE_HOPS, _HOP)
+        scene = random_scene(rng, _SCENE_HOPS, _HOP, even=chance(rng, _EVEN_SHARE))
         box = _draw_box(rng, scene)
         frames, rivals = hear(Sound.from_samples(scene.samples, _RATE), box, Hints(), settings)[0]
         if frames.voiced.any():
             signs.append(signs_of(frames, rivals))
-            shares.append(max((share_right(frames, label) for label in scene.labels), default=0.0))
+            # A band says which animal is meant. Without one, following any of them well is right.
+            meant = scene.labels[:1] if box.high_hz > 0 else scene.labels
+            shares.append(max((share_right(frames, label) for label in meant), default=0.0))
     return np.array(signs), np.array(shares)
 
 
