@@ -60,6 +60,14 @@ def test_where_the_finder_fails_every_call_is_missed(tmp_path):
     assert scoring.summarise(counts.assign(taxon="t")).loc[0, ["n_failed", "recall", "f1"]].tolist() == [1, 0, 0]
 
 
+def test_examples_that_cannot_be_used_fail_only_their_search(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.wav").write_text("not audio")
+    recordings = [boxed(str(tmp_path / f"{name}.wav"), name, 2) for name in "ab"]
+    counts, _ = scoring.search_recordings(recordings, scoring.Search(examples=1))
+    assert counts["error"].str.contains("examples drawn for it").tolist() == [False, False, True, True]
+
+
 def test_a_study_of_box_tables(tmp_path):
     (tmp_path / "owls").mkdir()
     calls = [(1, 0.3, 700), (2.5, 0.3, 750), (4, 0.3, 720)]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from biopitch.analysis.finding.finder import Likeness, describe_examples, find_calls
 from biopitch.core.box import Box
-from biopitch.core.errors import describe, is_machine_failure
+from biopitch.core.errors import InputError, describe, is_machine_failure
 from biopitch.core.sound import Sound
 from biopitch.io.audio import Recording
 from biopitch.io.groups import assign_folds
@@ -92,6 +92,14 @@ def _outcomes(labelled: Sequence[Box], found: Sequence[Box], min_overlap: float)
     return table.iloc[np.argsort(table["labelled_begin_s"].fillna(table["begin_s"]), kind="stable")]
 
 
+def _describe(examples: Sequence[tuple[BoxedRecording, Box]]) -> tuple[Likeness | None, str]:
+    """What to search like, if there are examples; or why these cannot serve."""
+    try:
+        return describe_examples((source.sound(box), box) for source, box in examples) if examples else None, ""
+    except InputError as error:
+        return None, f"the examples drawn for it cannot be used: {describe(error)}"
+
+
 def _find(recording: BoxedRecording, search: Search, like: Likeness | None) -> tuple[list[Box], str]:
     """The boxes found; or none, and the error."""
     try:
@@ -107,10 +115,10 @@ def search_recordings(recordings: Sequence[BoxedRecording], search: Search) -> t
     """Tables of ``RECORDING_COLUMNS`` and ``CALL_COLUMNS``. Where the finder fails, every call is missed."""
     counts, outcomes = [], [pd.DataFrame(columns=CALL_COLUMNS)]
     for searched, examples in (Half(recordings, []), *draw_examples(recordings, search)):
-        like = describe_examples((source.sound(box), box) for source, box in examples) if examples else None
+        like, unusable = _describe(examples)
         name = LIKE if examples else UNAIDED
         for recording in searched:
-            found, error = _find(recording, search, like)
+            found, error = ([], unusable) if unusable else _find(recording, search, like)
             calls = _outcomes(recording.boxes, found, search.min_overlap)
             outcomes.append(calls.assign(search=name, file=recording.file))
             counts.append(
