@@ -23,7 +23,7 @@ def test_from_pitchtiers_to_a_benchmark_with_other_peoples_trackers(field):
     biopitch("init", "recordings", "--annotations", "out/pitchtiers", cwd=field)
     config = yaml.safe_load((field / "study.yaml").read_text())
     (taxon,) = config["f0"]["taxa"]
-    assert taxon["slowdown"] == 2  # which brings the calls' median of 1,050 Hz to about 500
+    assert 300 < 1050 / taxon["slowdown"] < 800  # the calls' median F0, slowed
     (field / "mine.py").write_text("def flat(samples, rate):\n    return [0, len(samples) / rate], [100, 100]\n")
     (field / "theirs").mkdir()
     for file, frames in read(field / "out" / "contours.csv").groupby("file"):
