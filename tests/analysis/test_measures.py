@@ -359,5 +359,7 @@ def test_two_notes_of_one_great_tit_buzz_agree_at_any_sample_rate(data):
     notes = [[tracked_and_measured(path, box, rate) for rate in (22_050, 48_000)] for box in boxes]
     for slow, fast in notes:
         assert 190 < slow.trill_rate_hz < 230
-        assert_near(slow, 0.15, n_inflections=fast.n_inflections, fm_med_oct_per_s=fast.fm_med_oct_per_s)
+        assert_near(slow, 0.15, fm_med_oct_per_s=fast.fm_med_oct_per_s)
+        # Per second, because an echo cancels part of the second note, and how much of it is voiced varies.
+        assert slow.n_inflections / slow.voiced_s == pytest.approx(fast.n_inflections / fast.voiced_s, rel=0.15)
     assert_near(notes[0][0], 0.25, fm_med_oct_per_s=notes[1][0].fm_med_oct_per_s)
