@@ -24,7 +24,7 @@ _STEPS_PER_NOTE = 16  # at the coarsest
 _STEPS_PER_CYCLE = 5  # of the fastest modulation, which then keeps 97% of its depth
 
 _NEGLIGIBLE_OCT = 18 / 1200  # RMS of the smallest wave that has inflections
-_TRACKER_SHARE = 0.4  # of the noise's power: a contour wanders in noise, and the narrow bands wander with it
+_TRACKER_SHARE = 1.0  # of the noise's power: a contour wanders in noise, and the narrow bands wander with it
 _NOISE_MARGIN = 1.5  # because the noise is itself estimated
 # Each time that noise or an echo cancels the call, its frequency spikes. That adds a flat floor to the spectrum,
 # which the amplitude's lacks. This multiple of the noise's mean density covers it in field recordings.
