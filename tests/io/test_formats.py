@@ -105,6 +105,7 @@ def test_only_the_columns_read_decide_the_decimal_mark_and_other_cells_stay_as_t
         ("begin_s;end_s\n1.250;1.650\n", "--decimal point", {"decimal": "point"}, (1.25, 1.65)),
         ("begin_s;end_s\n0.5;0.7\n1,5;1,7\n", "line 3 a decimal comma", {"decimal": "point"}, (0.5, 0.7)),
         ("start,end\n300,700\n", "--time-unit ms", {"time_unit": "ms"}, (0.3, 0.7)),
+        ("onsets,offsets\n300,700\n", "--time-unit ms", {"time_unit": "ms"}, (0.3, 0.7)),
         ("start,onset,end\n1,1.5,2\n", "begin=onset", {"columns": {"begin": "onset"}}, (1.5, 2)),
         ("von,bis\n1,2\n", "--column begin=", {"columns": parse_columns(["begin=Von", "end=bis"])}, (1, 2)),
     ],
@@ -113,6 +114,17 @@ def test_what_can_be_read_two_ways_is_refused_until_an_option_settles_it(parse, 
     with pytest.raises(InputError, match=rf"^table\.txt.*{remedy}"):
         parse(content)
     assert limits(parse(content, **options))[0][:2] == expected
+
+
+@pytest.mark.parametrize("header", ["onset_s,offset_s", "Begin (s),End (s)", "startS,endS", "startsec,endsec"])
+def test_a_heading_that_names_seconds_outweighs_the_option(parse, header):
+    assert limits(parse(f"{header}\n300,700\n", time_unit="ms"))[0][:2] == (300, 700)
+
+
+@pytest.mark.parametrize(("heading", "hertz"), [("bark_hz", 900), ("PeakHz", 900), ("F1 (kHz)", 9e5), ("f1khz", 9e5)])
+def test_a_word_that_ends_in_k_is_no_kilo(parse, heading, hertz):
+    (call,) = parse(f"begin_s,end_s,{heading}\n1,2,900\n", columns={"high": heading}).calls
+    assert call.box.high_hz == hertz
 
 
 def test_mistyped_options_are_named():

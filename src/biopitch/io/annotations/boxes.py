@@ -123,14 +123,14 @@ class _BoxTable:
 
     def _seconds(self, column: int, unit: str) -> Floats:
         values = self.table.values(column, self.mark, self.problems, to_seconds)
-        return values / 1000 if (time_unit(self.table.keys[column]) or unit) == "ms" else values
+        return values / 1000 if (time_unit(self.table.header[column]) or unit) == "ms" else values
 
     def _times(self, files: list[str]) -> tuple[Floats, Floats]:
         """Begin and end, within each row's recording."""
-        columns, keys = self.columns, self.table.keys
+        columns, header = self.columns, self.table.header
         last = columns.duration if columns.end is None else columns.end
         assert last is not None
-        named_unit = time_unit(keys[columns.begin]) or (time_unit(keys[last]) if last == columns.end else None)
+        named_unit = time_unit(header[columns.begin]) or (time_unit(header[last]) if last == columns.end else None)
         unit = named_unit or self.options.time_unit or "s"
         begin_s, end_s = self._seconds(columns.begin, unit), self._seconds(last, unit)
         if columns.end is None:
@@ -174,7 +174,7 @@ class _BoxTable:
         if not present:
             self.reading.append("no frequency limits")
             return low, high
-        low_unit, high_unit = (None if column is None else frequency_unit(table.keys[column]) for column in pair)
+        low_unit, high_unit = (None if column is None else frequency_unit(table.header[column]) for column in pair)
         unit = low_unit or high_unit or self.options.frequency_unit
         unit = unit or self._unnamed_frequency_unit(np.fmax(low, high), duration_s, present[0])
         self.reading.append(f"limits from {' and '.join(map(self._heading, present))}, in {unit}")

@@ -12,7 +12,10 @@ from biopitch.io.numbers import is_number
 from biopitch.io.tables import Table, key_of
 
 _MILLISECONDS = ("ms", "msec", "milliseconds")
-_TIME_UNITS = ("s", "sec", "secs", "seconds", *_MILLISECONDS)
+_SECONDS = ("sec", "secs", "seconds")
+_TIME_UNITS = ("s", *_SECONDS, *_MILLISECONDS)
+_ENDS_IN_LONE_S = re.compile(r"([\W_][sS]|[a-z]S)[\W_]*$")
+_ENDS_IN_KHZ = re.compile(r"(khz|[\W_]k[\W_]hz)[\W_]*$", re.IGNORECASE)
 _FREQUENCY_UNITS = ("hz", "khz")
 HERTZ_IN = {"Hz": 1, "kHz": 1000}
 
@@ -31,7 +34,7 @@ _BEGIN = [
 _END = [("ends",), ("endtimes",), *_tiers("endtime end stoptime stop offsettime tmax tend timeend", _TIME_UNITS)]
 _OFFSET = _tiers("offset", _TIME_UNITS)  # the end of a call after an onset, but its start before a duration
 _DURATION = _tiers("duration deltatime calllength", _TIME_UNITS) + _tiers("dur length", _TIME_UNITS)
-_FILE_OFFSET = [("fileoffsets", "fileoffset")]
+_FILE_OFFSET: list[tuple[str, ...]] = [("fileoffsets", "fileoffset")]
 _LOW = _tiers("lowfreq low lowfrequency lowf bottomfreq flow freqlow lowerfreq lowerfrequency", _FREQUENCY_UNITS)
 _HIGH = _tiers("highfreq high highfrequency highf topfreq fhigh freqhigh upperfreq upperfrequency", _FREQUENCY_UNITS)
 # Only as a pair, since Raven's "Max Freq (Hz)" is the loudest frequency and not a limit.
@@ -103,15 +106,18 @@ def is_header(keys: Collection[str], options: TableOptions) -> bool:
     return (has("begin", _BEGIN) and (has_end or has_duration)) or (has("begin", _OFFSET) and has_duration)
 
 
-def time_unit(key: str) -> str | None:
-    """The unit that a heading's key names, if any."""
+def time_unit(heading: str) -> str | None:
+    """The unit that a heading names, if any: ``onset_s`` does, and the plural ``onsets`` does not."""
+    key = key_of(heading)
     if key.endswith(_MILLISECONDS):
         return "ms"
-    return "s" if key.endswith(_TIME_UNITS) else None
+    return "s" if key.endswith(_SECONDS) or _ENDS_IN_LONE_S.search(heading) else None
 
 
-def frequency_unit(key: str) -> str | None:
-    if key.endswith("khz") and not key.endswith("peakhz"):
+def frequency_unit(heading: str) -> str | None:
+    """The unit that a heading names, if any. The k of ``bark_hz`` or ``PeakHz`` is no kilo."""
+    key = key_of(heading)
+    if _ENDS_IN_KHZ.search(heading) and not key.endswith("peakhz"):
         return "kHz"
     return "Hz" if key.endswith("hz") else None
 

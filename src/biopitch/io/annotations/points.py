@@ -32,8 +32,8 @@ def read(path: Path, text: str, options: TableOptions) -> Annotation | None:
     if len({(row[0], row[1]) for row in table.rows}) > 1 and table.keys[:2] == ["file", "selection"]:
         raise InputError(f"{path.name}: holds the contours of many calls; to measure them again, give calls.csv")
     mark = table.decimal_mark([time, frequency, confidence], options.decimal)
-    seconds = time_unit(table.keys[time]) or options.time_unit or "s"
-    hertz = frequency_unit(table.keys[frequency]) or options.frequency_unit or "Hz"
+    seconds = time_unit(table.header[time]) or options.time_unit or "s"
+    hertz = frequency_unit(table.header[frequency]) or options.frequency_unit or "Hz"
     time_s = table.values(time, mark, convert=to_seconds) / (1000 if seconds == "ms" else 1)
     f0_hz = table.values(frequency, mark) * HERTZ_IN[hertz]
 
