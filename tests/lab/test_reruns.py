@@ -11,6 +11,7 @@ import pytest
 from batch_helpers import record, run
 from helpers import biopitch, cents, command, read
 
+from biopitch.io import pipeline
 from biopitch.io.results import Results
 from biopitch.lab import recording_calls, tasks
 
@@ -45,11 +46,13 @@ def test_a_recording_replaced_by_one_of_the_same_size_and_time(folder):
     assert cents(medians(folder), [500, 900]).max() < 15
 
 
-def test_another_version_of_a_library_empties_the_cache(folder, monkeypatch):
-    run(*TRACK, cwd=folder)
-    installed = tasks.versions
-    monkeypatch.setattr(tasks, "versions", lambda packages: installed(packages) | {"onnxruntime": "99"})
-    assert "reused" not in run(*TRACK, cwd=folder)
+@pytest.mark.parametrize("tracker", ["biopitch", "praat"])
+def test_another_version_of_a_library_empties_the_cache(folder, monkeypatch, tracker):
+    command = (*TRACK, "--tracker", tracker)
+    run(*command, cwd=folder)
+    installed = pipeline._version
+    monkeypatch.setattr(pipeline, "_version", lambda name: "99" if name == "onnxruntime" else installed(name))
+    assert "reused" not in run(*command, cwd=folder)
 
 
 def test_a_folder_that_moved_is_not_measured_again(folder, tmp_path_factory):

@@ -15,7 +15,6 @@ from biopitch.lab.inputs import Item
 from biopitch.trackers import registry
 
 _SAMPLE_BYTES = 2**18
-_AUDIO_PACKAGES = ("numpy", "scipy", "soundfile", "av", "soxr")
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,11 @@ def file_version(path: str) -> str:
 
 def software(job: Job) -> dict[str, str]:
     """The versions of everything that a job's numbers depend on."""
-    tracker_packages = registry.packages_of(job.settings.tracker) if isinstance(job, TrackJob) else ()
-    return versions([*_AUDIO_PACKAGES, *tracker_packages])
+    if isinstance(job, FmJob):
+        return versions(registry.AUDIO_PACKAGES)
+    # The biopitch tracker judges every other tracker's contour, and may choose its slow-down.
+    trackers = [*registry.packages_of(job.settings.tracker), *registry.packages_of("biopitch")]
+    return versions([*registry.AUDIO_PACKAGES, *trackers])
 
 
 def job_key(job: Job) -> str:

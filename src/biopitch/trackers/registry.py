@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from biopitch.trackers.saved import Model
 
 MODEL_SUFFIXES = (".pt", ".pth", ".ckpt")
+AUDIO_PACKAGES = ("numpy", "scipy", "soxr", "soundfile", "av")  # that read and resample every tracker's audio
 
 _PAPER_EXTRA = 'pip install ".[paper]" in a clone of biopitch'
 _CHOICES = {
@@ -155,7 +156,7 @@ def sources_of(name: str | None) -> list[str]:
 def packages_of(name: str | None) -> list[str]:
     """The installed libraries, as pip names them, on whose versions a tracker's contours can depend."""
     own = [distribution for entry in _entries_of(name) for distribution in entry.distributions]
-    return list(dict.fromkeys([*own, "numpy", "scipy", "soxr", "soundfile", "av"]))
+    return list(dict.fromkeys([*own, *AUDIO_PACKAGES]))
 
 
 def check(name: str) -> None:
