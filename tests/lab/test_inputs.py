@@ -1,5 +1,6 @@
 """From files to boxes on recordings: folders, units, channels and clocks, and what the run says of them."""
 
+import errno
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from biopitch.core.errors import InputError
 from biopitch.io.annotations import pitchtier
 from biopitch.io.annotations.given import read_given_contours
 from biopitch.io.annotations.options import TableOptions
+from biopitch.io.annotations.pairing import Pairing
 from biopitch.io.manifest import read_metadata
 from biopitch.lab.inputs import gather
 
@@ -309,3 +311,18 @@ def test_metadata_that_cannot_be_joined_is_refused(content, message):
     write("m.csv", content)
     with pytest.raises(InputError, match=message):
         read_metadata("m.csv", ["A/x.wav", "B/x.wav", "y.wav"])
+
+
+def test_a_table_that_the_drive_fails_to_give_stops_a_study_and_fails_in_a_batch(monkeypatch):
+    record("a.wav")
+    write("a.csv", BOX)
+    files = {"a.wav": Path("a.wav").absolute()}, {"a.csv": Path("a.csv").absolute()}
+
+    def fail(path):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "read_bytes", fail)
+        assert list(Pairing(*files).run().problems()) == ["a.csv: Input/output error"]
+        with pytest.raises(OSError, match="Input/output error"):
+            Pairing(*files, is_study=True).run()

@@ -83,6 +83,9 @@ class Pairing:
         return Inputs(sorted([*self._strays, *items], key=lambda item: item.file), notices)
 
     def _reason(self, error: Exception) -> str:
+        # A table that a drive fails to give is reported as bad input, with the drive's error as its cause.
+        if self.is_study and isinstance(error.__cause__, OSError):
+            raise error.__cause__
         if self.is_study and is_machine_failure(error):
             raise error
         return describe(error)
