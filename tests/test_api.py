@@ -87,3 +87,9 @@ def test_a_plain_track_loads_no_heavy_library(folder):
     loaded = set(subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=True).stdout.split())
     assert "onnxruntime" in loaded
     assert not loaded & {"scipy.signal", "scipy.stats", "matplotlib", "snakemake", "sklearn", "librosa", "torch"}
+
+
+@pytest.mark.parametrize("option", ["selections", "like", "metadata"])
+def test_an_empty_list_of_tables_is_refused(option):
+    with pytest.raises(ValueError, match=f"{option} is an empty list"):
+        biopitch.measure([0.0] * 8000, 8000, **{option: []})

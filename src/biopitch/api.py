@@ -171,13 +171,31 @@ def measure(
             table_units = table_units or "real"
 
     boxes = box_source(has_selections=selections is not None, has_like=like is not None, clips=clips)
-    settings = TrackSettings(os.fspath(tracker), boxes, fmin, fmax, slowdown, time_expansion, resolution_s, bout_gap_s)
+    settings = TrackSettings(
+        tracker=os.fspath(tracker),
+        boxes=boxes,
+        fmin=fmin,
+        fmax=fmax,
+        slowdown=slowdown,
+        time_expansion=time_expansion,
+        resolution_s=resolution_s,
+        bout_gap_s=bout_gap_s,
+    )
+    table_options = TableOptions(
+        decimal=decimal,
+        time_unit=time_unit,
+        frequency_unit=frequency_unit,
+        table_units=table_units,
+        first_channel=first_channel,
+        columns=columns or {},
+        tier=tier,
+    )
     request = TrackRequest(
         paths,
         settings,
         selections=workspace.tables("selections", selections),
         like=workspace.tables("like", like),
-        table_options=TableOptions(decimal, time_unit, frequency_unit, table_units, first_channel, columns or {}, tier),
+        table_options=table_options,
         metadata=None if metadata is None else workspace.tables("metadata", metadata)[0],
         contours=as_paths(contours),
         review_page=False,

@@ -53,10 +53,15 @@ class Workspace:
 
     def tables(self, name: str, given: Tables) -> list[Path]:
         """The paths of tables, after saving one that is a DataFrame."""
-        if not isinstance(given, pd.DataFrame):
-            return [] if given is None else as_paths(given)
-        given.to_csv(self.path / f"{name}.csv", index=False)
-        return [self.path / f"{name}.csv"]
+        if given is None:
+            return []
+        if isinstance(given, pd.DataFrame):
+            given.to_csv(self.path / f"{name}.csv", index=False)
+            return [self.path / f"{name}.csv"]
+        paths = as_paths(given)
+        if not paths:  # as from a pattern that matched no file
+            raise InputError(f"{name} is an empty list; give at least one table, or None")
+        return paths
 
 
 def as_paths(given: StrPath | Sequence[StrPath]) -> list[Path]:
