@@ -55,7 +55,9 @@ def _with_metadata(results: Results, path: Path | None) -> tuple[pd.DataFrame, l
     if path is None:
         return results.calls, results.user_columns, []
     calls = results.calls.copy()
-    metadata = read_metadata(path, calls["file"].unique().tolist())
+    # Their paths tell sites apart, as they do in biopitch track.
+    paths = {recording.file: recording.path for recording in results.record.recordings}
+    metadata = read_metadata(path, {file: paths.get(file) or file for file in calls["file"].unique()})
     names = free_names(metadata.columns, taken=set(calls.columns) - set(results.user_columns))
     notices = [f"{path.name} gives {name}, in place of that column of {CALLS}." for name in names if name in calls]
     for name, heading in zip(names, metadata.columns, strict=True):
