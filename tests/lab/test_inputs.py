@@ -14,7 +14,7 @@ from biopitch.io.annotations import pitchtier
 from biopitch.io.annotations.given import read_given_contours
 from biopitch.io.annotations.options import TableOptions
 from biopitch.io.annotations.pairing import Pairing
-from biopitch.io.manifest import read_metadata
+from biopitch.io.metadata import read_metadata
 from biopitch.lab.inputs import gather
 
 BOX = "begin_s,end_s\n0.3,0.7\n"

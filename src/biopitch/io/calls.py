@@ -17,6 +17,9 @@ from biopitch.io.files import StrPath
 
 NO_BOX = Box(math.nan, math.nan)
 _NOT_LABELLED = "no annotation"
+_FEWEST_SAMPLES = 16  # a shorter box is a stray click, not a call
+_TIME_SLACK_S = 1e-3  # tables round their times
+_OVERHANG_SHARE = 0.1  # of a box, that may be drawn past the recording's end
 
 
 @dataclass(frozen=True)
@@ -120,13 +123,9 @@ def readable_calls(shard: StrPath) -> Iterator[tuple[int, Call]]:
             yield number, from_row(row)
 
 
-_FEWEST_SAMPLES = 16
-_TIME_SLACK_S = 1e-3  # tables round their times
-
-
 def box_fault(box: Box, duration_s: float, rate: float) -> str:
     """Why a box cannot hold a call in a recording of this length and rate; empty if it can."""
-    overhang_s = max(_TIME_SLACK_S, 0.1 * box.duration_s)
+    overhang_s = max(_TIME_SLACK_S, _OVERHANG_SHARE * box.duration_s)
     faults = {
         "it has no begin or end time": math.isnan(box.duration_s),
         "it ends before it begins": box.duration_s < 0,

@@ -31,15 +31,18 @@ def suffix_of(name: str) -> str:
 def find_files(folder: StrPath, suffixes: Collection[str]) -> list[str]:
     """Sorted paths below ``folder``, relative to it, without hidden files or tables that we wrote."""
     found: list[str] = []
-    seen, ours = set(), tuple[str, ...]()
+    visited: set[str] = set()  # links can lead in a circle
+    output_folders: list[str] = []
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_raise_unless_absent):
-        if (real := os.path.realpath(parent)) in seen:
+        if (real := os.path.realpath(parent)) in visited:
             folders.clear()
             continue
-        seen.add(real)
+        visited.add(real)
         prefix = "" if parent == os.fspath(folder) else Path(parent).relative_to(folder).as_posix() + "/"
-        ours += (prefix,) if prefix and WORK_FOLDER in folders else ()
-        wanted = AUDIO_SUFFIXES & set(suffixes) if prefix.startswith(ours) else suffixes
+        if prefix and WORK_FOLDER in folders:  # one that is asked for by name is read like any other
+            output_folders.append(prefix)
+        is_output = prefix.startswith(tuple(output_folders))
+        wanted = AUDIO_SUFFIXES & set(suffixes) if is_output else suffixes
         folders[:] = sorted(name for name in folders if not name.startswith(_NOT_DATA))
         found += [prefix + name for name in names if suffix_of(name) in wanted and not name.startswith(_NOT_DATA)]
     return sorted(found)

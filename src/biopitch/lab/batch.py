@@ -18,7 +18,7 @@ from biopitch.io.audio import Recording
 from biopitch.io.calls import box_fault
 from biopitch.io.contour_table import CONTOUR_INDEX, CONTOURS
 from biopitch.io.files import write_text
-from biopitch.io.manifest import Metadata, read_metadata
+from biopitch.io.metadata import Metadata, read_metadata
 from biopitch.io.output import write_csv
 from biopitch.io.results import CALLS, METHODS, Results
 from biopitch.io.run_record import (

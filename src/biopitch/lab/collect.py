@@ -15,7 +15,7 @@ from biopitch.analysis.fm.recordings import COLUMNS as FM_COLUMNS
 from biopitch.analysis.row import COLUMNS, Cells, MeasuredCall
 from biopitch.io.calls import Call
 from biopitch.io.contour_table import CONTOURS, HEADER, ContourIndex, Span, copy_frames, write_index
-from biopitch.io.manifest import Metadata
+from biopitch.io.metadata import Metadata
 from biopitch.io.output import free_names, write_csv
 from biopitch.io.results import CALLS
 from biopitch.io.run_record import RecordingRecord

@@ -156,6 +156,6 @@ class RecordingCalls:
 
 
 def _reason_for(error: Exception) -> str:
-    if isinstance(error, OSError) or is_machine_failure(error):
+    if is_machine_failure(error):
         raise error
     return describe(error)

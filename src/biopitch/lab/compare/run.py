@@ -10,7 +10,7 @@ from biopitch.analysis.comparing.question import Question
 from biopitch.analysis.drawing.style import figure_bytes, journal_style
 from biopitch.core.errors import InputError
 from biopitch.io.files import AUDIO_SUFFIXES, suffix_of, write_text
-from biopitch.io.manifest import read_metadata
+from biopitch.io.metadata import read_metadata
 from biopitch.io.output import free_names, write_csv
 from biopitch.io.results import CALLS, Results
 from biopitch.io.running import locked
