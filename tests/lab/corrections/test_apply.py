@@ -161,3 +161,11 @@ def test_a_folder_of_release_0_1_can_be_reviewed(data, tmp_path):
     assert cents(calls.loc[0, "f0_median_hz"], before.loc[0, "f0_median_hz"] / 2) < 10
     assert calls.loc[1:, "f0_median_hz"].equals(before.loc[1:, "f0_median_hz"])
     assert calls.loc[0, "reviewed_from"] == "biopitch 0.1.0"
+
+
+def test_a_merged_call_is_neither_counted_twice_nor_lost(field):
+    edit(field, "merge", 1, other=2)
+    with pytest.raises(InputError, match="now part of selection 2"):
+        edit(field, "accept", 2)
+    edit(field, "revert", 1)
+    assert (published(field)["review"] == "").all()

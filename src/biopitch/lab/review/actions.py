@@ -39,7 +39,17 @@ class Seen(Record):
     def find(self, desk: Desk) -> Call:
         call = desk.find(self.id, self.revision)
         desk.batch.tracked.recording(call.file)  # no verdict on a recording that is gone or has changed
+        if holder := next((other for other in desk.placed[call.file].calls if _is_merged_into(call, other)), None):
+            raise InputError(f"This call is now part of selection {holder.box.name}. Press T there to part them.")
         return call
+
+
+def _is_merged_into(call: Call, other: Call) -> bool:
+    if not (call.correction and call.correction.reason == MERGED and other.correction):
+        return False
+    is_within = other.box.begin_s < (call.box.begin_s + call.box.end_s) / 2 < other.box.end_s
+    is_other_merge = other.correction.is_edited and other.correction.reason != MERGED
+    return is_other_merge and is_within and other.box.channel == call.box.channel
 
 
 def _checked(box: Box, sound: Sound) -> Box:
@@ -74,7 +84,10 @@ class Reject(Record):
 
 
 class Revert(Record):
-    """Back to the tracker's call, without a verdict. A call that was added goes, and a split one is whole again."""
+    """Back to the tracker's call, without a verdict, which undoes its splits and merges.
+
+    A call that was added goes, and so does the later part of a split one.
+    """
 
     action: Literal["revert"]
     call: Seen
@@ -83,9 +96,9 @@ class Revert(Record):
         call = self.call.find(desk)
         if call.correction is None:
             raise InputError("This call is as the tracker left it.")
-        if call.row is None:
-            return Change(withdrawn=[call.correction.call])
-        parts = [other for other in desk.placed[call.file].calls if other.columns_row == call.row]
+        calls = desk.placed[call.file].calls
+        parts = [call] if call.row is None else [other for other in calls if other.columns_row == call.row]
+        parts += [other for other in calls if any(_is_merged_into(other, part) for part in parts)]
         return Change(withdrawn=[part.correction.call for part in parts if part.correction])
 
 

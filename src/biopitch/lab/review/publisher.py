@@ -23,7 +23,15 @@ class Publisher:
 
     def __init__(self, folder: Path, recordings: Path | None) -> None:
         self._folder = folder
-        self._command = [sys.executable, "-c", "from biopitch.cli import app; app()", "review", str(folder), "--apply"]
+        self._command = [
+            sys.executable,
+            "-P",
+            "-c",
+            "from biopitch.cli import app; app()",
+            "review",
+            str(folder),
+            "--apply",
+        ]
         self._command += ["--recordings", str(recordings)] if recordings else []
         self.problem = ""  # why the last attempt failed
         self.notices: list[str] = []  # of the last that succeeded, such as of edits that it could not apply
