@@ -99,6 +99,20 @@ def test_like_finds_calls_like_the_examples_in_every_recording(tmp_path):
     assert "c.wav" in run(*options, cwd=tmp_path, status=2)
 
 
+def test_a_recording_that_cannot_hold_the_calls_sought_is_not_one_without_calls(tmp_path):
+    record(tmp_path / "in" / "fast.wav", 2, [(0.3, 0.2, 5000), (1.2, 0.2, 3000)])
+    record(tmp_path / "in" / "slow.wav", 1, [], rate=8000)
+    high, low = "file,start,end,low_hz,high_hz\nfast.wav,0.29,0.51,4700,5300\n", "fast.wav,1.19,1.41,2700,3300\n"
+    (tmp_path / "high.csv").write_text(high)
+    (tmp_path / "both.csv").write_text(high + low)
+    for options, status in ((("--like", "high.csv"), 1), (("--fmin", 4500), 1), (("--like", "both.csv"), 0)):
+        assert "sample rate too low" in run("track", "in", "--out", "out", *options, cwd=tmp_path, status=status)
+        recordings = read(tmp_path / "out" / "recordings.csv").set_index("file")
+        assert recordings.loc["fast.wav", "n_calls"] > 0
+        assert "nothing above 4000 Hz" in recordings.loc["slow.wav", "reason"]
+        assert pd.isna(recordings.loc["slow.wav", "n_calls"]) == bool(status)
+
+
 def test_clips_give_one_row_for_each_file(tmp_path):
     record(tmp_path / "in" / "two notes.wav", 1.2, [(0.2, 0.3, 900), (0.6, 0.3, 900)])
     record(tmp_path / "in" / "noise.wav", 1, [])

@@ -49,6 +49,7 @@ class RecordingCalls:
         self._settings = settings
         self._report = report
         self.slowdown_chosen = False
+        self.warning = ""  # about the search as a whole
 
     def in_boxes(self, calls: Sequence[Call]) -> Iterator[MeasuredCall]:
         """A row for each box, in the order given."""
@@ -69,6 +70,7 @@ class RecordingCalls:
 
     def found(self, like: Likeness | None) -> Iterator[MeasuredCall]:
         """A row for each call that is found, numbered in order of time; or one row without a box if there is none."""
+        self._check_rate(like)
         channel = self._main_channel()
         sound = self._recording.sound(channel)
         found = find_calls(sound, fmin=self._settings.fmin, fmax=self._settings.fmax, like=like)
@@ -76,6 +78,17 @@ class RecordingCalls:
             yield MeasuredCall(replace(NO_BOX, channel=channel), "unvoiced", "no calls found")
         for number, (waiting, others) in enumerate(self._track_found(found, channel), start=1):
             yield self._measure(replace(waiting, box=replace(waiting.box, name=str(number))), others)
+
+    def _check_rate(self, like: Likeness | None) -> None:
+        """A recording that cannot hold the calls sought must not count as one without calls."""
+        nyquist_hz, fmin = self._recording.rate / 2, self._settings.fmin
+        too_low = f"sample rate too low: it holds nothing above {nyquist_hz:g} Hz"
+        if fmin and fmin >= nyquist_hz:
+            raise InputError(f"{too_low}, and --fmin is {fmin:g} Hz")
+        if like and min(like.centre_hz) >= nyquist_hz:
+            raise InputError(f"{too_low}, and the examples of --like lie at {min(like.centre_hz):.0f} Hz or higher")
+        if like and max(like.centre_hz) >= nyquist_hz:
+            self.warning = f"{too_low}, where some examples of --like lie, so calls may be missed"
 
     def _main_channel(self) -> int:
         low_hz, high_hz = self._settings.fmin or math.nan, self._settings.fmax or math.nan

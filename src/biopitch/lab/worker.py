@@ -76,9 +76,8 @@ def _track(task: Task, job: TrackJob, rows: RowWriter, report: Report) -> Findin
             measured = calls.found(job.like)
     for call in measured:
         rows.add_call(task.file, call)
-    return Findings(
-        fingerprint(task.path), recording.duration_s, recording.rate, recording.warning, calls.slowdown_chosen
-    )
+    warning = "; ".join(filter(None, [recording.warning, calls.warning]))
+    return Findings(fingerprint(task.path), recording.duration_s, recording.rate, warning, calls.slowdown_chosen)
 
 
 def _measure_fm(task: Task, job: FmJob, rows: RowWriter) -> Findings:
