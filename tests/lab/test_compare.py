@@ -22,6 +22,7 @@ from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.io.results import Results
 from biopitch.lab import plot
+from biopitch.lab.compare.run import _with_metadata
 from biopitch.lab.compare.wording import put_in_words
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.placing import Batch
@@ -156,6 +157,14 @@ def test_a_folder_of_the_first_release_is_compared_without_its_recordings_and_dr
     assert "--recordings" in run(*call, status=2)
     run(*call, "--recordings", release / "recordings")
     assert "Frequency (kHz)" in svg_text(tmp_path / "call.svg")
+
+
+def test_metadata_that_lists_a_name_for_two_sites_is_joined_by_folder(field, tmp_path):
+    results = Results.open(field / "out")
+    rows = [f"{site}/{file},{site}" for file in results.calls["file"].unique() for site in ("recordings", "elsewhere")]
+    (tmp_path / "places.csv").write_text("\n".join(["file,place", *rows]))
+    calls, _, _ = _with_metadata(results, tmp_path / "places.csv")
+    assert set(calls["place"]) == {"recordings"}
 
 
 def test_the_hermits_sites_are_told_apart(data, tmp_path):
