@@ -137,6 +137,16 @@ def test_release_01_is_upgraded_without_a_number_changing(release):
     assert (results.format, results.version) == (2, "0.1.0")
     assert "biopitch 0.1.0" in results.methods
     assert read(release / "out" / "recordings.csv")["duration_s"].tolist() == [8, 8, 8]
+    assert not (release / "out" / "before-upgrade").exists()
+
+
+def test_an_upgrade_keeps_a_table_that_was_edited_by_hand(release):
+    calls = read(release / "out" / "calls.csv")
+    calls.insert(2, "my_score", range(len(calls)))
+    calls.to_csv(release / "out" / "calls.csv", index=False)
+    edited = (release / "out" / "calls.csv").read_bytes()
+    assert "before-upgrade/calls.csv" in rewrite_outputs(release / "out")[0]
+    assert [path.read_bytes() for path in (release / "out" / "before-upgrade").iterdir()] == [edited]
 
 
 def test_a_rerun_into_a_folder_of_release_01(release):

@@ -36,12 +36,16 @@ class OutputFolder:
         path = self.path / name
         return not path.exists() or (path.is_file() and _content(path) in written.get(name, ()))
 
+    def edited(self, names: Iterable[str]) -> list[str]:
+        """Those of these files that are there, but not as we wrote them."""
+        written = self._written()
+        return [name for name in names if not self._is_free(name, written)]
+
     def require_free(self, names: Iterable[str]) -> None:
         """Refuse before any work, if one of these could not be written."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, not a folder")
-        written = self._written()
-        if taken := [name for name in names if not self._is_free(name, written)]:
+        if taken := self.edited(names):
             raise InputError(
                 f"{self.path} holds {', '.join(taken)}, which biopitch did not write or which changed since. "
                 "Move it, or choose another --out."

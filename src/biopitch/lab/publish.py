@@ -87,12 +87,14 @@ def rewrite_outputs(folder: StrPath, recordings: StrPath | None = None) -> list[
     output = OutputFolder(Results.open(folder, recordings, as_tracked=True).folder)
     with locked(output.work):
         tracked = Results.open(folder, recordings, as_tracked=True)
+        upgrade_notices = []
         if tracked.format < FORMAT:
-            upgrade(tracked)
+            upgrade_notices = upgrade(tracked)
             tracked = Results.open(folder, recordings, as_tracked=True)
         output.require_free([CALLS, CONTOURS])
         published = publish(tracked, tracked.record.exports, is_review=True)
     return [
+        *upgrade_notices,
         *published.notices,
         *(f"{name} was edited or is not ours, and is left as it is." for name in published.kept),
     ]

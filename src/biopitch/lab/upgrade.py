@@ -10,7 +10,7 @@ from biopitch.analysis.row import COLUMNS
 from biopitch.core.errors import InputError
 from biopitch.core.version import __version__
 from biopitch.io.contour_table import CONTOURS, read_index, write_index
-from biopitch.io.files import write_text
+from biopitch.io.files import atomic_write, write_text
 from biopitch.io.fingerprint import fingerprint
 from biopitch.io.output import free_names, write_csv
 from biopitch.io.results import CALLS, METHODS, Results
@@ -19,10 +19,14 @@ from biopitch.lab.collect import path_from
 from biopitch.lab.outputs import OutputFolder
 
 FIRST_VERSION = "0.1.0"
+EDITED_COPIES = "before-upgrade"
 
 
-def upgrade(results: Results) -> None:
-    """Keep the folder's tables as the calls as tracked. No number changes, and the new columns are empty."""
+def upgrade(results: Results) -> list[str]:
+    """Keep the folder's tables as the calls as tracked. No number changes, and the new columns are empty.
+
+    Returns notices to print.
+    """
     folder, tracked = results.folder, results.folder / TRACKED
     if results.tables != tracked:  # else an upgrade was cut short after this step
         user_names = free_names(results.user_columns, COLUMNS)
@@ -31,11 +35,25 @@ def upgrade(results: Results) -> None:
         shutil.copyfile(folder / CONTOURS, tracked / CONTOURS)
         write_index(tracked, read_index(folder))
         write_csv(tracked / CALLS, calls.reindex(columns=[*COLUMNS, *user_names]))
-    OutputFolder(folder).adopt([CALLS, CONTOURS, METHODS])
+    notices = _take_over_tables(OutputFolder(folder))
 
     recordings = tuple(_examined(recording, results) for recording in results.record.recordings)
     exports = tuple(kind for kind in EXPORTS if (folder / kind).is_dir())
     write_run_record(folder, replace(results.record, format=FORMAT, recordings=recordings, exports=exports))
+    return notices
+
+
+def _take_over_tables(folder: OutputFolder) -> list[str]:
+    """Let the tables be replaced from now on. What the user changed in them by hand lasts in a copy."""
+    tables = [CALLS, CONTOURS, METHODS]
+    notices = []
+    for name in folder.edited(tables):
+        copy = f"{EDITED_COPIES}/{name}"
+        with atomic_write(folder.path / copy) as partial:
+            shutil.copyfile(folder.path / name, partial)
+        notices.append(f"{name} may have been edited by hand, and is kept as it was in {copy}.")
+    folder.adopt(tables)
+    return notices
 
 
 def _examined(entry: RecordingRecord, results: Results) -> RecordingRecord:
