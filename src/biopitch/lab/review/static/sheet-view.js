@@ -97,7 +97,7 @@ function acceptSheet() {
   if (!tiles.every((tile) => tile.isSettled)) return; // no verdict on a call that was not seen
   const isOpen = (tile) => tile.detail && !heldBack.has(tile.id) && !store.calls.get(tile.id).review;
   const ids = tiles.filter(isOpen).map((tile) => tile.id);
-  if (ids.length > 0) accept(ids);
+  if (ids.length > 0) accept(ids, { keepsRejections: true }); // one may still be on its way to the disk
   if (nextSheet()) return;
   const first = queue.ids.find((id) => heldBack.has(id) && !store.calls.get(id).review);
   if (first) openView("c", () => goTo(first));

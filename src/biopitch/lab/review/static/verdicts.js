@@ -5,11 +5,12 @@ import { goTo } from "./queue.js";
 import { reverse, save } from "./saving.js";
 import { seen, store } from "./store.js";
 
-/** A call that is already accepted or corrected stays as it is. */
-export function accept(ids) {
+/** A call that is accepted or corrected by the time its turn comes stays so, and a rejected one if `keepsRejections`. */
+export function accept(ids, { keepsRejections = false } = {}) {
+  const acceptable = keepsRejections ? [""] : ["", "rejected"];
   const what = `accept ${ids.length === 1 ? callName(store.calls.get(ids[0])) : count(ids.length, "call")}`;
   return save({ what, id: ids[0], isVerdict: true }, () => {
-    const open = ids.filter((id) => ["", "rejected"].includes(store.calls.get(id)?.review));
+    const open = ids.filter((id) => acceptable.includes(store.calls.get(id)?.review));
     return open.length > 0 ? { action: "accept", calls: open.map(seen) } : null;
   });
 }
