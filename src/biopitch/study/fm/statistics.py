@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.anova import AnovaRM
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.weightstats import DescrStatsW
 
-from biopitch.study.f0.intervals import ratio_interval
+from biopitch.study.f0.intervals import Interval, group_interval, ratio_interval
 from biopitch.study.fm.classify import SCORES
 
 _FACTORS = ["method", "feature_set"]
@@ -49,12 +48,9 @@ def anova(by_species: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["score", "effect", "f_value", "df_effect", "df_error", "p_value"])
 
 
-def _paired(differences: pd.Series) -> tuple[int, float, float, float, float]:
-    if np.ptp(differences) < 1e-12:
-        return len(differences), differences.mean(), np.nan, np.nan, np.nan if differences.any() else 1.0
-    sample = DescrStatsW(differences.to_numpy(float))
-    low, high = sample.tconfint_mean()
-    return len(differences), sample.mean, low, high, sample.ttest_mean()[1]
+def _paired(differences: pd.Series) -> Interval:
+    """The t-interval and test of one difference for each species."""
+    return group_interval(differences, differences.index.to_series())
 
 
 def pairwise(by_species: pd.DataFrame) -> pd.DataFrame:
