@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from biopitch.analysis.finding.scales import CHUNK_FRAMES, SONGBIRD_HZ, Stretch
 from biopitch.analysis.finding.settings import Settings
@@ -14,6 +15,7 @@ _LEAD_IN_CHUNKS = 2  # hold the echo and the note before a stretch's first call
 _LONGEST_BURST_S = 0.8  # noise between digital silences is a call if briefer, and else the background
 _TILE_FRAMES = 16  # averaged, so that a quantile of noise lies close to its mean
 _STEP_FRAMES = 8  # three such steps show a sound that is too faint for single frames
+_WIDER_THAN_A_TONE = 15  # bins, so that a tone does not lift their median
 _ECHO_DOUBLINGS = 7  # an echo is followed for 2**7 frames
 
 
@@ -94,14 +96,8 @@ def _steady_power(tiles: Floats, tile_s: float, silence: float, settings: Settin
     if n_silent and any((stop - start) * tile_s > _LONGEST_BURST_S for start, stop in runs(~is_silent)):
         # Padding or a dropout says nothing about the noise beside it. But a tone between silences is no background.
         beside = ranked[n_silent + int(settings.background_quantile * n_sounding)]
-        return np.maximum(steady, np.minimum(beside, _without_lines(beside)))
+        return np.maximum(steady, np.minimum(beside, median_filter(beside, _WIDER_THAN_A_TONE, mode="nearest")))
     return steady
-
-
-def _without_lines(spectrum: Floats) -> Floats:
-    """A running median over 15 bins, which a tone does not lift."""
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(spectrum, 7, mode="edge"), 15)
-    return np.sort(around, axis=1)[:, 7]
 
 
 def _smooth(power: Floats) -> Floats:

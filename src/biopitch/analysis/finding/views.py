@@ -14,6 +14,9 @@ from biopitch.analysis.finding.candidates import HARMONIC_GAP, Candidate
 from biopitch.analysis.finding.settings import Settings
 
 _BLUR_CYCLES = 24  # how far a scale's window and smoothing can move an edge
+_ADJOINING_OCTAVES = 0.5  # between two bands: any closer, and the fainter may be the louder one's splatter
+_HARMONIC_OCTAVES = 2  # between two bands: any further, and keeping time does not make the fainter a harmonic
+_RIVAL_OCTAVES = 1.5  # between two centres: any further, and a whistle is no second view of the same partial
 _BEGIN = attrgetter("begin_s")
 
 
@@ -69,13 +72,13 @@ def _may_explain(louder: Candidate, fainter: Candidate, settings: Settings) -> b
     octaves_apart = math.log2(max(fainter.low_hz / louder.high_hz, louder.low_hz / fainter.high_hz))
     faintest_db = settings.second_animal_db + settings.second_animal_db_per_octave * max(octaves_apart - 1, 0)
     is_faint = fainter.level_db < louder.level_db - faintest_db
-    is_harmonic = _is_in_step(louder, fainter) and octaves_apart < 2
+    is_harmonic = _is_in_step(louder, fainter) and octaves_apart < _HARMONIC_OCTAVES
     is_rival = (
         (fainter.centre_hz < louder.centre_hz or fainter.level_db > louder.level_db - settings.rival_db)
         and fainter.tonality > settings.pitched_tonality
-        and abs(math.log2(fainter.centre_hz / louder.centre_hz)) > 1.5
+        and abs(math.log2(fainter.centre_hz / louder.centre_hz)) > _RIVAL_OCTAVES
     )
-    return (octaves_apart < 0.5 and not is_rival) or is_faint or is_harmonic
+    return (octaves_apart < _ADJOINING_OCTAVES and not is_rival) or is_faint or is_harmonic
 
 
 def _lengthened(call: Candidate, view: Candidate, settings: Settings) -> Candidate:

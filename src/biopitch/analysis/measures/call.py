@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields
 from biopitch.analysis.measures import harmonicity, level, modulation, pitch, salience, spectrum, timing, trill
 from biopitch.analysis.measures.contour import DIGITS, split_into_strokes
 from biopitch.analysis.measures.curve import trace_curve
-from biopitch.analysis.measures.excerpt import find_call, read_around
+from biopitch.analysis.measures.excerpt import excerpt_of, read_around
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
@@ -63,7 +63,7 @@ def measure(
     strokes = split_into_strokes(contour)
     samples = read_around(sound, box, strokes)
     curve = trace_curve(samples.cache_for(sound), strokes, resolution_s) if strokes else None
-    excerpt = find_call(samples, box, [piece.stroke for piece in curve.pieces] if curve else [], others)
+    excerpt = excerpt_of(samples, box, [piece.stroke for piece in curve.pieces] if curve else [], others)
 
     groups: list[object] = []
     if curve:

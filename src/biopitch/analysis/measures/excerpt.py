@@ -119,7 +119,7 @@ def read_around(sound: Sound, box: Box, strokes: list[Stroke]) -> Samples:
     return Samples(np.asarray(values, "f4"), start, sound.rate)
 
 
-def find_call(samples: Samples, box: Box, strokes: list[Stroke], others: Sequence[Box]) -> Excerpt | None:
+def excerpt_of(samples: Samples, box: Box, strokes: list[Stroke], others: Sequence[Box]) -> Excerpt | None:
     """Tell the call from its background. None if the box holds no samples, no band or only digital silence."""
     rate = samples.rate
     lowest_f0_hz = 2 ** min(stroke.octaves.min() for stroke in strokes) if strokes else 0.0
