@@ -95,13 +95,15 @@ def _outcome(member: SampledCall, correction: Correction) -> _Outcome:
     shift_cents = abs(1200 * math.log2(ratio))
     review: str = correction.review
     if review == "rejected":
-        review, shift_cents = "corrected" if correction.reason == MERGED else review, math.nan
+        shift_cents = math.nan
+        if correction.reason == MERGED:
+            review = "corrected"
     elif correction.original != member.original:
         # The verdict was on an earlier tracker's contour, so this one is judged against what came of that.
         is_voiced_alike = (correction.f0_median_hz is None) == (member.original.f0_median_hz is None)
         review = "corrected" if shift_cents > FAR_CENTS or not is_voiced_alike else "accepted"
-    elif review == "accepted":
-        shift_cents *= 0  # rounding aside, it has not moved
+    elif review == "accepted" and not math.isnan(shift_cents):
+        shift_cents = 0.0  # rounding aside, it has not moved
     return _Outcome(or_nan(member.original.reliability), review, shift_cents)
 
 

@@ -60,7 +60,8 @@ def import_pitchtiers(tracked: Results, folder: Path, paths: Sequence[Path]) -> 
                         other = taken_by[call.box.name].path
                         raise InputError(f"{other} and {tier.path} both change {file}, selection {call.box.name}")
                     corrections.append(correction)
-                imported |= {} if is_seen else {name: content}
+                if not is_seen:
+                    imported[name] = content
         if imported or corrections:
             log.append(Edit(action="import PitchTiers", corrections=tuple(corrections), imported=imported))
     return [*notices, f"--contours: {len(corrections)} call(s) changed by {len(tiers)} PitchTier(s)"]

@@ -115,6 +115,9 @@ def _summary(desk: Desk, call: Call, row: _Cells) -> Summary:
     f0_median_hz = row.f0_median_hz
     if correction:
         f0_median_hz = or_nan(correction.f0_median_hz) * desk.batch.speed_up(call.file, correction)
+    doubts = row.reason.split("; ") if row.reason else []
+    if call.is_overlapped:
+        doubts.append(OVERLAPPED)
     return Summary(
         id=call_id(call),
         revision=revision(call),
@@ -127,7 +130,7 @@ def _summary(desk: Desk, call: Call, row: _Cells) -> Summary:
         high_hz=box.high_hz,
         f0_median_hz=f0_median_hz,
         reliability=row.reliability,
-        doubts=[doubt for doubt in [*row.reason.split("; "), OVERLAPPED * call.is_overlapped] if doubt],
+        doubts=doubts,
         review=correction.review if correction else "",
         reason=correction.reason if correction else "",
         is_added=call.row is None,

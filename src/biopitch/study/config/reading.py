@@ -50,5 +50,6 @@ def check_config_text(path: StrPath) -> None:
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}. {advice}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not plain text; save it as UTF-8") from None
-    for node, fault in _faults(root, set()) if root else ():
+    if root and (first := next(_faults(root, set()), None)):
+        node, fault = first
         raise InputError(f"{path}, line {node.start_mark.line + 1}: {fault}")

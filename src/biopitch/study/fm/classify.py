@@ -97,7 +97,9 @@ def count_species(features: pd.DataFrame, settings: Classifier) -> pd.DataFrame:
 def _groups(recordings: pd.DataFrame, by_recordist: bool) -> Ints:
     """A number for each recordist. A recording without one is a group of its own."""
     recordist = recordings["recordist"].str.casefold()
-    return pd.factorize(recordist.where((recordist != "") & by_recordist, "\0" + recordings["file"]))[0]
+    is_grouped = (recordist != "") & by_recordist
+    names = ("recordist " + recordist).where(is_grouped, "file " + recordings["file"])
+    return pd.factorize(names)[0]
 
 
 def _weighted_auc(features: Floats, species: Ints, folds: list[Fold], seed: int) -> float:
