@@ -18,7 +18,12 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     monkeypatch.setattr(train, "_SAVE_EVERY", 3)
     whole = train.train(tmp_path / "whole.onnx", tmp_path / "unfinished.pt", SCHEDULE)
     steps_run = []
-    monkeypatch.setattr(train, "training_batch", lambda *at, **_: steps_run.append(at[1]) or batches.training_batch(*at))
+
+    def counted(seed, step, clips, **options):
+        steps_run.append(step)
+        return batches.training_batch(seed, step, clips, **options)
+
+    monkeypatch.setattr(train, "training_batch", counted)
     resumed = train.train(tmp_path / "resumed.onnx", tmp_path / "unfinished.pt", SCHEDULE)
     assert steps_run == [3]
     assert resumed == whole

@@ -97,9 +97,8 @@ class Listener:
 
         reading = read_source(at_hop, source, band, view, settings)
         notes = find_notes(reading, settings)
-        if (
-            one_call and not notes and settings.keep_box_fillers
-        ):  # a doubtful note that fills its box is no fragment of a bark or an echo
+        if one_call and not notes and settings.keep_box_fillers:
+            # A doubtful note that fills its box is no fragment of a bark or an echo.
             start, stop = self._excerpt.span
             doubtful = find_notes(reading, replace(settings, loud_doubt=0))
             notes = [note for note in doubtful if note.hop * len(note.sample) > _FILLS_THE_BOX * (stop - start)]
