@@ -23,6 +23,7 @@ SWITCHED_OFF = {
     "loudness_exponent": 0,
     "tone_cycles": SETTINGS.sweep_cycles,
     "clear": 0,
+    "clear_if_faint": 0,
     "ignore_aliases": False,
     "part_whistles": False,
     "guess_context": 0,

@@ -163,7 +163,7 @@ def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
     loudness = np.interp(10 * np.log10(note.contrast), _FAINT_TO_LOUD_DB, (0, 1))
     margin = note.presence - settings.loud_doubt * loudness
     convincing = np.flatnonzero(margin >= settings.voiced)
-    if len(convincing) < _SHORTEST_NOTE or note.snr.max() < _AUDIBLE:
+    if len(convincing) < _SHORTEST_NOTE or note.contrast.max() < _AUDIBLE:
         return None
     onset = settings.onset if len(convincing) >= _BRIEF_FRAMES else (1 + settings.onset) / 2
     if (note.presence - settings.loud_doubt / 2 * loudness).max() < onset:

@@ -12,10 +12,10 @@ from biopitch.trackers.pitchnet.survey import Source
 _FEWEST_FRAMES = 20  # with fewer, a call's ends and shape are coarse
 _FEWEST_CYCLES, _MOST_CYCLES = 0.9, 24  # per hop, of a source's centre: beyond these it leaves the network's view
 _ROOM = 1.6  # a scale must see this many times a source's centre
-_GAIN = 0.03  # in clarity; a scale that adds less ends the search in its direction
+_GAIN = 0.02  # in clarity; a scale that adds less ends the search in its direction
 _NEAR_VIEW = 2.1  # most readings see just over an octave on each side of the band, which is quicker
 _HEARD = 10  # power over the background, which noise seldom reaches
-_MOST_STEPS = 2  # halvings or doublings of the first hop
+_MOST_STEPS = 3  # halvings or doublings of the first hop
 _SWEEP_COHERENCE, _TONE_COHERENCE = 0.55, 1.0  # of trills, and of level whistles
 _WELL_HEARD = 100  # power over the background: a sound this strong is not unclear for being faint
 _JUDGED_FRAMES = 9  # at each moment, scales are compared over this many of the first scale's frames
@@ -70,9 +70,10 @@ def read_source(read: Reader, source: Source, band: Band, view: Band, settings: 
     readings, clarity = [first], judge.clarity(first)
     # A coarser reading is cheap, and is how a low stack is found, so it gets the whole view.
     directions = [(2.0, view), (0.5, near_view)] if judge.is_well_heard else [(2.0, view)]
+    clear = settings.clear if judge.is_well_heard else settings.clear_if_faint
     for factor, shown in directions:
         for hop in _other_hops(source, first.hop, factor):
-            if clarity >= settings.clear:
+            if clarity >= clear:
                 break
             readings.append(read(hop, shown))
             before, clarity = clarity, max(clarity, judge.clarity(readings[-1]))

@@ -18,6 +18,7 @@ class Settings:
     sweep_cycles: float = 3.3  # per hop, of the most prominent partials, if they move within 64 cycles
     tone_cycles: float = 12.0  # and if they hold still
     clear: float = 0.6  # a reading that is less sure than this is checked at other hops
+    clear_if_faint: float = 0.8  # the same for a faint sound, which gains most from coarser hops
     ignore_aliases: bool = True  # take a high tone that clips the recorder for the F0, whatever lies below it
     part_whistles: bool = True  # two lone partials without a fundamental are two voices
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from biopitch.core.arrays import Floats, Ints
+from biopitch.core.arrays import Bools, Floats, Ints
 from biopitch.trackers.pitchnet.salience import Band
 from biopitch.trackers.pitchnet.settings import Settings
 
@@ -21,6 +21,7 @@ _SHORTEST_WINDOW = 64  # samples; each further window is four times as long and 
 # In FFT bins, or cycles per window. So each frequency is seen twice: in a short window, and in one four times as long.
 _OCTAVE_EDGES = (8, 16, 32, 64, 128)
 _SHORT_CYCLES = 32
+_LONG_WINDOW_GAIN = 4  # in a level tone's power over the noise
 _USUAL_FRAMES = 48
 _MEDIAN_OVER_MEAN = 0.7  # of the power of noise in one bin
 _DYNAMIC_RANGE = 1e-7  # in power; below it lies the rounding of a clean file
@@ -142,17 +143,22 @@ class Survey:
             stop = min(stop, math.ceil(peaks.sample[alike].max() + margin))
         window = peaks.cycles[alike] / peaks.frequency[alike]  # a longer window's peak stands for more time
         weights = self._prominence[alike] ** 2 * window + 1e-300
-        is_long = peaks.cycles[alike] >= _SHORT_CYCLES
-        energy = peaks.power[alike] * window
-        # A long window lifts a tone 6 dB further out of the noise, so it must clear a bar that is as much higher.
-        is_clear = peaks.contrast[alike] > 4 * 10 ** (self._settings.sounding_db / 10)
-        coherence = energy[is_long & is_clear].sum() / energy[~is_long].sum() if (~is_long).any() else 1.0
         centre = float(np.average(octaves[alike], weights=weights))
         during = (peaks.sample >= start) & (peaks.sample <= stop)
+        coherence = self._coherence(alike)
         self._unread &= ~(alike | (during & (np.abs(octaves - centre) < _VIEW_OCTAVES)))
         frequency = peaks.frequency[best] * 2**centre
         is_steady = peaks.change[best] < _STEADY_CHANGE
         return Source(start, stop, frequency, peaks.power[best], peaks.contrast[best], coherence, is_steady)
+
+    def _coherence(self, chosen: Bools) -> float:
+        """The energy of these peaks in long windows, over that in short ones."""
+        peaks = Peaks(*(column[chosen] for column in self._peaks))
+        energy = peaks.power * peaks.cycles / peaks.frequency
+        is_long = peaks.cycles >= _SHORT_CYCLES
+        # A long window lifts a tone further out of the noise, so it must clear a higher bar.
+        is_clear = peaks.contrast > _LONG_WINDOW_GAIN * 10 ** (self._settings.sounding_db / 10)
+        return float(energy[is_long & is_clear].sum() / energy[~is_long].sum()) if (~is_long).any() else 1.0
 
     def dismiss(self, start: float, stop: float, weaker_than: float) -> None:
         """Leave unread what a voice already drowns: its own harmonics, mostly."""
