@@ -9,25 +9,29 @@ from biopitch.core.box import Box
 from biopitch.core.voice import Voice
 from biopitch.dsp.regrid import on_grid
 
-# A wrong split costs two false rows, so both voices have to be plain.
+# A wrong split costs a false row, so a second voice has to be plain.
 _QUIETER_DB = 12  # anything further below the main voice is background
-_SURE_PRESENCE = 0.7
-_FEWEST_FRAMES = 12
-_LEAST_SHARED = 0.2  # of the main voice's time, during which the other must sound too
+_LEAST_PRESENCE = 0.55
+_FEWEST_SHARED_CYCLES = 50  # of the lower voice; echoes and the scraps of a rough call overlap for fewer
+_MOST_OCTAVE_DOUBT = 0.2
 _LOCKED_RATIOS = np.log2([1, 3 / 2, 2, 3, 4, 5])
 _LOCKED_OCTAVES = 0.025  # two animals do not hold one of those ratios to within 30 cents
-_BAND_MARGIN = 1.04  # about the width of a partial on a spectrogram
+_LOCKED_SHARE = 0.9  # of its time: a partial does not sound without its voice
+_BAND_MARGIN = 1.06  # about the width of a partial on a spectrogram
 
 
 def _is_another_animal(voice: Voice, main: Voice) -> bool:
     contour = on_grid(voice.contour, main.contour.time_s)
     both = contour.voiced & main.contour.voiced
-    is_plain = voice.level_db > main.level_db - _QUIETER_DB and voice.presence > _SURE_PRESENCE
-    if not is_plain or both.sum() < max(_FEWEST_FRAMES, _LEAST_SHARED * main.contour.voiced.sum()):
+    is_near = voice.level_db > main.level_db - _QUIETER_DB
+    is_plain = voice.presence > _LEAST_PRESENCE and voice.octave_doubt < _MOST_OCTAVE_DOUBT
+    if not (is_near and is_plain) or both.sum() < 2:
         return False
-    octaves_apart = np.abs(np.log2(contour.f0_hz[both] / main.contour.f0_hz[both]))
-    off_ratio = np.abs(octaves_apart[:, None] - _LOCKED_RATIOS).min(1)
-    return bool(np.median(off_ratio) > _LOCKED_OCTAVES)
+    f0_hz, main_hz = contour.f0_hz[both], main.contour.f0_hz[both]
+    shared_cycles = np.minimum(f0_hz, main_hz) @ np.gradient(contour.time_s)[both]
+    off_ratio = np.abs(np.abs(np.log2(f0_hz / main_hz))[:, None] - _LOCKED_RATIOS).min(1)
+    are_locked = np.median(off_ratio) < _LOCKED_OCTAVES and np.mean(both[contour.voiced]) > _LOCKED_SHARE
+    return bool(shared_cycles > _FEWEST_SHARED_CYCLES and not are_locked)
 
 
 def _box_around(voice: Voice, within: Box) -> Box:
@@ -49,4 +53,12 @@ def split_by_voice(box: Box, voices: Sequence[Voice]) -> list[Box]:
     """
     main, *others = voices
     others = [voice for voice in others if _is_another_animal(voice, main)]
-    return [_box_around(voice, box) for voice in (main, *others)] if others else [box]
+    if not others:
+        return [box]
+    parts = [_box_around(voice, box) for voice in (main, *others)]
+    # The finder's edges take in what has no pitch, so they go to the voices that begin first and end last.
+    first = min(range(len(parts)), key=lambda number: parts[number].begin_s)
+    parts[first] = replace(parts[first], begin_s=box.begin_s)
+    last = max(range(len(parts)), key=lambda number: parts[number].end_s)
+    parts[last] = replace(parts[last], end_s=box.end_s)
+    return parts
