@@ -14,8 +14,9 @@ from biopitch.core.voice import Voice
 from biopitch.trackers.pitchnet.settings import SETTINGS
 from biopitch.trackers.pitchnet.tracker import LOWEST_HZ, search_limits
 
-_SURE_PRESENCE = 0.75  # clear calls score above 0.9
+_SURE_PRESENCE = 0.7  # clear calls score above 0.9
 _FAINT_SNR_DB = 3  # twice the background's power
+_LOUD_SNR_DB = 15  # from here, noise is not why the tracker is unsure
 _FAINT_SALIENCE = 0.5  # the F0 paper counts a frame as salient from 0.6
 _OCTAVE_DOUBT = 0.1  # about one frame in ten
 _OCTAVE_TOLERANCE = 1 / 12  # a step within a semitone of an octave is a slip, not the animal's leap
@@ -31,13 +32,15 @@ def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hin
     lowest_hz = limits.fmin or LOWEST_HZ
     highest_hz = min(limits.fmax or math.inf, _HIGHEST_SHARE_OF_RATE * sound.rate)
     is_weak = measures.snr_db < _FAINT_SNR_DB and measures.salience < _FAINT_SALIENCE
+    is_unsure = voice.presence < _SURE_PRESENCE
     is_below = measures.f0_median_hz < box.low_hz / SETTINGS.box_slack
     on_floor = measures.f0_05pc_hz < _EDGE_RATIO * lowest_hz and not is_below
     on_ceiling = measures.f0_95pc_hz > highest_hz / _EDGE_RATIO
     is_clip = sound.span(box) == (0, sound.n_samples)
 
     doubts = {
-        "faint": voice.presence < _SURE_PRESENCE or is_weak,
+        "faint": is_weak or (is_unsure and not measures.snr_db > _LOUD_SNR_DB),
+        "no clear pitch": is_unsure and measures.snr_db > _LOUD_SNR_DB,
         "octave in doubt": voice.octave_doubt > _OCTAVE_DOUBT or _jumps_an_octave(voice.contour),
         "at the range's edge": on_floor or on_ceiling,
         "F0 below the box": is_below,

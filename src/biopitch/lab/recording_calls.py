@@ -4,10 +4,11 @@ import bisect
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 from biopitch.analysis.call import measure_tracked
 from biopitch.analysis.finding.finder import FoundCall, Likeness, find_calls
-from biopitch.analysis.finding.voices import split_by_voice
+from biopitch.analysis.finding.voices import SAME_SHARE, share_alike, split_by_voice
 from biopitch.analysis.neighbours import Neighbours, reach_s
 from biopitch.analysis.row import MeasuredCall
 from biopitch.core.box import Box
@@ -108,9 +109,9 @@ class RecordingCalls:
             while waiting and waiting[0].box.end_s + reach_s(waiting[0].box) < box.begin_s:
                 part = waiting.pop(0)
                 yield part, neighbours.of(part.box)
-            for part in self._one_box_per_voice(self._track(box), channel):
+            whole = replace(self._track(box), above_background_db=round(call.above_background_db, 1))
+            for part in self._one_box_per_voice(whole, channel):
                 neighbours.add(part.box)
-                part = replace(part, above_background_db=round(call.above_background_db, 1))
                 bisect.insort(waiting, part, key=lambda part: (part.box.begin_s, part.box.low_hz))
         for part in waiting:
             yield part, neighbours.of(part.box)
@@ -122,7 +123,16 @@ class RecordingCalls:
         parts = split_by_voice(whole.box, [whole.tracked.voice, *whole.tracked.others])
         if len(parts) < 2:
             return [whole]
-        return [self._track(self._as_raven_keeps(part, channel)) for part in parts]
+        split = [self._track(self._as_raven_keeps(part, channel)) for part in parts]
+        voices = [part.tracked.voice for part in split if part.tracked and part.tracked.voice.contour.voiced.any()]
+        is_repeat = (share_alike(one.contour, other.contour) > SAME_SHARE for one, other in permutations(voices, 2))
+        if len(voices) < len(split) or any(is_repeat):  # the new boxes did not each pick a voice of their own
+            return [whole]
+        loudest_db = max(voice.level_db for voice in voices)
+        return [
+            replace(part, above_background_db=round(whole.above_background_db + voice.level_db - loudest_db, 1))
+            for part, voice in zip(split, voices, strict=True)
+        ]
 
     def _as_raven_keeps(self, box: Box, channel: int) -> Box:
         """Round a found box in the units of the file as it plays, which are those of an exported table."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from biopitch.core.box import Box
+from biopitch.core.contour import Contour
 from biopitch.core.voice import Voice
 from biopitch.dsp.regrid import on_grid
 
@@ -17,7 +18,24 @@ _MOST_OCTAVE_DOUBT = 0.2
 _LOCKED_RATIOS = np.log2([1, 3 / 2, 2, 3, 4, 5])
 _LOCKED_OCTAVES = 0.025  # two animals do not hold one of those ratios to within 30 cents
 _LOCKED_SHARE = 0.9  # of its time: a partial does not sound without its voice
+_SAME_OCTAVES = 1 / 18
+SAME_SHARE = 0.7  # of their frames, in which two contours that are one voice agree
 _BAND_MARGIN = 1.06  # about the width of a partial on a spectrogram
+
+
+def share_alike(contour: Contour, other: Contour, delay_s: float = 0) -> float:
+    """The share of a contour's voiced frames that repeat the other's F0 of ``delay_s`` before."""
+    if not contour.voiced.any():
+        return 0.0
+    other_hz = np.where(other.voiced, other.f0_hz, np.nan)
+    before_hz = np.interp(contour.time_s[contour.voiced] - delay_s, other.time_s, other_hz, left=np.nan, right=np.nan)
+    return float(np.mean(np.abs(np.log2(contour.f0_hz[contour.voiced] / before_hz)) < _SAME_OCTAVES))
+
+
+def _is_echo(contour: Contour, main: Contour) -> bool:
+    """Whether one is a delayed copy of the other."""
+    longest_s = np.ptp(main.time_s[main.voiced]) / 2
+    return any(share_alike(contour, main, delay) > SAME_SHARE for delay in np.linspace(-longest_s, longest_s, 41))
 
 
 def _is_another_animal(voice: Voice, main: Voice) -> bool:
@@ -31,7 +49,7 @@ def _is_another_animal(voice: Voice, main: Voice) -> bool:
     shared_cycles = np.minimum(f0_hz, main_hz) @ np.gradient(contour.time_s)[both]
     off_ratio = np.abs(np.abs(np.log2(f0_hz / main_hz))[:, None] - _LOCKED_RATIOS).min(1)
     are_locked = np.median(off_ratio) < _LOCKED_OCTAVES and np.mean(both[contour.voiced]) > _LOCKED_SHARE
-    return bool(shared_cycles > _FEWEST_SHARED_CYCLES and not are_locked)
+    return bool(shared_cycles > _FEWEST_SHARED_CYCLES and not are_locked and not _is_echo(contour, main.contour))
 
 
 def _box_around(voice: Voice, within: Box) -> Box:

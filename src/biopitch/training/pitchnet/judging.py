@@ -1,6 +1,8 @@
 """Learn ``reliability``: track synthetic calls as a user would, and fit a model to how right the contours were."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -23,40 +25,57 @@ from biopitch.training.pitchnet.scenes import Label, Scene, random_scene
 _RATE = 48_000  # a rate that the tracker takes as it is
 _SCENE_HOPS = 256
 _HOP = 32
-_CALL_RANGE_DB = 25  # what fades further than this below its peak is no longer the call
+_VISIBLE_DB = 6  # nobody would box a note that stands less far above the noise
+_CALL_RANGE_DB = 20  # what fades further than this below its peak is no longer the call
 _EVEN_SHARE = 0.1  # of the scenes
 _HIDDEN_UNITS = 12
 _PENALTY = 2e-4  # on squared weights; it keeps the model smooth where real calls differ from synthetic ones
 
 
-def _draw_box(rng: Generator, scene: Scene) -> Box:
-    """Around one or a few notes of the first voice, tightly or loosely; anywhere if it has none."""
+class _Boxed(NamedTuple):
+    box: Box
+    core: slice  # the hops of the notes that it was drawn around
+
+
+def _draw_box(rng: Generator, scene: Scene) -> _Boxed:
+    """Around one or a few audible notes of the first voice, tightly or loosely; anywhere if it has none."""
     notes = runs(np.isfinite(scene.labels[0].f0)) if scene.labels else []
+    notes = [note for note in notes if scene.labels[0].snr_db[slice(*note)].max() > _VISIBLE_DB]
     if not notes:
-        begin = rng.uniform(0, _SCENE_HOPS / 2)
-        return Box(begin * _HOP / _RATE, (begin + rng.uniform(30, _SCENE_HOPS / 2)) * _HOP / _RATE)
+        start = int(rng.integers(_SCENE_HOPS // 2))
+        stop = start + int(rng.integers(30, _SCENE_HOPS // 2))
+        return _Boxed(Box(start * _HOP / _RATE, stop * _HOP / _RATE), slice(start, stop))
     first = int(rng.integers(len(notes)))
     last = first if chance(rng, 0.7) else min(len(notes) - 1, first + int(rng.integers(1, 6)))
     start, stop = notes[first][0], notes[last][1]
     before, after = (1 + (stop - start) * log_uniform(rng, 0.02, 0.6) for _ in range(2))
-    begin_s, end_s = max(0, start - before) * _HOP / _RATE, min(_SCENE_HOPS, stop + after) * _HOP / _RATE
-    if chance(rng, 0.4):
-        return Box(begin_s, end_s)
-    f0_hz = scene.labels[0].f0[start:stop] * _RATE / _HOP
-    high_hz = min(_RATE / 2, np.nanmax(f0_hz) * (log_uniform(rng, 1, 1.4) if chance(rng, 0.5) else rng.uniform(2, 6)))
-    return Box(begin_s, end_s, np.nanmin(f0_hz) / log_uniform(rng, 1, 1.5), high_hz)
+    box = Box(max(0, start - before) * _HOP / _RATE, min(_SCENE_HOPS, stop + after) * _HOP / _RATE)
+    if chance(rng, 0.6):
+        f0_hz = scene.labels[0].f0[start:stop] * _RATE / _HOP
+        room_above = log_uniform(rng, 1, 1.4) if chance(rng, 0.5) else rng.uniform(2, 6)
+        low_hz, high_hz = np.nanmin(f0_hz) / log_uniform(rng, 1, 1.5), min(_RATE / 2, np.nanmax(f0_hz) * room_above)
+        box = replace(box, low_hz=low_hz, high_hz=high_hz)
+    return _Boxed(box, slice(start, stop))
 
 
-def share_right(frames: Frames, label: Label) -> float:
-    """Of the frames in which this voice sounds or the contour is voiced, the share that is within 50 cents."""
+def _could_be_meant(label: Label, boxed: _Boxed) -> bool:
+    """Whether a box fits this voice too. Following it is then no error that a tracker could know of."""
+    f0_hz = label.f0[boxed.core] * _RATE / _HOP
+    outside = (f0_hz < boxed.box.low_hz) | (f0_hz > boxed.box.high_hz)
+    return bool(np.mean(np.isfinite(f0_hz) & ~outside) > 0.3)
+
+
+def share_right(frames: Frames, label: Label, core: slice) -> float:
+    """Of the frames in which the call sounds or the contour is voiced, the share that is within 50 cents."""
     hops = frames.sample / _HOP
     f0 = np.interp(hops, np.arange(len(label.f0)), label.f0) / _HOP
     snr_db = np.interp(hops, np.arange(len(label.f0)), label.snr_db)
     sounds = np.isfinite(f0)
     right = frames.voiced & (np.abs(np.log2(frames.f0 / f0)) < 1 / 24)
+    is_call = (hops >= core.start) & (hops < core.stop) & (snr_db > label.snr_db[core].max() - _CALL_RANGE_DB)
     # Where a note begins or ends is uncertain by a frame, which is no error of pitch.
-    missed = binary_erosion(sounds) & (snr_db > snr_db.max() - _CALL_RANGE_DB) & ~frames.voiced
-    wrong = frames.voiced & ~right & (sounds | ~binary_dilation(sounds))
+    missed = binary_erosion(sounds) & is_call & ~frames.voiced
+    wrong = frames.voiced & ~right & (sounds | ~binary_dilation(sounds, iterations=2))
     return float(right.sum() / max(1, (right | missed | wrong).sum()))
 
 
@@ -66,13 +85,12 @@ def judged_calls(settings: Settings, n_calls: int, seed: int) -> tuple[Floats, F
     for number in range(n_calls):
         rng = np.random.default_rng([seed, number, 1])  # no batch of the network's training has this seed
         scene = random_scene(rng, _SCENE_HOPS, _HOP, even=chance(rng, _EVEN_SHARE))
-        box = _draw_box(rng, scene)
-        frames, rivals = hear(Sound.from_samples(scene.samples, _RATE), box, Hints(), settings)[0]
+        boxed = _draw_box(rng, scene)
+        frames, rivals = hear(Sound.from_samples(scene.samples, _RATE), boxed.box, Hints(), settings)[0]
         if frames.voiced.any():
+            meant = [*scene.labels[:1], *(label for label in scene.labels[1:] if _could_be_meant(label, boxed))]
             signs.append(signs_of(frames, rivals))
-            # A band says which animal is meant. Without one, following any of them well is right.
-            meant = scene.labels[:1] if box.high_hz > 0 else scene.labels
-            shares.append(max((share_right(frames, label) for label in meant), default=0.0))
+            shares.append(max((share_right(frames, label, boxed.core) for label in meant), default=0.0))
     return np.array(signs), np.array(shares)
 
 
