@@ -117,7 +117,9 @@ def what_to_draw(results: Results, file: str | None, selection: str | int | None
     rows = results.rows(file, selection)
     files = list(results.calls["file"].iloc[rows].unique())
     if not rows:
-        raise InputError(f"no row has file={file!r} and selection={selection!r}")
+        asked = {"file": file, "selection": selection}
+        wanted = " and ".join(f"{name}={value!r}" for name, value in asked.items() if value is not None)
+        raise InputError(f"no row has {wanted or 'a call'}")
     if len(files) > 1:
         raise InputError(
             f"choose one of {len(files)} recordings with file=, such as {', '.join(files[:_LISTED_FILES])}"

@@ -1,6 +1,7 @@
 """``biopitch run``, ``biopitch init`` and ``biopitch example``."""
 
 import os
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
@@ -29,9 +30,18 @@ def run(context: typer.Context, profile: Profile = None) -> None:
     # The packaged configs can be named from anywhere, as config/paper.yaml.
     given = [str(PIPELINE / a) if a.startswith("config/") and not os.path.exists(a) else a for a in context.args]
     with plain_errors():
+        _require_configs(given)
         for path in filter(os.path.isfile, given):
             check_config_text(path)
     snakemake.cli.main([f"--snakefile={PIPELINE / 'Snakefile'}", *options, *given])
+
+
+def _require_configs(arguments: list[str]) -> None:
+    """Snakemake answers a mistyped config's name with a traceback."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    for option, path in pairwise(words):
+        if option in ("--configfile", "--configfiles") and (not os.path.exists(path) or os.path.isdir(path)):
+            raise InputError(f"{option}: no such file: {path}")
 
 
 @commands.command()
