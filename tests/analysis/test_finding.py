@@ -233,6 +233,52 @@ def test_like_joins_slow_pulses_if_the_examples_do():
     assert_spans(boxes(samples, like=like), begins, 0.295, within=0.01)
 
 
+def hooked_song(hook_s, gap_s):
+    """Ten notes of 0.08 s, of which every other one from the fifth has a hook; and the limits of each."""
+    notes, spans = [], []
+    for number, begin in enumerate(0.5 + 0.4 * np.arange(10)):
+        has_hook = number in (4, 6, 8)
+        notes.append((begin, note(5000, 0.08, glide_oct=-0.5)))
+        if has_hook:
+            notes.append((begin + 0.08 + gap_s, note(4600, hook_s)))
+        spans.append((begin, begin + 0.08 + has_hook * (gap_s + hook_s)))
+    return scene(6, notes), spans
+
+
+def like_those(samples, spans):
+    return describe_examples((Sound.from_samples(samples, RATE), Box(*span)) for span in spans)
+
+
+def test_like_joins_a_gap_that_only_one_example_holds():
+    samples, spans = hooked_song(hook_s=0.07, gap_s=0.04)
+    assert len(boxes(samples)) == 13
+    like = like_those(samples, spans[:5])
+    np.testing.assert_allclose(times(boxes(samples, like=like)), spans, atol=0.01)
+
+    trill_begins = 0.5 + 0.16 * np.arange(8)  # as close as a hook, but two together outlast every example
+    trill = scene(3, [(begin, note(5000, 0.12, glide_oct=-0.5)) for begin in trill_begins])
+    assert_spans(boxes(trill, like=like), trill_begins, 0.12, within=0.01)
+
+
+def test_like_keeps_a_brief_hook_though_no_example_has_one():
+    samples, spans = hooked_song(hook_s=0.025, gap_s=0.03)
+    whole_notes = scene(6, [(begin, note(5000, 0.13, glide_oct=-0.5)) for begin in range(1, 6)])
+    like = like_those(whole_notes, [(begin, begin + 0.13) for begin in range(1, 6)])
+    np.testing.assert_allclose(times(boxes(samples, like=like)), spans, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("margins_s", "expected_s"),
+    [([0.015] * 5, 0.015), ([0.05, 0, 0, 0, 0], 0), ([0.06] * 5, 0.025)],
+    ids=["all agree", "one careless box", "at most a quarter of the call"],
+)
+def test_like_ends_rows_where_most_examples_end(margins_s, expected_s):
+    begins = range(1, 6)
+    samples = scene(6, [(begin, WANTED) for begin in begins])
+    spans = [(begin, begin + 0.1 + margin) for begin, margin in zip(begins, margins_s, strict=True)]
+    assert_spans(boxes(samples, like=like_those(samples, spans)), begins, 0.1 + expected_s, within=0.005)
+
+
 def test_a_likeness_survives_json(like):
     assert Likeness(**json.loads(json.dumps(asdict(like), allow_nan=False))) == like
 

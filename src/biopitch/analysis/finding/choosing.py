@@ -1,7 +1,7 @@
 """Decide which candidates are calls."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -74,11 +74,18 @@ def is_prominent(calls: list[Candidate], settings: Settings) -> Bools:
 
 def with_hooks_joined(calls: list[Candidate], settings: Settings) -> list[Candidate]:
     """Join to a note a small piece in its band, where the two lie far closer to each other than to any other call."""
+    return joined_where(calls, lambda first, second, outer_gap_s: is_hooked(first, second, outer_gap_s, settings))
+
+
+def joined_where(
+    calls: list[Candidate], are_one_call: Callable[[Candidate, Candidate, float], bool]
+) -> list[Candidate]:
+    """``are_one_call`` is given two neighbours, and the briefer of the gaps before and after the pair."""
     joined: list[Candidate] = []
     for index, call in enumerate(calls):
         gap_before_s = joined[-1].begin_s - joined[-2].end_s if len(joined) > 1 else math.inf
         gap_after_s = calls[index + 1].begin_s - call.end_s if index + 1 < len(calls) else math.inf
-        if joined and _is_hooked(joined[-1], call, min(gap_before_s, gap_after_s), settings):
+        if joined and are_one_call(joined[-1], call, min(gap_before_s, gap_after_s)):
             first = joined.pop()
             band = {"low_hz": min(first.low_hz, call.low_hz), "high_hz": max(first.high_hz, call.high_hz)}
             note = max(first, call, key=lambda piece: piece.duration_s)
@@ -88,7 +95,7 @@ def with_hooks_joined(calls: list[Candidate], settings: Settings) -> list[Candid
     return joined
 
 
-def _is_hooked(first: Candidate, second: Candidate, outer_gap_s: float, settings: Settings) -> bool:
+def is_hooked(first: Candidate, second: Candidate, outer_gap_s: float, settings: Settings) -> bool:
     hook, note = sorted((first, second), key=lambda piece: piece.duration_s)
     gap_s = second.begin_s - first.end_s
     is_close = 0 <= gap_s < min(outer_gap_s / settings.hook_isolation, note.duration_s * settings.hook_gap_share)

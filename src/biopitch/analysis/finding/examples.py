@@ -11,6 +11,7 @@ import numpy as np
 from biopitch.analysis.finding.candidates import Candidate, describe_notes
 from biopitch.analysis.finding.choosing import is_knock, is_wind
 from biopitch.analysis.finding.foreground import Foreground, loudness_db, separate
+from biopitch.analysis.finding.imitating import CutExample, corrected, find_pieces
 from biopitch.analysis.finding.like import Likeness, adjusted
 from biopitch.analysis.finding.notes import Notes, cut_notes
 from biopitch.analysis.finding.scales import CHUNK_FRAMES, Scale, Stretch, scales_for, stretches
@@ -73,6 +74,11 @@ class _View(NamedTuple):
         calls = describe_notes(note, np.ones((1, len(weights))), self.foreground, self.stretch, weights, lenient)
         return next(calls, None)
 
+    def cut(self, like: Likeness) -> CutExample:
+        """Search around the example. Times count from the start of the excerpt."""
+        begin_s, end_s = self.scale.time_s(self.stretch.first_frame + np.array([self.begin, self.end]))
+        return CutExample(Box(begin_s, end_s), find_pieces([self.stretch], like))
+
 
 class _Curve(NamedTuple):
     """The loudness of one example and its neighbours."""
@@ -132,7 +138,7 @@ def describe_examples(examples: Iterable[tuple[Sound, Box]]) -> Likeness:
     curves = [_Curve.of(view, counted, settings) for view, counted in zip(views, weights, strict=True)]
     bridge_s = _fit_bridge_s(curves, settings)
     joining, tightening = _fit_cutting(curves, replace(settings, bridge_s=bridge_s))
-    return Likeness(
+    like = Likeness(
         scales_hz=tuple(sorted({call.scale_hz for call in calls})),
         low_hz=low_hz,
         high_hz=high_hz,
@@ -149,6 +155,7 @@ def describe_examples(examples: Iterable[tuple[Sound, Box]]) -> Likeness:
         sweep_oct=tuple(call.sweep_oct for call in calls),
         n_unheard=len(sightings) - len(chosen),
     )
+    return corrected(like, [view.cut(like) for view in views])
 
 
 def _limits(box: Box) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from biopitch.analysis.finding import choosing
+from biopitch.analysis.finding import choosing, imitating
 from biopitch.analysis.finding.candidates import Candidate, find_candidates
 from biopitch.analysis.finding.examples import describe_examples
 from biopitch.analysis.finding.like import Likeness
@@ -87,18 +87,10 @@ def _find_any(sound: Sound, low_hz: float, high_hz: float) -> list[Candidate] | 
 
 
 def _find_like(sound: Sound, low_hz: float, high_hz: float, like: Likeness) -> list[Candidate]:
-    settings = like.settings
     scales = [scale for scale in scales_for(sound) if scale.centre_hz in like.scales_hz]
-    candidates = (
-        candidate
-        for stretch in stretches(sound, scales)
-        for candidate in find_candidates(
-            stretch, stretch.scale.weights(max(low_hz, like.low_hz), min(high_hz, like.high_hz)), settings
-        )
-        if like.has_wind or not choosing.is_wind(candidate, settings)
-        if like.has_knocks or not choosing.is_knock(candidate, settings)
-    )
-    calls = choosing.distinct(candidates, settings)
+    pieces = imitating.find_pieces(stretches(sound, scales), like, low_hz, high_hz)
+    calls = imitating.with_pieces_joined(pieces, like)
     calls = list(compress(calls, like.matches(calls)))
     is_as_loud = np.array([call.level_db for call in calls]) >= min(like.level_db)
-    return list(compress(calls, is_as_loud | choosing.is_prominent(calls, settings)))
+    calls = list(compress(calls, is_as_loud | choosing.is_prominent(calls, like.settings)))
+    return imitating.with_edges_shifted(calls, like)

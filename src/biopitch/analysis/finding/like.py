@@ -45,6 +45,10 @@ class Likeness:
     tonality: tuple[float, ...]
     sweep_oct: tuple[float, ...]
     n_unheard: int = 0  # examples left out, as nothing in their boxes rises clearly above the background
+    # What that cutting still got wrong in the examples: see imitating.py
+    inner_gap_s: float = 0.0  # the longest gap between the pieces of one example
+    begin_shift_s: float = 0.0  # from the finder's edges to the user's
+    end_shift_s: float = 0.0
 
     def __post_init__(self) -> None:
         for field in fields(self):
