@@ -18,6 +18,8 @@ _LONGEST_SOURCE_CYCLES = 12_000  # bounds the memory of one reading, and lets th
 _DROWNED = 0.1  # a sound with under this share of a voice's power needs no reading of its own
 _PLAIN_TONE = 10  # contrast at which a sound that never stops is a call, if nothing else stands out as much
 _FILLS_THE_BOX = 0.6  # of its length
+_FEWEST_HOPS_FOR_HUM = 100  # three of the longest windows
+_SURE_FRAMES = 10  # a note with fewer that are beyond doubt may be the splash at a tone's end
 _VIEW_ABOVE = 4.2  # times the highest F0: its first four harmonics
 _CLIPPED_POWER = 1.1  # of the waveform's peak: only clipping leaves a partial taller than the waveform itself
 _ALIASING_FROM = 0.05  # cycles per sample; below it, the harmonics that fold back are too weak to matter
@@ -65,7 +67,8 @@ class Listener:
     def _has_call_beside(self, tone: Source, heard: Heard) -> bool:
         """Whether a voice was heard that is neither far weaker than the tone, nor the tone itself, caught in part."""
         return any(
-            np.median(note.power) > _DROWNED**2 * tone.power and np.median(note.snr) > _PLAIN_TONE
+            np.median(note.power) > _DROWNED**2 * tone.power
+            and np.sum((note.snr > _PLAIN_TONE) & (note.presence > 0.8)) >= _SURE_FRAMES
             for note, _ in within(heard.notes, self._search)
         )
 
@@ -82,6 +85,7 @@ class Listener:
     ) -> list[Note]:
         """Add one source's notes and best guesses to ``heard``, and return the notes."""
         settings, band, view = self._settings, self._search, self._view
+        is_first = not heard.guesses
         is_clipped = settings.ignore_aliases and source.power > _CLIPPED_POWER and source.frequency > _ALIASING_FROM
         if is_clipped:
             # Aliases can line up into a true stack far below the call, so the network is shown the call alone.
@@ -92,7 +96,11 @@ class Listener:
             start = source.start + -(self._excerpt.offset + source.start) % hop
             span = (start if start < source.stop else source.start, source.stop)
             samples = self._excerpt.samples
-            reading = read_salience(samples, span, hop, shown, settings.model, steady_is_voice=steady_is_voice)
+            # In a short clip every long window holds the call, which would pass for hum though the survey saw it end.
+            fills_windows = is_first and not source.is_steady and len(samples) < _FEWEST_HOPS_FOR_HUM * hop
+            reading = read_salience(
+                samples, span, hop, shown, settings.model, steady_is_voice=steady_is_voice or fills_windows
+            )
             return without_phantoms(reading) if settings.part_whistles else reading
 
         reading = read_source(at_hop, source, band, view, settings)

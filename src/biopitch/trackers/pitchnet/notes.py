@@ -14,7 +14,9 @@ _FAINTEST_PEAK = 0.15  # probability in three bins
 _LARGEST_MISS = 3.0  # standard errors
 _SHORTEST_NOTE = 3  # frames
 _BRIEF_FRAMES = 10  # noise throws up half-sure specks, so a note shorter than this must be surer
-_AUDIBLE = 4  # power over the background, which a note must reach somewhere
+_AUDIBLE = 9  # power over the background; a path through plain noise gathers up to about 7
+_FAINT_FRAMES = 16  # sure frames, or their worth, that a fainter note needs
+_SURE = 0.9
 _OCTAVE_ERROR_BINS = np.rint(BINS_PER_OCTAVE * np.log2([1 / 6, 1 / 5, 1 / 4, 1 / 3, 1 / 2, 2, 3])).astype(int)
 _FAINT_TO_LOUD_DB = (12, 24)  # over the background: up to the first, noise alone explains the network's doubt
 _PLAIN_TONE_FRAMES = 16
@@ -158,12 +160,20 @@ def _without_echo(note: Note, settings: Settings) -> Note:
     return note.part(slice(0, end)) if is_level and (is_scrap or not is_smooth) else note
 
 
+def _is_background(note: Note) -> bool:
+    """Whether it is a speck of noise, or a stretch of hum, that the network half believed."""
+    if np.median(note.snr) >= _AUDIBLE:
+        return False
+    is_hum = np.median(note.contrast) >= _AUDIBLE * (1 + np.median(note.snr)) and note.presence.mean() < _SURE
+    return bool(is_hum or np.sum(note.presence**2) < _FAINT_FRAMES)
+
+
 def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
     """The note from its first convincing frame to its last; None if it is nowhere sure enough."""
     loudness = np.interp(10 * np.log10(note.contrast), _FAINT_TO_LOUD_DB, (0, 1))
     margin = note.presence - settings.loud_doubt * loudness
     convincing = np.flatnonzero(margin >= settings.voiced)
-    if len(convincing) < _SHORTEST_NOTE or note.contrast.max() < _AUDIBLE:
+    if len(convincing) < _SHORTEST_NOTE or _is_background(note):
         return None
     onset = settings.onset if len(convincing) >= _BRIEF_FRAMES else (1 + settings.onset) / 2
     if (note.presence - settings.loud_doubt / 2 * loudness).max() < onset:

@@ -16,7 +16,6 @@ from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, GRID, HOPS, Whi
 
 HARMONIC_BINS = np.rint(BINS_PER_OCTAVE * np.log2(np.arange(1, 9))).astype(int)  # above an F0's own
 CONTEXT_HOPS = 96  # the least audio on each side from which the background is measured
-_FEWEST_HOPS_FOR_HUM = 100
 OVERHANG = 4  # frames that are read beyond each end of a span, to tell which notes run on
 _EDGE_FRAMES = 8  # frames that the network sees beyond those it answers for
 _SLOWEST_ECHO = 0.012  # of power per hop, or 0.05 dB
@@ -139,9 +138,7 @@ def read_salience(
     origin = start - first_frame * hop
     audio = resample(samples[origin : stop + context], decimation, 1)
     audio = np.pad(audio, (0, max(0, 2 - len(audio))))
-    # In a short clip every long window holds the call, so nothing can be known to be hum.
-    is_short = len(audio) * decimation < _FEWEST_HOPS_FOR_HUM * hop
-    whitened = Whitened(audio, hop // decimation, steady_is_voice=steady_is_voice or is_short)
+    whitened = Whitened(audio, hop // decimation, steady_is_voice=steady_is_voice)
     lowest_position = -len(whitened.centres) - BINS_PER_OCTAVE * round(math.log2(decimation))
     bins = _bins_for(view, lowest_position, len(whitened.centres))
 

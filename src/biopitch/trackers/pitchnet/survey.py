@@ -22,6 +22,7 @@ _SHORTEST_WINDOW = 64  # samples; each further window is four times as long and 
 _OCTAVE_EDGES = (8, 16, 32, 64, 128)
 _SHORT_CYCLES = 32
 _LONG_WINDOW_GAIN = 4  # in a level tone's power over the noise
+_FEW_PEAKS = 3000  # as in the box of one call
 _USUAL_FRAMES = 48
 _MEDIAN_OVER_MEAN = 0.7  # of the power of noise in one bin
 _DYNAMIC_RANGE = 1e-7  # in power; below it lies the rounding of a clean file
@@ -117,7 +118,9 @@ class Survey:
             middle = math.sqrt(band.low * band.high)
             parts = [Peaks(*np.array([[sum(span) / 2], [middle], [1e-30], [1.0], [1.0], [1.0]]))]
         self._peaks = Peaks(*map(np.concatenate, zip(*parts, strict=True)))
-        self._sounding = self._peaks.contrast > 10 ** (settings.sounding_db / 10)
+        # The more peaks there are, the higher the highest of noise.
+        bar = 10 ** (settings.sounding_db / 10) * max(1, math.log(len(self._peaks.power)) / math.log(_FEW_PEAKS))
+        self._sounding = self._peaks.contrast > bar
         # Contrast keeps rumble from winning by its power, and power keeps the faintest harmonics from doing so.
         self._prominence = np.sqrt(np.minimum(self._peaks.contrast, 1e3) * np.sqrt(self._peaks.power, dtype=float))
         self._prominence *= self._sounding
