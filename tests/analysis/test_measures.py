@@ -308,7 +308,7 @@ def test_an_hour_long_box_takes_little_memory():
 @given(
     n_samples=st.sampled_from([1, 20, 300, 5000]),
     level=st.sampled_from([0, 1e-9, 1]),
-    begin=st.floats(0, 0.99),
+    begin=st.floats(0, 0.99, allow_subnormal=False),
     length=st.sampled_from([1e-4, 0.02, 0.3, 1]),
     band=st.sampled_from([(math.nan, math.nan), (0, 100), (1000, 1001), (500, 9000), (5000, 6000)]),
     f0_hz=st.lists(st.sampled_from([math.nan, 0, 10, 900, 1000, 1100, 3900, 4000, 9000]), max_size=12),

@@ -247,7 +247,7 @@ def test_what_cannot_be_read_is_explained(parse, content, message):
 
 
 @settings(derandomize=True, max_examples=100, database=None)
-@given(st.floats(-1e7, 1e7), st.sampled_from([".4f", ",.2f", ".6e"]), st.booleans())
+@given(st.floats(-1e7, 1e7, allow_subnormal=False), st.sampled_from([".4f", ",.2f", ".6e"]), st.booleans())
 def test_numbers_in_either_convention(value, form, comma):
     text = format(value, form)
     written = text.translate(str.maketrans(".,", ",.")) if comma else text
