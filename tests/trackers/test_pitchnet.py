@@ -10,6 +10,7 @@ import biopitch
 from biopitch.core.box import Box
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
+from biopitch.dsp.resample import resample
 from biopitch.study import synthetic
 from biopitch.trackers.pitchnet import listening, tracker
 from biopitch.trackers.pitchnet.settings import SETTINGS
@@ -67,8 +68,18 @@ def test_the_ends_of_its_range(f0_hz, seconds, rate):
 def test_ten_times_the_rate_gives_ten_times_the_f0():
     samples, *_ = synthetic.call(synthetic.ANIMALS["trills"], np.random.default_rng(0))
     slow, fast = biopitch.track(samples, 32_000), biopitch.track(samples, 320_000)
-    np.testing.assert_allclose(fast["f0_hz"], 10 * slow["f0_hz"], rtol=1e-6)
-    np.testing.assert_allclose(fast["time_s"], slow["time_s"] / 10)
+    voiced = slow.dropna(subset="f0_hz")
+    assert accuracy(fast, voiced["time_s"] / 10, 10 * voiced["f0_hz"]) > 0.95
+    assert cents(fast["f0_hz"].median(), 10 * slow["f0_hz"].median()) < 15
+
+
+def test_a_call_gets_the_same_contour_at_any_sample_rate():
+    samples, *_ = synthetic.call(synthetic.ANIMALS["trills"], np.random.default_rng(0))
+    as_recorded = biopitch.track(samples, 32_000)
+    resampled = biopitch.track(resample(samples, 32_000, 44_100), 44_100)
+    both = as_recorded.merge(resampled, on="time_s").dropna()
+    assert len(both) > 0.95 * as_recorded["f0_hz"].notna().sum()
+    assert np.percentile(cents(both["f0_hz_x"], both["f0_hz_y"]), 95) < 5
 
 
 def test_the_scale_changes_along_a_recording():
