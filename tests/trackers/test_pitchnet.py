@@ -120,7 +120,7 @@ def test_reliability_follows_accuracy():
             animal = replace(synthetic.ANIMALS[name], snr_db=snr_db)
             samples, *truth = synthetic.call(animal, rng)
             frames = biopitch.track(samples, animal.rate)
-            pairs.append((frames.attrs["reliability"], accuracy(frames, *truth, "candidate_hz")))
+            pairs.append((frames.attrs["reliability"], accuracy(frames, *truth)))
     expected, found = np.array(pairs).T
     assert np.corrcoef(expected, found)[0, 1] > 0.8
     assert abs(expected.mean() - found.mean()) < 0.12
