@@ -1,5 +1,6 @@
 """Hear the notes in one block of audio: survey it, read each source, and link the peaks."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,6 +40,16 @@ class Heard(NamedTuple):
     guesses: list[Note]  # the best F0 in every frame that was read, the most prominent source first
 
 
+def _sources(survey: Survey, heard: Heard) -> Iterator[Source]:
+    """All that stands out; and if that held no note, the likeliest of the rest, since a faint whistle may not."""
+    while source := survey.next_source(_LONGEST_SOURCE_CYCLES):
+        yield source
+    if not heard.notes:
+        survey.lower_the_bar()
+        if source := survey.next_source(_LONGEST_SOURCE_CYCLES):
+            yield source
+
+
 class Listener:
     """Hears notes of any F0 from ``lowest_view`` up, wherever something sounds in the ``search`` band."""
 
@@ -50,25 +61,25 @@ class Listener:
         survey = self._survey()
         heard = Heard([], [])
         tone: Source | None = None
-        while source := survey.next_source(_LONGEST_SOURCE_CYCLES):
+        for source in _sources(survey, heard):
             if not heard.guesses and source.is_steady and source.contrast > _PLAIN_TONE:
                 tone = source
             for note, _ in within(self._read(source, heard, one_call=one_call), self._search):
                 survey.dismiss(note.sample[0], note.sample[-1], _DROWNED * float(np.median(note.power)))
                 if one_call:
                     survey.dismiss(*self._excerpt.span, _DROWNED**2 * float(note.power.max()))
-        if tone and not self._has_call_beside(tone, heard):
-            return self._listen_to_tone(tone)
+        if tone and not self._has_call(heard):
+            as_tone = self._listen_to_tone(tone)
+            return as_tone if as_tone.notes else heard
         return heard
 
     def _survey(self) -> Survey:
         return Survey(self._excerpt.samples, self._excerpt.span, self._excerpt.rate, self._search, self._settings)
 
-    def _has_call_beside(self, tone: Source, heard: Heard) -> bool:
-        """Whether a voice was heard that is neither far weaker than the tone, nor the tone itself, caught in part."""
+    def _has_call(self, heard: Heard) -> bool:
+        """Whether a voice was heard above the steady background, and so is not a steady tone caught in part."""
         return any(
-            np.median(note.power) > _DROWNED**2 * tone.power
-            and np.sum((note.snr > _PLAIN_TONE) & (note.presence > 0.8)) >= _SURE_FRAMES
+            np.sum((note.snr > _PLAIN_TONE) & (note.presence > 0.8)) >= _SURE_FRAMES
             for note, _ in within(heard.notes, self._search)
         )
 

@@ -16,6 +16,7 @@ _SHORTEST_NOTE = 3  # frames
 _BRIEF_FRAMES = 10  # noise throws up half-sure specks, so a note shorter than this must be surer
 _AUDIBLE = 9  # power over the background; a path through plain noise gathers up to about 7
 _FAINT_FRAMES = 16  # sure frames, or their worth, that a fainter note needs
+_FAINT_SHARE = 0.12  # or this share of a reading's frames, if less: a short box gives noise few chances
 _SURE = 0.9
 _OCTAVE_ERROR_BINS = np.rint(BINS_PER_OCTAVE * np.log2([1 / 6, 1 / 5, 1 / 4, 1 / 3, 1 / 2, 2, 3])).astype(int)
 _FAINT_TO_LOUD_DB = (12, 24)  # over the background: up to the first, noise alone explains the network's doubt
@@ -160,12 +161,12 @@ def _without_echo(note: Note, settings: Settings) -> Note:
     return note.part(slice(0, end)) if is_level and (is_scrap or not is_smooth) else note
 
 
-def _is_background(note: Note) -> bool:
+def _is_background(note: Note, n_frames: int) -> bool:
     """Whether it is a speck of noise, or a stretch of hum, that the network half believed."""
     if np.median(note.snr) >= _AUDIBLE:
         return False
     is_hum = np.median(note.contrast) >= _AUDIBLE * (1 + np.median(note.snr)) and note.presence.mean() < _SURE
-    return bool(is_hum or np.sum(note.presence**2) < _FAINT_FRAMES)
+    return bool(is_hum or np.sum(note.presence**2) < min(_FAINT_FRAMES, _FAINT_SHARE * n_frames))
 
 
 def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
@@ -173,7 +174,7 @@ def _without_doubtful_ends(note: Note, settings: Settings) -> Note | None:
     loudness = np.interp(10 * np.log10(note.contrast), _FAINT_TO_LOUD_DB, (0, 1))
     margin = note.presence - settings.loud_doubt * loudness
     convincing = np.flatnonzero(margin >= settings.voiced)
-    if len(convincing) < _SHORTEST_NOTE or _is_background(note):
+    if len(convincing) < _SHORTEST_NOTE:
         return None
     onset = settings.onset if len(convincing) >= _BRIEF_FRAMES else (1 + settings.onset) / 2
     if (note.presence - settings.loud_doubt / 2 * loudness).max() < onset:
@@ -191,7 +192,7 @@ def find_notes(reading: Salience, settings: Settings) -> list[Note]:
         for start, stop in runs(path.presence >= settings.voiced):
             if note := _without_doubtful_ends(_without_echo(path.part(slice(start, stop)), settings), settings):
                 notes.append(note)
-    return notes
+    return [note for note in notes if not _is_background(note, len(reading.probability))]
 
 
 def _running_sum(array: Floats, reach: int) -> Floats:

@@ -23,6 +23,7 @@ _OCTAVE_EDGES = (8, 16, 32, 64, 128)
 _SHORT_CYCLES = 32
 _LONG_WINDOW_GAIN = 4  # in a level tone's power over the noise
 _FEW_PEAKS = 3000  # as in the box of one call
+_LASTING_PEAKS = 9  # in a row: a faint whistle is a little above the noise for many windows
 _USUAL_FRAMES = 48
 _MEDIAN_OVER_MEAN = 0.7  # of the power of noise in one bin
 _DYNAMIC_RANGE = 1e-7  # in power; below it lies the rounding of a clean file
@@ -125,9 +126,15 @@ class Survey:
         self._prominence = np.sqrt(np.minimum(self._peaks.contrast, 1e3) * np.sqrt(self._peaks.power, dtype=float))
         self._prominence *= self._sounding
         self._unread = self._sounding.copy()
-        if not self._sounding.any():
-            self._prominence = self._peaks.contrast.astype(float)
-            self._unread[self._prominence.argmax()] = True
+        self._covered = np.zeros_like(self._sounding)
+
+    def lower_the_bar(self) -> None:
+        """Offer the likeliest of the peaks that no source has covered, though it does not stand out."""
+        if not self._covered.all():
+            contrast = np.log1p(self._peaks.contrast) * ~self._covered
+            lasting = np.convolve(contrast, np.ones(_LASTING_PEAKS))[_LASTING_PEAKS // 2 :][: len(contrast)]
+            likeliest = np.argmax((lasting + contrast) * ~self._covered)
+            self._unread[likeliest], self._prominence[likeliest] = True, 1.0
 
     def next_source(self, longest_cycles: float) -> Source | None:
         """The most prominent sound that no earlier source held, lasting at most ``longest_cycles``."""
@@ -149,7 +156,8 @@ class Survey:
         centre = float(np.average(octaves[alike], weights=weights))
         during = (peaks.sample >= start) & (peaks.sample <= stop)
         coherence = self._coherence(alike)
-        self._unread &= ~(alike | (during & (np.abs(octaves - centre) < _VIEW_OCTAVES)))
+        self._covered |= alike | (during & (np.abs(octaves - centre) < _VIEW_OCTAVES))
+        self._unread &= ~self._covered
         frequency = peaks.frequency[best] * 2**centre
         is_steady = peaks.change[best] < _STEADY_CHANGE
         return Source(start, stop, frequency, peaks.power[best], peaks.contrast[best], coherence, is_steady)
