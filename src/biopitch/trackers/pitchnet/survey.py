@@ -164,7 +164,7 @@ class Survey:
 
     def _coherence(self, chosen: Bools) -> float:
         """The energy of these peaks in long windows, over that in short ones."""
-        peaks = Peaks(*(column[chosen] for column in self._peaks))
+        peaks = Peaks._make(column[chosen] for column in self._peaks)
         energy = peaks.power * peaks.cycles / peaks.frequency
         is_long = peaks.cycles >= _SHORT_CYCLES
         # A long window lifts a tone further out of the noise, so it must clear a higher bar.
