@@ -29,5 +29,6 @@ def test_each_animal_gets_its_band_and_the_outer_edges_stay():
 def test_an_echo_a_harmonic_and_a_distant_animal_leave_the_box_whole():
     echo, harmonic = voice(RISING_HZ - 300, 0.25, 0.75, -5), voice(2 * RISING_HZ, 0.1, 0.6, -3)
     distant = voice(np.full(len(TIME_S), 2000.0), 0.3, 0.9, -20)
-    for other in (echo, harmonic, distant):
+    below_the_box = voice(np.full(len(TIME_S), 950.0), 0.3, 0.9)
+    for other in (echo, harmonic, distant, below_the_box):
         assert split_by_voice(BOX, [MAIN, other]) == [BOX]

@@ -13,6 +13,7 @@ CASES = """
     other-site file-column-unknown warbler-with-view opensoundscape channels-from-zero rumble-on-other-channel
     comma-in-a-note quote-in-annotation status-twice birdnet-labels label-like-a-header kaleidoscope deepsqueak textgrid
     true-unit-table option-against-metadata expansion-already-applied flac-length wav-unfinished d500x
+    louder-neighbour two-whistles clipped-bat mains-hum silent-mp3
 """
 
 

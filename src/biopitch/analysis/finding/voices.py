@@ -52,6 +52,11 @@ def _is_another_animal(voice: Voice, main: Voice) -> bool:
     return bool(shared_cycles > _FEWEST_SHARED_CYCLES and not are_locked and not _is_echo(contour, main.contour))
 
 
+def _is_inside(voice: Voice, box: Box) -> bool:
+    """The tracker also hears a little beyond a box, where a voice has a box of its own."""
+    return bool(box.low_hz <= np.median(voice.contour.f0_hz[voice.contour.voiced]) <= box.high_hz)
+
+
 def _box_around(voice: Voice, within: Box) -> Box:
     time_s, f0_hz, _, voiced = voice.contour
     heard = np.flatnonzero(voiced)
@@ -70,7 +75,7 @@ def split_by_voice(box: Box, voices: Sequence[Voice]) -> list[Box]:
     ``voices`` are the tracker's, the main one first.
     """
     main, *others = voices
-    others = [voice for voice in others if _is_another_animal(voice, main)]
+    others = [voice for voice in others if _is_another_animal(voice, main) and _is_inside(voice, box)]
     if not others:
         return [box]
     parts = [_box_around(voice, box) for voice in (main, *others)]
