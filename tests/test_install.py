@@ -40,8 +40,8 @@ def test_the_pins_meet_every_requirement():
 @pytest.mark.parametrize(
     ("environment", "scripts"),
     [
-        ("core", ["[!t]*", "track_calls"]),
-        ("neural", ["train_*", "track_calls"]),
+        ("core", ["[!tf]*", "find_*", "track_calls"]),
+        ("neural", ["train_*", "finish_pitchnet", "track_calls"]),
         ("weka", ["rank_features"]),
     ],
 )
