@@ -235,8 +235,10 @@ def plot(
 
     Examples
     --------
-    >>> result = measure("owl.wav")  # doctest: +SKIP
-    >>> plot(result, selection=3).figure.savefig("hoot.pdf")  # doctest: +SKIP
+    >>> hoot = np.pad(np.sin(2 * np.pi * 400 * np.arange(4000) / 8000), 4000)
+    >>> axes = plot(measure(hoot, 8000), selection=1)
+    >>> axes.get_xlabel().startswith("Time")
+    True
     """
     from biopitch.analysis.drawing.call import draw_call  # matplotlib is slow to import
 
