@@ -18,6 +18,11 @@ def runs(mask: Bools) -> list[tuple[int, int]]:
     return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
 
 
+def frame_lengths(times: Floats) -> Floats:
+    """The time that each frame stands for; a lone frame counts as one."""
+    return np.gradient(times) if len(times) > 1 else np.ones(len(times))
+
+
 def peak_of(samples: Floats) -> float:
     """The largest magnitude, kept above 0 so that silence can be divided by it."""
     return max(float(np.abs(samples).max()), 1e-30)

@@ -27,6 +27,13 @@ class Sound:
     def duration_s(self) -> float:
         return self.n_samples / self.rate
 
+    def read_padded(self, start: int, stop: int) -> Floats:
+        """The samples between two indexes, with zeros beyond the ends of the sound."""
+        first, last = max(start, 0), min(stop, self.n_samples)
+        if first >= last:
+            return np.zeros(stop - start, "f4")
+        return np.pad(self.read(first, last), (first - start, stop - last))
+
     def span(self, box: Box) -> tuple[int, int]:
         """Start and stop (exclusive) of a box's samples."""
         return max(0, round(box.begin_s * self.rate)), min(self.n_samples, round(box.end_s * self.rate))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import frame_lengths
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
@@ -97,17 +97,12 @@ def _finished(contour: Contour, task: Task) -> Contour:
     if task.grid:
         contour = on_grid(contour, task.grid.time_s)
     contour = unvoice_outside(contour, task.hints.fmin, min(task.hints.fmax or math.inf, task.sound.rate / 2))
-    return unvoice_silence(contour, task.sound, task.grid.step_s if task.grid else _frame_lengths(contour))
-
-
-def _frame_lengths(contour: Contour) -> Floats:
-    """The seconds that each frame stands for; a lone frame counts as one."""
-    return np.gradient(contour.time_s) if len(contour.time_s) > 1 else np.ones(len(contour.time_s))
+    return unvoice_silence(contour, task.sound, task.grid.step_s if task.grid else frame_lengths(contour.time_s))
 
 
 def _agreement(contour: Contour, heard: Contour) -> float:
     """The share of the call, as the biopitch tracker heard it, over which a contour has the same F0."""
-    weights = heard.confidence**2 * np.isfinite(heard.f0_hz) * _frame_lengths(heard)
+    weights = heard.confidence**2 * np.isfinite(heard.f0_hz) * frame_lengths(heard.time_s)
     if not weights.any():
         return 0.0
     octaves_apart = np.abs(np.log2(on_grid(contour, heard.time_s).f0_hz / heard.f0_hz))

@@ -8,7 +8,6 @@ import numpy as np
 
 from biopitch.core.arrays import Floats, peak_of
 from biopitch.core.contour import Contour
-from biopitch.core.sound import Sound
 from biopitch.dsp.blocks import split_blocks
 from biopitch.dsp.regrid import on_grid
 from biopitch.dsp.resample import resample
@@ -70,7 +69,7 @@ class SlowedTracker(Tracker):
         margin = math.ceil(context_s * slowed_rate)
         start = round(grid.time_s[0] * sound.rate) - margin
         stop = round(grid.time_s[-1] * sound.rate) + margin + 1
-        samples = _read_padded(sound, start, stop)
+        samples = sound.read_padded(start, stop)
         samples = (samples * (_PEAK / peak_of(samples))).astype("f4")
         rate = self.rate or (task.resample_hz or sound.rate) / slowdown
 
@@ -79,14 +78,6 @@ class SlowedTracker(Tracker):
         slowed = self.estimate(resample(samples, slowed_rate, rate), rate, request)
         true = slowed._replace(time_s=origin_s + slowed.time_s / slowdown, f0_hz=slowed.f0_hz * slowdown)
         return on_grid(true, grid.time_s)
-
-
-def _read_padded(sound: Sound, start: int, stop: int) -> Floats:
-    """The samples between two indexes, with zeros beyond the ends of the sound."""
-    first, last = max(start, 0), min(stop, sound.n_samples)
-    if first >= last:
-        return np.zeros(stop - start, "f4")
-    return np.pad(sound.read(first, last), (first - start, stop - last))
 
 
 def unvoice_outside(contour: Contour, fmin: float | None, fmax: float | None) -> Contour:

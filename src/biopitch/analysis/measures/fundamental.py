@@ -110,7 +110,10 @@ def _follow(sound: Sound, stroke: Stroke, room: _Room) -> Fundamental:
     guide_hz = np.interp(sample_times_s, stroke.time_s, 2**stroke.octaves)
     bands_hz = BANDS * f0_hz
     partial = demodulate(
-        _read_padded(sound, start, stop), guide_hz / sound.rate, step=step, half_widths=bands_hz / sound.rate
+        sound.read_padded(start, stop).astype("f4", copy=False),
+        guide_hz / sound.rate,
+        step=step,
+        half_widths=bands_hz / sound.rate,
     )
 
     time_s = sample_times_s[::step]
@@ -138,13 +141,6 @@ def _without_departures(offset: Floats, width: float, is_drawn: bool) -> Floats:
     general_distance = float(distance[0].mean())
     departs = 1.0 if is_drawn else np.interp(np.maximum(distance, general_distance), _DEPARTING_OCT, [0, 1])
     return (offset - departs * lasting) * np.interp(general_distance, _UNRELATED_OCT, [1, 0])
-
-
-def _read_padded(sound: Sound, start: int, stop: int) -> Floats:
-    samples = np.zeros(stop - start, "f4")
-    heard = sound.read(max(start, 0), min(stop, sound.n_samples))
-    samples[max(0, -start) :][: len(heard)] = heard
-    return samples
 
 
 def _with_heard_edges(stroke: Stroke, time_s: Floats, power: Floats, reach_s: float, room: _Room) -> Stroke:

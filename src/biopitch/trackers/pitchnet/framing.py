@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from biopitch.core.arrays import Bools, Floats
+from biopitch.core.arrays import Bools, Floats, frame_lengths
 from biopitch.core.contour import Contour
 from biopitch.trackers.pitchnet.notes import Note, level_of
 from biopitch.trackers.pitchnet.salience import Band
@@ -34,7 +34,7 @@ class Frames:
     @cached_property
     def length(self) -> Floats:
         """The samples that each frame stands for."""
-        return np.gradient(self.sample) if len(self.sample) > 1 else np.ones(1)
+        return frame_lengths(self.sample)
 
     @cached_property
     def level(self) -> float:
