@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from biopitch.io.pipeline import shield_interpreter_path
+from biopitch.workflow.pipeline import shield_interpreter_path
 
 min_version("9.27")
 shield_interpreter_path()

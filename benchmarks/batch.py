@@ -19,11 +19,11 @@ from biopitch.analysis.call import measure_box
 from biopitch.analysis.finding.finder import FoundCall
 from biopitch.core.box import Box
 from biopitch.io.audio import Recording
-from biopitch.io.results import Results
-from biopitch.io.run_record import TrackSettings
 from biopitch.lab import recording_calls
 from biopitch.lab.batch import TrackRequest, run_track
 from biopitch.lab.dispatch import Workers
+from biopitch.results.folder import Results
+from biopitch.results.run_record import TrackSettings
 from biopitch.trackers import registry, runner
 
 N_CALLS = 10_000

@@ -29,12 +29,12 @@ from playwright.sync_api import Page, sync_playwright
 
 from biopitch.analysis.row import COLUMNS
 from biopitch.core.version import __version__
-from biopitch.io.contour_table import CONTOURS, HEADER, write_frames, write_index
 from biopitch.io.fingerprint import fingerprint
-from biopitch.io.results import CALLS
-from biopitch.io.run_record import FORMAT, TRACKED, RecordingRecord, RunRecord, TrackSettings, write_run_record
 from biopitch.lab.corrections.contours import placed
 from biopitch.lab.review.desk import Desk
+from biopitch.results.contour_table import CONTOURS, HEADER, write_frames, write_index
+from biopitch.results.folder import CALLS
+from biopitch.results.run_record import FORMAT, TRACKED, RecordingRecord, RunRecord, TrackSettings, write_run_record
 from biopitch.study.synthetic import voice
 
 RATE, CALL_S, PERIOD_S, FRAMES = 48_000, 0.3, 1.08, 200

@@ -14,7 +14,7 @@ from biopitch.study.figures.names import (
     gallery_files,
 )
 from biopitch.io.files import digest, find_files, stamp
-from biopitch.io.pipeline import installed_packages, library, versions
+from biopitch.workflow.pipeline import installed_packages, library, versions
 from biopitch.trackers.registry import packages_of
 from biopitch.study.workflow.plan import Plan
 from biopitch.io.running import growing, hold_lock

@@ -8,9 +8,9 @@ from biopitch.core.reference import run_into_gaps
 from biopitch.io.annotations.options import TableOptions
 from biopitch.io.calls import to_table
 from biopitch.io.output import write_parquet
-from biopitch.io.shards import Folder
 from biopitch.study.f0.dataset import read_calls
 from biopitch.study.workflow.sources import locate
+from biopitch.workflow.shards import Folder
 
 root, _ = locate(settings["where"])
 calls = []

@@ -4,10 +4,10 @@ from _job import settings, snakemake
 
 from biopitch.io.annotations.options import TableOptions
 from biopitch.io.output import write_parquet
-from biopitch.io.shards import Folder
 from biopitch.study.finding.recordings import read_boxed
 from biopitch.study.finding.scoring import Search, search_recordings
 from biopitch.study.workflow.sources import locate
+from biopitch.workflow.shards import Folder
 
 root, manifest = locate(settings["where"])
 folder = Folder(root, settings["where"]["annotations"] or root)

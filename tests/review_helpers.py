@@ -7,12 +7,12 @@ import pandas as pd
 import soundfile as sf
 from helpers import raven_table, read, tone, with_calls
 
-from biopitch.io.run_record import TrackSettings
 from biopitch.lab.batch import TrackRequest, run_track
 from biopitch.lab.dispatch import Workers
 from biopitch.lab.publish import rewrite_outputs
 from biopitch.lab.review.actions import ACTION
 from biopitch.lab.review.desk import Desk, revision
+from biopitch.results.run_record import TrackSettings
 
 _TEXT = ("review", "reason", "Bird")
 RATE = 16_000

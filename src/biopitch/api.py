@@ -21,11 +21,11 @@ from biopitch.dsp.regrid import on_grid
 from biopitch.io.annotations.options import TableOptions
 from biopitch.io.files import StrPath
 from biopitch.io.output import frame_table
-from biopitch.io.run_record import BOUT_GAP_S, TrackSettings
 from biopitch.lab.batch import TrackRequest, box_source
 from biopitch.lab.notebook import Measured, Tables, Workspace, as_paths, what_to_draw
 from biopitch.lab.publish import open_up_to_date
 from biopitch.lab.worker import load_tracker
+from biopitch.results.run_record import BOUT_GAP_S, TrackSettings
 from biopitch.trackers import runner
 
 if TYPE_CHECKING:

@@ -20,13 +20,13 @@ from biopitch.analysis.comparing.shapes import dtw_distances
 from biopitch.cli import app
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
-from biopitch.io.results import Results
 from biopitch.lab import plot
 from biopitch.lab.compare.run import _with_metadata
 from biopitch.lab.compare.wording import put_in_words
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.placing import Batch
 from biopitch.lab.corrections.records import Edit
+from biopitch.results.folder import Results
 from biopitch.study.field_example import write_field_example
 
 AWKWARD = ["<script>alert(1)</script>", "=SUM(A1) $\\frac{$"]

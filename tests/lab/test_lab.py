@@ -11,7 +11,7 @@ import soundfile as sf
 from batch_helpers import RATE, record, run
 from helpers import biopitch, cents, raven_table, read, require, tone, with_calls
 
-from biopitch.io.results import Results
+from biopitch.results.folder import Results
 
 AWKWARD = """=Zoë's {site} "A" <img src=x onerror=alert(1)>.WAV"""
 TRACK = ("track", "recordings", "--selections", "tables", "--out", "out {1}", "--raven", "--pitchtiers")

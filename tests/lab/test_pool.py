@@ -7,10 +7,10 @@ from batch_helpers import record
 from helpers import read
 from pool_work import write_pid
 
-from biopitch.io.run_record import TrackSettings
 from biopitch.lab import dispatch
 from biopitch.lab.batch import TrackRequest, run_track
 from biopitch.lab.pool import Update, run_in_pool
+from biopitch.results.run_record import TrackSettings
 
 
 @pytest.mark.parametrize("n_processes", [1, 2])

@@ -11,9 +11,9 @@ import pytest
 from batch_helpers import record, run
 from helpers import biopitch, cents, command, read
 
-from biopitch.io import pipeline
-from biopitch.io.results import Results
 from biopitch.lab import recording_calls, tasks
+from biopitch.results.folder import Results
+from biopitch.workflow import pipeline
 
 TRACK = ("track", "in", "--clips", "--out", "out")
 

@@ -7,8 +7,8 @@ from helpers import noise, raven_table
 
 from biopitch.core.errors import is_machine_failure
 from biopitch.io.calls import from_row, to_table
-from biopitch.io.shards import Folder, assign, even_shards
 from biopitch.study.f0.dataset import read_calls, read_recordings
+from biopitch.workflow.shards import Folder, assign, even_shards
 
 
 def record(path, channels=1):

@@ -17,7 +17,6 @@ from biopitch.core.reference import frame_times, reference_f0, run_into_gaps
 from biopitch.io.annotations import pitchtier
 from biopitch.io.calls import readable_calls, to_table
 from biopitch.io.groups import find_groups, index_calls, labelled_folds
-from biopitch.io.shards import Folder
 from biopitch.study.f0 import metrics, summary
 from biopitch.study.f0.dataset import read_calls
 from biopitch.study.f0.distributions import modulation_rates
@@ -27,6 +26,7 @@ from biopitch.study.f0.intervals import group_interval, paired_differences
 from biopitch.study.f0.predict import predict_calls
 from biopitch.study.f0.settings import Run, Scoring, Tracking
 from biopitch.trackers.base import Answer, Tracker
+from biopitch.workflow.shards import Folder
 
 
 def test_a_gap_between_notes_stays_unvoiced():

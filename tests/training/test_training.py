@@ -10,7 +10,6 @@ from biopitch.core.errors import InputError
 from biopitch.dsp.resample import resample
 from biopitch.io.calls import to_table
 from biopitch.io.groups import index_calls, labelled_folds
-from biopitch.io.shards import Folder
 from biopitch.study.config import f0 as sections
 from biopitch.study.f0.dataset import read_calls
 from biopitch.study.f0.entrants import entrants
@@ -21,6 +20,7 @@ from biopitch.training import pesto as pesto_training
 from biopitch.training.job import train_and_save
 from biopitch.training.resume import Checkpoint
 from biopitch.training.settings import CrepeTraining, PestoTraining, Scale
+from biopitch.workflow.shards import Folder
 
 TAXA = {"howls": HOWLS, "trills": TRILLS}
 JOB = Tracking(taxon="renamed", **HOWLS)

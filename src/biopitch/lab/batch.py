@@ -16,21 +16,9 @@ from biopitch.core.version import __version__
 from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.audio import Recording
 from biopitch.io.calls import box_fault
-from biopitch.io.contour_table import CONTOUR_INDEX, CONTOURS
 from biopitch.io.files import write_text
 from biopitch.io.metadata import Metadata, read_metadata
 from biopitch.io.output import write_csv
-from biopitch.io.results import CALLS, METHODS, Results
-from biopitch.io.run_record import (
-    FORMAT,
-    TRACKED,
-    BoxSource,
-    Export,
-    RunRecord,
-    TrackSettings,
-    check_positive,
-    write_run_record,
-)
 from biopitch.io.running import locked
 from biopitch.lab.cache import Cache
 from biopitch.lab.collect import UserColumns, feature_table, recording_records, write_tracked_tables
@@ -42,6 +30,18 @@ from biopitch.lab.outputs import OutputFolder
 from biopitch.lab.publish import OUTPUTS, publish
 from biopitch.lab.tasks import FmJob, TrackJob
 from biopitch.lab.worker import load_tracker
+from biopitch.results.contour_table import CONTOUR_INDEX, CONTOURS
+from biopitch.results.folder import CALLS, METHODS, Results
+from biopitch.results.run_record import (
+    FORMAT,
+    TRACKED,
+    BoxSource,
+    Export,
+    RunRecord,
+    TrackSettings,
+    check_positive,
+    write_run_record,
+)
 from biopitch.trackers import registry
 
 FEATURES = "features.csv"

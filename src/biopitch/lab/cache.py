@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TextIO
 
 from biopitch.analysis.row import Cells, MeasuredCall
-from biopitch.io.contour_table import Span, write_frames
 from biopitch.io.files import atomic_write, read_json, write_json, write_text
+from biopitch.results.contour_table import Span, write_frames
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from biopitch.core.errors import InputError, MachineError
 from biopitch.io.files import write_json
-from biopitch.io.pipeline import snakemake_command
-from biopitch.io.shards import assign
 from biopitch.lab.cache import Cache
 from biopitch.lab.tasks import Task
 from biopitch.lab.worker import run_task
+from biopitch.workflow.pipeline import snakemake_command
+from biopitch.workflow.shards import assign
 
 # A shard of this size takes minutes, which is worth a place in a cluster's queue.
 _SHARD_BYTES = 2**28

@@ -14,13 +14,13 @@ import pandas as pd
 from biopitch.analysis.fm.recordings import COLUMNS as FM_COLUMNS
 from biopitch.analysis.row import COLUMNS, Cells, MeasuredCall
 from biopitch.io.calls import Call
-from biopitch.io.contour_table import CONTOURS, HEADER, ContourIndex, Span, copy_frames, write_index
 from biopitch.io.metadata import Metadata
 from biopitch.io.output import free_names, write_csv
-from biopitch.io.results import CALLS
-from biopitch.io.run_record import RecordingRecord
 from biopitch.lab.cache import Cache
 from biopitch.lab.dispatch import MeasuredItem
+from biopitch.results.contour_table import CONTOURS, HEADER, ContourIndex, Span, copy_frames, write_index
+from biopitch.results.folder import CALLS
+from biopitch.results.run_record import RecordingRecord
 
 _ROWS_AT_ONCE = 5000
 

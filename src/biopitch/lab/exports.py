@@ -12,9 +12,9 @@ from biopitch.analysis.row import COLUMNS
 from biopitch.io.annotations import pitchtier
 from biopitch.io.files import write_text
 from biopitch.io.output import free_names, write_raven
-from biopitch.io.results import Results
-from biopitch.io.run_record import Export, RecordingRecord
 from biopitch.io.tables import key_of
+from biopitch.results.folder import Results
+from biopitch.results.run_record import Export, RecordingRecord
 
 # Readers know our columns in a Raven table as those from ``status`` to the end.
 _OUR_COLUMNS = ["status", "reason", *COLUMNS[COLUMNS.index("reliability") : COLUMNS.index("reviewed_from")]]

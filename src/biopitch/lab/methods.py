@@ -7,8 +7,8 @@ import pandas as pd
 
 from biopitch.analysis.measures.call import methods_text
 from biopitch.core.version import __version__
-from biopitch.io.run_record import TrackSettings
 from biopitch.lab.tasks import TrackJob, software
+from biopitch.results.run_record import TrackSettings
 from biopitch.trackers.pitchnet.tracker import VOICING_THRESHOLD
 from biopitch.trackers.registry import TRACKERS
 

@@ -20,12 +20,12 @@ from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound, as_mono
 from biopitch.dsp.regrid import unvoiced_contour
-from biopitch.io.contour_table import CONTOURS
 from biopitch.io.files import StrPath
-from biopitch.io.results import CALLS, Results
 from biopitch.lab.batch import TrackRequest, run_track
 from biopitch.lab.dispatch import Workers
 from biopitch.lab.publish import RECORDINGS
+from biopitch.results.contour_table import CONTOURS
+from biopitch.results.folder import CALLS, Results
 
 Tables: TypeAlias = StrPath | Sequence[StrPath] | pd.DataFrame | None
 

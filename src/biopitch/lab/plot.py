@@ -18,7 +18,7 @@ from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.dsp.spectrogram import window_limits_s
 from biopitch.io.files import atomic_write
-from biopitch.io.results import Results
+from biopitch.results.folder import Results
 
 MOST_CALLS_IN_PDF = 2400  # a hundred pages
 MOST_CALLS_IN_PICTURE = 300  # an SVG or PNG is one sheet, and this many make it 2.5 m tall

@@ -8,7 +8,15 @@ import pandas as pd
 
 from biopitch.analysis.rhythm import counts_as_call, rhythm
 from biopitch.analysis.row import COLUMNS
-from biopitch.io.contour_table import (
+from biopitch.io.files import StrPath, write_text
+from biopitch.io.output import free_names, write_csv
+from biopitch.io.running import locked
+from biopitch.lab.corrections.apply import Reviewed, apply_corrections
+from biopitch.lab.exports import pitchtier_names, write_exports
+from biopitch.lab.outputs import OutputFolder
+from biopitch.lab.review_page import review_page
+from biopitch.lab.upgrade import FIRST_VERSION, mark_mixed_measures, upgrade
+from biopitch.results.contour_table import (
     CONTOUR_INDEX,
     CONTOURS,
     HEADER,
@@ -17,16 +25,8 @@ from biopitch.io.contour_table import (
     write_frames,
     write_index,
 )
-from biopitch.io.files import StrPath, write_text
-from biopitch.io.output import free_names, write_csv
-from biopitch.io.results import CALLS, METHODS, PendingEditsError, Results
-from biopitch.io.run_record import EXPORTS, FORMAT, Export, RunRecord, write_run_record
-from biopitch.io.running import locked
-from biopitch.lab.corrections.apply import Reviewed, apply_corrections
-from biopitch.lab.exports import pitchtier_names, write_exports
-from biopitch.lab.outputs import OutputFolder
-from biopitch.lab.review_page import review_page
-from biopitch.lab.upgrade import FIRST_VERSION, mark_mixed_measures, upgrade
+from biopitch.results.folder import CALLS, METHODS, PendingEditsError, Results
+from biopitch.results.run_record import EXPORTS, FORMAT, Export, RunRecord, write_run_record
 
 RECORDINGS = "recordings.csv"
 REVIEW_PAGE = "review.html"

@@ -15,7 +15,7 @@ from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe, is_machine_failure
 from biopitch.io.audio import Recording
 from biopitch.io.calls import NO_BOX, Call, box_fault
-from biopitch.io.run_record import TrackSettings
+from biopitch.results.run_record import TrackSettings
 from biopitch.trackers.base import Tracker
 from biopitch.trackers.runner import Tracked, track
 

@@ -9,10 +9,10 @@ from biopitch.analysis.finding.finder import Likeness
 from biopitch.analysis.fm.settings import Analysis
 from biopitch.io.calls import Call
 from biopitch.io.files import digest
-from biopitch.io.pipeline import source_files, versions
-from biopitch.io.run_record import BOUT_GAP_S, TrackSettings
 from biopitch.lab.inputs import Item
+from biopitch.results.run_record import BOUT_GAP_S, TrackSettings
 from biopitch.trackers import registry
+from biopitch.workflow.pipeline import source_files, versions
 
 _SAMPLE_BYTES = 2**18
 
@@ -76,7 +76,7 @@ def software(job: Job) -> dict[str, str]:
 
 def job_key(job: Job) -> str:
     """Changes with a job's settings, our code and weights, and the versions of the libraries."""
-    sources = source_files("lab", "analysis", "trackers", "io", "dsp", "core")
+    sources = source_files("lab", "results", "analysis", "trackers", "io", "dsp", "core")
     code = [zlib.crc32(Path(source).read_bytes()) for source in sources]
     if isinstance(job, FmJob):
         return digest([job.methods, job.analysis.model_dump(), code, software(job)])

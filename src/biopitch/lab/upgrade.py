@@ -9,14 +9,14 @@ import pandas as pd
 from biopitch.analysis.row import COLUMNS
 from biopitch.core.errors import InputError
 from biopitch.core.version import __version__
-from biopitch.io.contour_table import CONTOURS, read_index, write_index
 from biopitch.io.files import atomic_write, write_text
 from biopitch.io.fingerprint import fingerprint
 from biopitch.io.output import free_names, write_csv
-from biopitch.io.results import CALLS, METHODS, Results
-from biopitch.io.run_record import EXPORTS, FORMAT, TRACKED, RecordingRecord, write_run_record
 from biopitch.lab.collect import path_from
 from biopitch.lab.outputs import OutputFolder
+from biopitch.results.contour_table import CONTOURS, read_index, write_index
+from biopitch.results.folder import CALLS, METHODS, Results
+from biopitch.results.run_record import EXPORTS, FORMAT, TRACKED, RecordingRecord, write_run_record
 
 FIRST_VERSION = "0.1.0"
 EDITED_COPIES = "before-upgrade"

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from biopitch.core.errors import InputError
-from biopitch.io.pipeline import PIPELINE, find_profile
 from biopitch.io.terminal import console, plain_errors
+from biopitch.workflow.pipeline import PIPELINE, find_profile
 
 commands = typer.Typer()
 

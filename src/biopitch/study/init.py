@@ -13,15 +13,15 @@ from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.io.calls import Call
-from biopitch.io.contour_table import CONTOURS
 from biopitch.io.files import write_text
-from biopitch.io.results import CALLS, Results
-from biopitch.io.shards import Folder, split
 from biopitch.io.tables import read_table
+from biopitch.results.contour_table import CONTOURS
+from biopitch.results.folder import CALLS, Results
 from biopitch.study.f0.dataset import read_calls
 from biopitch.study.reviewed import reviewed_rows, write_labels
 from biopitch.trackers import registry
 from biopitch.trackers.runner import track
+from biopitch.workflow.shards import Folder, split
 
 _SAMPLED_FILES = 40  # read at a time
 _SAMPLED_CALLS = 12  # enough for a median

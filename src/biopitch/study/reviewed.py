@@ -10,7 +10,7 @@ import soundfile as sf
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.io.output import free_names, write_csv
-from biopitch.io.results import Results
+from biopitch.results.folder import Results
 from biopitch.study.download.client import safe_name
 from biopitch.study.f0.dataset import with_context
 

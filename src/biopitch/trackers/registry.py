@@ -149,7 +149,7 @@ def _entries_of(name: str | None) -> list[Entry]:
 
 
 def sources_of(name: str | None) -> list[str]:
-    """A tracker's own parts of the library, as ``io.pipeline.library`` takes them."""
+    """A tracker's own parts of the library, as ``workflow.pipeline.library`` takes them."""
     return [f"trackers/{source}" for entry in _entries_of(name) for source in entry.sources]
 
 

@@ -12,8 +12,8 @@ from review_helpers import CALLS_A, RATE, calls_of, edit, f0_between, frames_of,
 from biopitch.analysis.measures.call import COLUMNS as MEASURES
 from biopitch.core.errors import InputError
 from biopitch.io.annotations.registry import read_contour
-from biopitch.io.results import Results
 from biopitch.lab.publish import open_up_to_date, rewrite_outputs
+from biopitch.results.folder import Results
 
 MISSED = {"begin_s": 3.17, "end_s": 3.53, "low_hz": 1500, "high_hz": 2500, "channel": 1}
 

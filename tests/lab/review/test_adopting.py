@@ -3,9 +3,9 @@
 import numpy as np
 
 from biopitch.core.box import Box
-from biopitch.io.run_record import TrackSettings
 from biopitch.lab.corrections.contours import heard_hz, placed
 from biopitch.lab.review.following import Listener
+from biopitch.results.run_record import TrackSettings
 
 TIME_S = np.arange(100) / 100
 

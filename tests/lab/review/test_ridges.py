@@ -7,9 +7,9 @@ from helpers import cents, noise, tone
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
-from biopitch.io.run_record import TrackSettings
 from biopitch.lab.corrections.contours import Span, heard_hz, placed
 from biopitch.lab.review.following import Listener
+from biopitch.results.run_record import TrackSettings
 
 RATE, BOX = 16_000, Box(0, 0.6)
 FRAMES_S = np.arange(0.002, 0.6, 0.004)

@@ -9,11 +9,11 @@ import typer
 from biopitch.analysis.fm.settings import METHOD_NAMES, Analysis
 from biopitch.core.errors import InputError
 from biopitch.io.annotations.options import TableOptions, parse_columns
-from biopitch.io.pipeline import find_profile
-from biopitch.io.run_record import BOUT_GAP_S, Export, TrackSettings
 from biopitch.io.terminal import console, plain_errors
 from biopitch.lab.commands import table_options as tables
 from biopitch.lab.progress import showing_progress
+from biopitch.results.run_record import BOUT_GAP_S, Export, TrackSettings
+from biopitch.workflow.pipeline import find_profile
 
 # The batch's code is imported when a command runs, so that --help and the other commands start quickly.
 if TYPE_CHECKING:

@@ -59,8 +59,8 @@ def _edit(folder: Path, recordings: Path | None, port: int, *, open_browser: boo
 
 
 def _apply(folder: Path, recordings: Path | None) -> None:
-    from biopitch.io.results import Results
     from biopitch.lab.publish import rewrite_outputs
+    from biopitch.results.folder import Results
 
     try:
         notices = rewrite_outputs(folder, recordings)

@@ -20,10 +20,10 @@ from biopitch.analysis.drawing.sheet import SHEET_COLUMNS, contact_sheet
 from biopitch.analysis.drawing.style import figure_bytes
 from biopitch.core.errors import InputError
 from biopitch.io.pages.page import data_uri, render
-from biopitch.io.results import Results
 from biopitch.lab.compare import tables
 from biopitch.lab.compare.wording import Words
 from biopitch.lab.plot import Choices, panels_of, views_of
+from biopitch.results.folder import Results
 
 _LISTED_ROWS = 500
 _SCREEN_DOTS_PER_INCH = 150

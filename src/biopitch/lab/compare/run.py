@@ -12,12 +12,12 @@ from biopitch.core.errors import InputError
 from biopitch.io.files import AUDIO_SUFFIXES, suffix_of, write_text
 from biopitch.io.metadata import read_metadata
 from biopitch.io.output import free_names, write_csv
-from biopitch.io.results import CALLS, Results
 from biopitch.io.running import locked
 from biopitch.lab.compare import tables
 from biopitch.lab.compare.page import comparison_page, draw_figures
 from biopitch.lab.compare.wording import Words, put_in_words
 from biopitch.lab.outputs import OutputFolder
+from biopitch.results.folder import CALLS, Results
 
 PAGE = "compare.html"
 # Those that a run does not write are removed, so that no old test lies beside new shapes.

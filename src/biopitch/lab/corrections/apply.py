@@ -11,12 +11,12 @@ from biopitch.analysis.neighbours import Neighbours
 from biopitch.analysis.row import Cells, MeasuredCall
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError, describe
-from biopitch.io.results import Results
 from biopitch.lab.corrections.contours import NO_FRAMES
 from biopitch.lab.corrections.estimate import estimate_errors
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.methods import counts_text, estimate_text
 from biopitch.lab.corrections.placing import OVERLAPPED, Batch, Call, Placed, unapplied_notices
+from biopitch.results.folder import Results
 
 
 @dataclass(frozen=True)

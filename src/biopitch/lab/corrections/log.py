@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from biopitch.core.errors import InputError
 from biopitch.io.files import WORK_FOLDER
-from biopitch.io.run_record import CORRECTIONS
 from biopitch.lab.corrections.records import FORMAT_NAME, FORMAT_VERSION, Correction, Edit, Header, Sample
+from biopitch.results.run_record import CORRECTIONS
 
 _CUT_SHORT = b" (cut short)\n"  # closes a line that a kill or a full disk left unfinished
 _LOCK_WAIT_S = 10

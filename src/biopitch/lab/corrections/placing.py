@@ -14,8 +14,6 @@ from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError, describe
 from biopitch.io.fingerprint import fingerprint
-from biopitch.io.results import Results
-from biopitch.io.run_record import CORRECTIONS
 from biopitch.lab.corrections.contours import is_same
 from biopitch.lab.corrections.matching import Timeline, match
 from biopitch.lab.corrections.records import (
@@ -28,6 +26,8 @@ from biopitch.lab.corrections.records import (
     new_id,
     or_none,
 )
+from biopitch.results.folder import Results
+from biopitch.results.run_record import CORRECTIONS
 
 OVERLAPPED = "overlapping a reviewed call"  # the doubt on a call that ``is_overlapped``
 

@@ -15,12 +15,12 @@ from biopitch.core.errors import InputError, describe
 from biopitch.core.reference import joined
 from biopitch.io.annotations.given import GivenContour, read_given_contours
 from biopitch.io.files import digest
-from biopitch.io.results import Results
 from biopitch.lab.corrections import contours
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.matching import shared_time_s
 from biopitch.lab.corrections.placing import Batch, Call, Placed
 from biopitch.lab.corrections.records import Correction, Edit
+from biopitch.results.folder import Results
 
 _SAME_TIME_S = 1e-7  # Praat and our files round times more finely than this
 _SAME_BOX = 0.5  # share of their joint time that a tier and its call have in common

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
-from biopitch.io.results import Results
 from biopitch.lab.corrections.contours import is_same
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.placing import Batch, Call, Placed, unapplied_notices
 from biopitch.lab.corrections.records import Correction, Edit, new_id
 from biopitch.lab.review.following import Listener
+from biopitch.results.folder import Results
 
 _OPEN_SOUNDS = 2
 _IDENTIFYING_COLUMNS = [

@@ -12,11 +12,11 @@ from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
 from biopitch.dsp.regrid import on_grid
-from biopitch.io.run_record import TrackSettings
 from biopitch.lab.corrections import contours
 from biopitch.lab.corrections.contours import Span
 from biopitch.lab.review.adopting import adopt, adopt_span, is_another_animal, where_apart
 from biopitch.lab.review.ridges import trace_ridge
+from biopitch.results.run_record import TrackSettings
 
 # Factors either side of a click within which F0 is sought, in turn. The first shuts out both octaves and still
 # lets the voice sweep; the second shuts out a louder voice nearby.

@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 
 from biopitch.core.errors import InputError
-from biopitch.io.results import corrections_size
-from biopitch.io.run_record import read_run_record
+from biopitch.results.folder import corrections_size
+from biopitch.results.run_record import read_run_record
 
 _PAUSE_S = 3.0  # without an edit, before the tables are written
 _REST_FACTOR = 5  # a large batch is rewritten less often: for at most a sixth of the time

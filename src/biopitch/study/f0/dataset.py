@@ -16,7 +16,7 @@ from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.annotations.pairing import Item, Pairing
 from biopitch.io.audio import Recording
 from biopitch.io.calls import NO_BOX, Call, box_fault
-from biopitch.io.shards import Folder, in_shard
+from biopitch.workflow.shards import Folder, in_shard
 
 MAX_CALL_SAMPLES = 2**25
 _EXCERPT = 2**21  # an unlabelled recording is cut into clips of this many samples

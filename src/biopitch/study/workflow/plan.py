@@ -5,7 +5,6 @@ from dataclasses import asdict
 from biopitch.core.errors import InputError
 from biopitch.io import manifest
 from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, digest, find_files, printable, stamp
-from biopitch.io.pipeline import library
 from biopitch.study.config.f0 import F0, Taxon, TrackerEntry
 from biopitch.study.config.finding import BoxedTaxon, Finding
 from biopitch.study.config.fm import Dataset, Fm
@@ -14,6 +13,7 @@ from biopitch.study.f0.settings import Grid, Run, Scale, Scoring, Tracking
 from biopitch.study.workflow.runs import runs_of, tracker_of
 from biopitch.study.workflow.sources import Source
 from biopitch.trackers import registry
+from biopitch.workflow.pipeline import library
 
 Params = dict[str, object]  # plain data, in which Snakemake notices any change
 

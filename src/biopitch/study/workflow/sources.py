@@ -11,7 +11,7 @@ from typing import TypedDict
 
 from biopitch.core.errors import InputError
 from biopitch.io.files import StrPath, read_json, stamp, write_json
-from biopitch.io.shards import Folder, even_shards, fingerprints
+from biopitch.workflow.shards import Folder, even_shards, fingerprints
 
 
 class Where(TypedDict):

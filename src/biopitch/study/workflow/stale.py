@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from biopitch.io.shards import remove_outdated
+from biopitch.workflow.shards import remove_outdated
 
 
 def _keep_only(folder: Path, names: Collection[str]) -> None:

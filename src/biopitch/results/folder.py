@@ -17,11 +17,11 @@ from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.dsp.regrid import unvoiced_contour
 from biopitch.io.audio import Recording
-from biopitch.io.contour_table import CONTOURS, ContourIndex, Span, read_frames, read_index
 from biopitch.io.files import WORK_FOLDER, StrPath, read_json, stamp
 from biopitch.io.fingerprint import fingerprint
 from biopitch.io.output import GUARD, free_names, unguard
-from biopitch.io.run_record import (
+from biopitch.results.contour_table import CONTOURS, ContourIndex, Span, read_frames, read_index
+from biopitch.results.run_record import (
     CORRECTIONS,
     TRACKED,
     RecordingRecord,

@@ -10,8 +10,8 @@ import yaml
 from helpers import HOWLS, ROOT, planned_jobs
 from pipeline_helpers import imported_by
 
-from biopitch.io.pipeline import NARROW_SCRIPTS, PACKAGE, library
 from biopitch.trackers import registry
+from biopitch.workflow.pipeline import NARROW_SCRIPTS, PACKAGE, library
 
 
 def names(files):

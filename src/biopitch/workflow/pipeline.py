@@ -13,9 +13,9 @@ PACKAGE = Path(__file__).resolve().parents[1]
 PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline" / "Snakefile").exists() else PACKAGE.parents[1]
 
 # Parts of the library are folders or files, named from its top.
-_EVERY_STAGE = ("core", "dsp", "io", "trackers", "analysis", "training", "study")
-_READING = ("core", "dsp", "io")
-_PRESENTING = ("io/pages", "io/results.py", "io/terminal.py", "io/pipeline.py")
+_EVERY_STAGE = ("core", "dsp", "io", "trackers", "analysis", "training", "results", "workflow", "study")
+_READING = ("core", "dsp", "io", "workflow/shards.py")
+_PRESENTING = ("io/pages", "io/terminal.py")
 _LISTING = ("study/workflow/sources.py", "study/f0/dataset.py")
 _FM_STUDY = ("analysis/fm", "study/config", "study/download", "study/fm", "study/workflow/sources.py")
 _NETWORKS = tuple(f"trackers/{name}.py" for name in ("compute", "gpu", "pesto_format", "salience", "saved"))
@@ -23,7 +23,7 @@ _RUNNING = tuple(f"trackers/{name}.py" for name in ("base", "external", "registr
 _TRAINING = tuple(f"training/{name}.py" for name in ("job", "resume", "settings", "splits", "stream"))
 
 # The scripts that are costly or lead to costly ones, and what they run beside ``_READING``. Any other script
-# depends on the whole library. tests/io/test_pipeline.py holds these lists against the scripts' imports.
+# depends on the whole library. tests/workflow/test_pipeline.py holds these lists against the scripts' imports.
 NARROW_SCRIPTS = {
     "make_calls": ("study/synthetic.py", "study/workflow/sources.py"),
     "make_songs": ("study/synthetic.py", "study/workflow/sources.py"),

@@ -11,9 +11,9 @@ from helpers import cents, read
 
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
-from biopitch.io.contour_table import HEADER, read_frames, read_index, write_frames
-from biopitch.io.results import PendingEditsError, Results
 from biopitch.lab.publish import rewrite_outputs
+from biopitch.results.contour_table import HEADER, read_frames, read_index, write_frames
+from biopitch.results.folder import PendingEditsError, Results
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""The output folder of a batch: its tables, corrections and cache, and their formats."""
