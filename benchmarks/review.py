@@ -31,7 +31,7 @@ from biopitch.analysis.row import COLUMNS
 from biopitch.core.version import __version__
 from biopitch.io.fingerprint import fingerprint
 from biopitch.lab.corrections.contours import placed
-from biopitch.lab.review.desk import Desk
+from biopitch.lab.review.session import Session
 from biopitch.results.contour_table import CONTOURS, HEADER, write_frames, write_index
 from biopitch.results.folder import CALLS
 from biopitch.results.run_record import FORMAT, TRACKED, RecordingRecord, RunRecord, TrackSettings, write_run_record
@@ -82,9 +82,9 @@ def write_tracked_folder(out: Path) -> None:
 
 def accept_most(out: Path) -> None:
     (out / "corrections.jsonl").unlink()
-    desk = Desk(out, None)
-    calls = [call for number, call in enumerate(desk.calls.values()) if number % 10]
-    desk.save("accept", [desk.batch.accept(call, desk.placed[call.file]) for call in calls])
+    session = Session(out, None)
+    calls = [call for number, call in enumerate(session.calls.values()) if number % 10]
+    session.save("accept", [session.batch.accept(call, session.placed[call.file]) for call in calls])
 
 
 class Wait(NamedTuple):

@@ -11,7 +11,7 @@ from biopitch.lab.batch import TrackRequest, run_track
 from biopitch.lab.dispatch import Workers
 from biopitch.lab.publish import rewrite_outputs
 from biopitch.lab.review.actions import ACTION
-from biopitch.lab.review.desk import Desk, revision
+from biopitch.lab.review.session import Session, revision
 from biopitch.results.run_record import TrackSettings
 
 _TEXT = ("review", "reason", "Bird")
@@ -58,22 +58,22 @@ def copy_batch(tmp_path_factory):
     return shutil.copytree(_tracked_once(tmp_path_factory.getbasetemp()), tmp_path_factory.mktemp("review") / "field")
 
 
-def seen(desk, call):
-    return {"id": str(call), "revision": revision(desk.calls[str(call)])}
+def seen(session, call):
+    return {"id": str(call), "revision": revision(session.calls[str(call)])}
 
 
 def edit(folder, action, call=None, **fields):
     """Do what the page would ask for, and return the ids of the calls that it changed."""
-    desk = Desk(folder / "out", None)
+    session = Session(folder / "out", None)
     if action == "accept":
-        fields["calls"] = [seen(desk, call)]
+        fields["calls"] = [seen(session, call)]
     elif call is not None:
-        fields["call"] = seen(desk, call)
+        fields["call"] = seen(session, call)
     if "other" in fields:
-        fields["other"] = seen(desk, fields["other"])
-    change = ACTION.validate_python({"action": action, **fields}).change(desk)
-    desk.save(action, change.corrections, change.withdrawn)
-    return desk.changed
+        fields["other"] = seen(session, fields["other"])
+    change = ACTION.validate_python({"action": action, **fields}).change(session)
+    session.save(action, change.corrections, change.withdrawn)
+    return session.changed
 
 
 def calls_of(folder):

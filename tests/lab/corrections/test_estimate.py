@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from biopitch.lab.corrections.estimate import draw_sample, estimate_errors, sampled_calls, wilson_interval
 from biopitch.lab.corrections.records import Edit
-from biopitch.lab.review.desk import Desk
+from biopitch.lab.review.session import Session
 
 
 @pytest.mark.parametrize(("count", "total"), [(0, 1), (0, 50), (3, 40), (20, 20)])
@@ -18,15 +18,15 @@ def test_shares_have_wilsons_interval(count, total):
 
 def draw(field, **settings):
     """Store a sample, and return the rows in it."""
-    desk = Desk(field / "out", None)
-    sample = draw_sample(desk.batch, **{"size": 5, "seed": 0, "cut_off": 0} | settings)
-    desk.log.append(Edit(action="draw a sample", sample=sample))
-    return [call.row for call in sampled_calls(desk.batch, sample, desk.calls.values())]
+    session = Session(field / "out", None)
+    sample = draw_sample(session.batch, **{"size": 5, "seed": 0, "cut_off": 0} | settings)
+    session.log.append(Edit(action="draw a sample", sample=sample))
+    return [call.row for call in sampled_calls(session.batch, sample, session.calls.values())]
 
 
 def estimate(field):
-    desk = Desk(field / "out", None)
-    return estimate_errors(desk.batch, desk.log.sample, desk.calls.values())
+    session = Session(field / "out", None)
+    return estimate_errors(session.batch, session.log.sample, session.calls.values())
 
 
 def test_a_seed_fixes_the_order_and_a_larger_sample_extends_it(field):

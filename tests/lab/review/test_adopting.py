@@ -3,8 +3,8 @@
 import numpy as np
 
 from biopitch.core.box import Box
-from biopitch.lab.corrections.contours import heard_hz, placed
-from biopitch.lab.review.following import Listener
+from biopitch.lab.corrections.contours import placed, voiced_hz
+from biopitch.lab.review.retracking import Retracker
 from biopitch.results.run_record import TrackSettings
 
 TIME_S = np.arange(100) / 100
@@ -19,9 +19,9 @@ def contour_of(*notes):
 
 
 def after_click(monkeypatch, contour, voice):
-    monkeypatch.setattr(Listener, "voices", lambda *arguments: [contour, voice])
+    monkeypatch.setattr(Retracker, "voices", lambda *arguments: [contour, voice])
     click = Box(0.495, 0.505, voice.f0_hz[50] / 1.05, voice.f0_hz[50] * 1.05)
-    return heard_hz(Listener(TrackSettings()).follow(None, Box(0, 1), contour, click, None, 0.01))
+    return voiced_hz(Retracker(TrackSettings()).follow(None, Box(0, 1), contour, click, None, 0.01))
 
 
 def test_a_piece_at_the_right_octave_mends_the_whole_wrong_stroke_and_leaves_the_rest(monkeypatch):

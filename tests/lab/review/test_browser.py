@@ -10,8 +10,8 @@ from review_helpers import MARKUP, SECOND_VOICE_HZ, calls_of, edit, f0_between, 
 
 from biopitch.lab.corrections.contours import placed
 from biopitch.lab.corrections.log import CorrectionLog
-from biopitch.lab.review.desk import revision
-from biopitch.lab.review.following import Listener
+from biopitch.lab.review.retracking import Retracker
+from biopitch.lab.review.session import revision
 
 PATIENCE_MS = 90_000  # for a busy machine; nothing here waits unless it must
 expect.set_options(timeout=PATIENCE_MS)
@@ -30,7 +30,7 @@ class Reviewer:
     def sees(self, call):
         """Wait until a call is on the screen as the server now has it."""
         self.page.wait_for_selector("#saving:not([data-state=saving])", state="attached")
-        shown = f"{call} {revision(self.editor.desk.calls[str(call)])}".strip()
+        shown = f"{call} {revision(self.editor.session.calls[str(call)])}".strip()
         self.page.wait_for_selector(f"#call-view[data-shown='{shown}']")
 
     def open(self, call):
@@ -196,7 +196,7 @@ def test_a_click_follows_a_voice_and_a_drawn_line_snaps_to_its_ridge(user, field
 def test_another_candidate_is_shown_and_taken_by_its_number(user, field, monkeypatch):
     time_s = np.arange(1.0, 1.3, 0.005)
     voices = [placed(time_s, np.full(len(time_s), f0_hz)) for f0_hz in (1500.0, 2200.0)]
-    monkeypatch.setattr(Listener, "voices", lambda *arguments: voices)
+    monkeypatch.setattr(Retracker, "voices", lambda *arguments: voices)
     user.open(1)
     user.page.wait_for_selector("#call-view[data-candidates='1']")
     red, _, blue = user.colour_at(1.15, 2200)

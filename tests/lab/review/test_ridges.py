@@ -7,8 +7,8 @@ from helpers import cents, noise, tone
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
-from biopitch.lab.corrections.contours import Span, heard_hz, placed
-from biopitch.lab.review.following import Listener
+from biopitch.lab.corrections.contours import Span, placed, voiced_hz
+from biopitch.lab.review.retracking import Retracker
 from biopitch.results.run_record import TrackSettings
 
 RATE, BOX = 16_000, Box(0, 0.6)
@@ -23,13 +23,13 @@ def warble_hz(time_s):
 @pytest.fixture
 def follow(monkeypatch):
     """Click on a quiet warble from 0.1 to 0.5 s, over a loud tone that is all the tracker ever hears."""
-    monkeypatch.setattr(Listener, "voices", lambda *arguments: [LOUD])
+    monkeypatch.setattr(Retracker, "voices", lambda *arguments: [LOUD])
     warble = tone(warble_hz(np.arange(0.1, 0.5, 1 / RATE)), 0.4, RATE, partials=(1,))
     samples = noise(0.6, RATE) + tone(900, 0.6, RATE, partials=(1,)) + 0.1 * np.pad(warble, round(0.1 * RATE))
 
     def click(time_s, hz, span=None):
         around = Box(time_s - 0.002, time_s + 0.002, hz / 1.05, hz * 1.05)
-        return Listener(TrackSettings()).follow(Sound.from_samples(samples, RATE), BOX, LOUD, around, span, 0.01)
+        return Retracker(TrackSettings()).follow(Sound.from_samples(samples, RATE), BOX, LOUD, around, span, 0.01)
 
     return click
 
@@ -37,14 +37,14 @@ def follow(monkeypatch):
 def test_a_click_traces_a_voice_that_the_tracker_does_not_hear(follow):
     contour = follow(0.3, warble_hz(0.3) + 40)
     during = Span(0.11, 0.49).holds(contour.time_s)
-    assert cents(heard_hz(contour)[during], warble_hz(contour.time_s[during])).max() < 30
-    assert (heard_hz(contour)[~Span(0.09, 0.51).holds(contour.time_s)] == 900).all()
+    assert cents(voiced_hz(contour)[during], warble_hz(contour.time_s[during])).max() < 30
+    assert (voiced_hz(contour)[~Span(0.09, 0.51).holds(contour.time_s)] == 900).all()
     assert (np.diff(contour.time_s) > 0).all()
 
 
 def test_a_span_confines_it(follow):
     contour = follow(0.3, warble_hz(0.3), Span(0.25, 0.35))
-    assert contour.time_s[heard_hz(contour) > 1000][[0, -1]] == pytest.approx([0.25, 0.35], abs=0.003)
+    assert contour.time_s[voiced_hz(contour) > 1000][[0, -1]] == pytest.approx([0.25, 0.35], abs=0.003)
 
 
 def test_a_click_on_noise_changes_nothing(follow):

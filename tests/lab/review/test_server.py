@@ -27,8 +27,8 @@ http.trust_env = False  # no proxy
 
 
 def post(address, body, **options):
-    opening = http.get(f"{address}api/batch").json()["changes"]["opening"]
-    return http.post(f"{address}api/edit", params={"since": 0, "opening": opening}, json=body, **options)
+    run_id = http.get(f"{address}api/batch").json()["changes"]["run_id"]
+    return http.post(f"{address}api/edit", params={"since": 0, "run_id": run_id}, json=body, **options)
 
 
 def test_only_the_printed_address_is_answered(editor, field):
@@ -90,13 +90,13 @@ def test_an_edit_from_a_stale_page_is_refused(editor, field):
     edit(field, "octave", 0, octaves=-1)  # as a second server would
     assert post(editor.address, OCTAVE_UP).status_code == 409
 
-    opening = editor.desk.opening
+    run_id = editor.session.run_id
     track(field)
-    assert http.get(f"{editor.address}api/call", params={"id": "1", "opening": opening}).ok  # nothing has changed
+    assert http.get(f"{editor.address}api/call", params={"id": "1", "run_id": run_id}).ok  # nothing has changed
     write_table(field, "b", CALLS_B[:1], ["007"])
     track(field)
     unseen = OCTAVE_UP | {"call": {"id": "1", "revision": ""}}
-    answer = http.post(f"{editor.address}api/edit", params={"since": 0, "opening": opening}, json=unseen)
+    answer = http.post(f"{editor.address}api/edit", params={"since": 0, "run_id": run_id}, json=unseen)
     assert answer.status_code == 409 and "tracked again" in answer.json()["error"]
     assert post(editor.address, unseen).ok
     assert cents(published(field).loc[:1, "f0_median_hz"], [500, 3000]).max() < 20

@@ -43,9 +43,9 @@ def _edit(folder: Path, recordings: Path | None, port: int, *, open_browser: boo
         gc.freeze()
     finally:
         gc.enable()
-    for notice in editor.desk.notices:
+    for notice in editor.session.notices:
         console.print(notice)
-    console.print(f"Reviewing {len(editor.desk.calls)} calls. Each edit is saved at once; Ctrl-C stops. Open:")
+    console.print(f"Reviewing {len(editor.session.calls)} calls. Each edit is saved at once; Ctrl-C stops. Open:")
     print(editor.address, flush=True)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(editor.address,), daemon=True).start()

@@ -30,7 +30,7 @@ def placed(time_s: Floats, f0_hz: Floats) -> Contour:
 NO_FRAMES = unvoiced_contour(np.empty(0))
 
 
-def heard_hz(contour: Contour) -> Floats:
+def voiced_hz(contour: Contour) -> Floats:
     """F0 of each frame, with NaN where it is unvoiced."""
     return np.where(contour.voiced, contour.f0_hz, np.nan)
 
@@ -108,8 +108,8 @@ def is_same(one: Contour, other: Contour) -> bool:
 
 def box_around(box: Box, contour: Contour) -> Box:
     """The box, made longer if the contour is voiced beyond its ends."""
-    heard_s = contour.time_s[contour.voiced]
-    return replace(box, begin_s=float(heard_s.min(initial=box.begin_s)), end_s=float(heard_s.max(initial=box.end_s)))
+    voiced_s = contour.time_s[contour.voiced]
+    return replace(box, begin_s=float(voiced_s.min(initial=box.begin_s)), end_s=float(voiced_s.max(initial=box.end_s)))
 
 
 def merge(contour: Contour, other: Contour, box: Box) -> Contour:

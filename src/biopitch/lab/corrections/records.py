@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from biopitch.core.arrays import Floats
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
-from biopitch.lab.corrections.contours import heard_hz
+from biopitch.lab.corrections.contours import voiced_hz
 
 FORMAT_NAME = "biopitch corrections"
 FORMAT_VERSION = 1
@@ -105,7 +105,7 @@ class StoredContour(Record):
     def of(cls, contour: Contour) -> Self:
         return cls(
             time_s=_as_text(contour.time_s, 8),
-            f0_hz=_as_text(heard_hz(contour), 3),
+            f0_hz=_as_text(voiced_hz(contour), 3),
             confidence=_as_text(contour.confidence, 4),
         )
 

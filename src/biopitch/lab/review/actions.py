@@ -16,8 +16,8 @@ from biopitch.lab.corrections.contours import Span
 from biopitch.lab.corrections.placing import Call
 from biopitch.lab.corrections.records import MERGED, Correction, Record, StoredBox, new_id
 from biopitch.lab.review.adopting import adopt, adopt_span, is_another_animal
-from biopitch.lab.review.desk import Desk
 from biopitch.lab.review.ridges import snap_to_ridge
+from biopitch.lab.review.session import Session
 
 _FEWEST_SAMPLES = 16  # in a box
 _LONGEST_REASON = 500
@@ -36,10 +36,10 @@ class Seen(Record):
     id: str
     revision: str
 
-    def find(self, desk: Desk) -> Call:
-        call = desk.find(self.id, self.revision)
-        desk.batch.tracked.recording(call.file)  # no verdict on a recording that is gone or has changed
-        if holder := next((other for other in desk.placed[call.file].calls if _is_merged_into(call, other)), None):
+    def find(self, session: Session) -> Call:
+        call = session.find(self.id, self.revision)
+        session.batch.tracked.recording(call.file)  # no verdict on a recording that is gone or has changed
+        if holder := next((other for other in session.placed[call.file].calls if _is_merged_into(call, other)), None):
             raise InputError(f"This call is now part of selection {holder.box.name}. Press T there to part them.")
         return call
 
@@ -68,9 +68,9 @@ class Accept(Record):
     action: Literal["accept"]
     calls: list[Seen]
 
-    def change(self, desk: Desk) -> Change:
-        calls = [seen.find(desk) for seen in self.calls]
-        return Change([desk.batch.accept(call, desk.placed[call.file]) for call in calls])
+    def change(self, session: Session) -> Change:
+        calls = [seen.find(session) for seen in self.calls]
+        return Change([session.batch.accept(call, session.placed[call.file]) for call in calls])
 
 
 class Reject(Record):
@@ -78,9 +78,9 @@ class Reject(Record):
     call: Seen
     reason: Annotated[str, Field(min_length=1, max_length=_LONGEST_REASON)]
 
-    def change(self, desk: Desk) -> Change:
-        call = self.call.find(desk)
-        return Change([desk.batch.reject(call, desk.placed[call.file], " ".join(self.reason.split()))])
+    def change(self, session: Session) -> Change:
+        call = self.call.find(session)
+        return Change([session.batch.reject(call, session.placed[call.file], " ".join(self.reason.split()))])
 
 
 class Revert(Record):
@@ -92,11 +92,11 @@ class Revert(Record):
     action: Literal["revert"]
     call: Seen
 
-    def change(self, desk: Desk) -> Change:
-        call = self.call.find(desk)
+    def change(self, session: Session) -> Change:
+        call = self.call.find(session)
         if call.correction is None:
             raise InputError("This call is as the tracker left it.")
-        calls = desk.placed[call.file].calls
+        calls = session.placed[call.file].calls
         parts = [call] if call.row is None else [other for other in calls if other.columns_row == call.row]
         parts += [other for other in calls if any(_is_merged_into(other, part) for part in parts)]
         return Change(withdrawn=[part.correction.call for part in parts if part.correction])
@@ -107,18 +107,18 @@ class _Reshape(Record):
 
     call: Seen
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, session: Session) -> tuple[Box, Contour]:
         raise NotImplementedError
 
-    def change(self, desk: Desk) -> Change:
-        call = self.call.find(desk)
-        sound, before = desk.sound(call.file, call.box.channel), desk.batch.contour(call)
-        box, contour = self.reshape(sound, call.box, before, desk)
-        if (contours.heard_hz(contour) > sound.rate / 2).any():
+    def change(self, session: Session) -> Change:
+        call = self.call.find(session)
+        sound, before = session.sound(call.file, call.box.channel), session.batch.contour(call)
+        box, contour = self.reshape(sound, call.box, before, session)
+        if (contours.voiced_hz(contour) > sound.rate / 2).any():
             raise InputError(f"That would put F0 above {sound.rate / 2:g} Hz, the highest that this recording holds.")
         if StoredBox.of(box) == StoredBox.of(call.box) and contours.is_same(contour, before):
             raise InputError("That changes nothing.")
-        return Change([desk.batch.correct(call, desk.placed[call.file], box, contour)])
+        return Change([session.batch.correct(call, session.placed[call.file], box, contour)])
 
 
 class _OverSpan(_Reshape):
@@ -133,14 +133,14 @@ class Transpose(_OverSpan):
     action: Literal["octave"]
     octaves: Literal[-1, 1]
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, session: Session) -> tuple[Box, Contour]:
         return box, contours.transpose(contour, self.stretch, self.octaves)
 
 
 class Unvoice(_OverSpan):
     action: Literal["unvoice"]
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, session: Session) -> tuple[Box, Contour]:
         return box, contours.unvoice(contour, self.stretch.holds(contour.time_s))
 
 
@@ -148,8 +148,8 @@ class TakeCandidate(_OverSpan):
     action: Literal["candidate"]
     number: Annotated[int, Field(ge=1)]
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
-        candidates = desk.listener.candidates(sound, box, desk.shown_contours(self.call.find(desk)))
+    def reshape(self, sound: Sound, box: Box, contour: Contour, session: Session) -> tuple[Box, Contour]:
+        candidates = session.retracker.candidates(sound, box, session.shown_contours(self.call.find(session)))
         if self.number > len(candidates):
             raise InputError(f"There is no candidate {self.number}.")
         voice = candidates[self.number - 1]
@@ -168,12 +168,12 @@ class Follow(_OverSpan):
     reach_hz: PositiveFloat
     window_s: PositiveFloat  # of the spectrogram that was clicked
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, session: Session) -> tuple[Box, Contour]:
         if not box.begin_s <= self.time_s <= box.end_s:
             raise InputError("That lies outside the call. Drag the edge of its box over it.")
         factor = float(np.clip(1 + self.reach_hz / self.hz, 1.03, 1.25))
         click = Box(self.time_s - self.reach_s, self.time_s + self.reach_s, self.hz / factor, self.hz * factor)
-        return box, desk.listener.follow(sound, box, contour, click, self.span, self.window_s)
+        return box, session.retracker.follow(sound, box, contour, click, self.span, self.window_s)
 
 
 class Draw(_Reshape):
@@ -189,7 +189,7 @@ class Draw(_Reshape):
             raise ValueError("time_s and hz differ in length")
         return self
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, session: Session) -> tuple[Box, Contour]:
         step_s = contours.drawing_step_s(contour, box)
         line = contours.line_through(np.clip(self.time_s, 0, sound.duration_s), np.array(self.hz), step_s)
         if self.snap_hz:
@@ -204,19 +204,19 @@ class MoveBox(_Reshape):
     action: Literal["box"]
     box: StoredBox
 
-    def reshape(self, sound: Sound, box: Box, contour: Contour, desk: Desk) -> tuple[Box, Contour]:
+    def reshape(self, sound: Sound, box: Box, contour: Contour, session: Session) -> tuple[Box, Contour]:
         moved = _checked(replace(self.box.load(name=box.name), channel=box.channel), sound)
         contour = contours.fit_to(contour, moved)
         is_open = ~Span(box.begin_s, box.end_s).holds(contour.time_s)
         if (self.box.low_hz, self.box.high_hz) != (StoredBox.of(box).low_hz, StoredBox.of(box).high_hz):
-            heard_hz = contours.heard_hz(contour)
-            is_open |= (heard_hz < moved.low_hz) | (heard_hz > moved.high_hz) | ~contour.voiced.any()
+            voiced_hz = contours.voiced_hz(contour)
+            is_open |= (voiced_hz < moved.low_hz) | (voiced_hz > moved.high_hz) | ~contour.voiced.any()
         if not is_open.any():
             return moved, contour
-        heard = desk.listener.voices(sound, moved)[0]
+        tracked = session.retracker.voices(sound, moved)[0]
         if not (contour.voiced & ~is_open).any():
-            return moved, heard
-        filled = zip(on_grid(heard, contour.time_s), contour, strict=True)
+            return moved, tracked
+        filled = zip(on_grid(tracked, contour.time_s), contour, strict=True)
         return moved, Contour._make(np.where(is_open, new, old) for new, old in filled)
 
 
@@ -227,14 +227,14 @@ class Split(Record):
     call: Seen
     span: Span
 
-    def change(self, desk: Desk) -> Change:
-        call = self.call.find(desk)
+    def change(self, session: Session) -> Change:
+        call = self.call.find(session)
         if not call.box.begin_s < self.span.begin_s <= self.span.end_s < call.box.end_s:
             raise InputError("Point inside the call, where it should be split.")
-        sound, contour = desk.sound(call.file, call.box.channel), desk.batch.contour(call)
+        sound, contour = session.sound(call.file, call.box.channel), session.batch.contour(call)
         boxes = [replace(call.box, end_s=self.span.begin_s), replace(call.box, begin_s=self.span.end_s)]
         first, second = (
-            desk.batch.correct(call, desk.placed[call.file], _checked(box, sound), contours.fit_to(contour, box))
+            session.batch.correct(call, session.placed[call.file], _checked(box, sound), contours.fit_to(contour, box))
             for box in boxes
         )
         return Change([first, second.model_copy(update={"call": new_id()})])
@@ -247,8 +247,8 @@ class Merge(Record):
     call: Seen
     other: Seen
 
-    def change(self, desk: Desk) -> Change:
-        batch, call, other = desk.batch, self.call.find(desk), self.other.find(desk)
+    def change(self, session: Session) -> Change:
+        batch, call, other = session.batch, self.call.find(session), self.other.find(session)
         if call is other or (call.file, call.box.channel) != (other.file, other.box.channel):
             raise InputError("Only two calls on one channel of one recording can be merged.")
         box = replace(
@@ -261,7 +261,7 @@ class Merge(Record):
         if box.duration_s > _WIDEST_MERGE * (call.box.duration_s + other.box.duration_s):
             raise InputError("The next call is too far away to be part of this one.")
         contour = contours.merge(batch.contour(call), batch.contour(other), box)
-        among = desk.placed[call.file]
+        among = session.placed[call.file]
         merged = batch.correct(call, among, box, contour)
         if other.row is None and other.correction:
             return Change([merged], [other.correction.call])
@@ -273,11 +273,11 @@ class Add(Record):
     file: str
     box: StoredBox
 
-    def change(self, desk: Desk) -> Change:
-        sound = desk.sound(self.file, self.box.channel)
+    def change(self, session: Session) -> Change:
+        sound = session.sound(self.file, self.box.channel)
         call = Call(self.file, _checked(replace(self.box.load(), channel=self.box.channel or 1), sound), None, None)
-        contour = desk.listener.voices(sound, call.box)[0]
-        return Change([desk.batch.correct(call, desk.placed[self.file], call.box, contour)])
+        contour = session.retracker.voices(sound, call.box)[0]
+        return Change([session.batch.correct(call, session.placed[self.file], call.box, contour)])
 
 
 Action = Accept | Reject | Revert | Transpose | Unvoice | TakeCandidate | Follow | Draw | MoveBox | Split | Merge | Add

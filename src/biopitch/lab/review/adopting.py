@@ -20,7 +20,7 @@ _TELLING_SHARE = 0.25  # of a stroke; it has no leap, so if this much of it is a
 
 def _octaves_above(voice: Contour, contour: Contour) -> Floats:
     """At each of the voice's frames; NaN where either is unvoiced."""
-    return np.log2(contours.heard_hz(voice) / contours.heard_hz(on_grid(contour, voice.time_s)))
+    return np.log2(contours.voiced_hz(voice) / contours.voiced_hz(on_grid(contour, voice.time_s)))
 
 
 def where_apart(voice: Contour, contour: Contour) -> Contour:

@@ -55,16 +55,16 @@ def first_view(sound: Sound, box: Box, contour: Contour, most_samples: int = MOS
     """The box with a margin; of one too long to show, the part around its middle voiced frame."""
     begin_s = max(0.0, box.begin_s - _MARGIN * box.duration_s)
     end_s = min(sound.duration_s, box.end_s + _MARGIN * box.duration_s)
-    heard_s, heard_hz = contour.time_s[contour.voiced], contour.f0_hz[contour.voiced]
+    voiced_s, voiced_hz = contour.time_s[contour.voiced], contour.f0_hz[contour.voiced]
     longest_s = most_samples / sound.rate
     if end_s - begin_s > longest_s:
-        middle_s = float(heard_s[len(heard_s) // 2]) if len(heard_s) else begin_s
+        middle_s = float(voiced_s[len(voiced_s) // 2]) if len(voiced_s) else begin_s
         begin_s = min(max(begin_s, middle_s - longest_s / 2), end_s - longest_s)
         end_s = begin_s + longest_s
 
     nyquist_hz = sound.rate / 2
-    if len(heard_hz):
-        f0_hz, highest_hz = np.percentile(heard_hz, [50, 98]).tolist()
+    if len(voiced_hz):
+        f0_hz, highest_hz = np.percentile(voiced_hz, [50, 98]).tolist()
         box_top_hz = 0.0 if math.isnan(box.high_hz) else 1.1 * box.high_hz
         # A box drawn over the whole spectrum would leave a low call a few pixels high.
         top_hz = min(nyquist_hz, max(_HEADROOM * highest_hz, min(box_top_hz, 10 * highest_hz)))
@@ -87,9 +87,9 @@ def as_audio(sound: Sound, box: Box, *, speed: float, rate: int, longest_s: floa
     """The first ``longest_s`` of a stretch as it is heard at ``speed``, made loud."""
     start, stop = sound.span(box)
     samples = sound.read(start, min(stop, start + round(longest_s * speed * sound.rate)))
-    heard = resample(samples - samples.mean(), sound.rate * speed, rate)
-    from_edge_s = np.minimum(np.arange(len(heard)), np.arange(len(heard))[::-1]) / rate
-    heard = heard * np.minimum(1, from_edge_s / _FADE_S)
+    played = resample(samples - samples.mean(), sound.rate * speed, rate)
+    from_edge_s = np.minimum(np.arange(len(played)), np.arange(len(played))[::-1]) / rate
+    played = played * np.minimum(1, from_edge_s / _FADE_S)
     file = io.BytesIO()
-    soundfile.write(file, 0.8 * heard / peak_of(np.append(heard, 0)), rate, format=file_format)
+    soundfile.write(file, 0.8 * played / peak_of(np.append(played, 0)), rate, format=file_format)
     return file.getvalue()

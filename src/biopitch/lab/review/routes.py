@@ -24,9 +24,9 @@ from biopitch.lab.corrections.records import Edit, Record
 from biopitch.lab.review import views
 from biopitch.lab.review.actions import ACTION
 from biopitch.lab.review.adopting import where_apart
-from biopitch.lab.review.desk import ConflictError, Desk, call_id
 from biopitch.lab.review.media import MOST_SAMPLES, as_audio, as_jpeg
 from biopitch.lab.review.publisher import Publisher
+from biopitch.lab.review.session import ConflictError, Session, call_id
 
 log = logging.getLogger(__name__)
 
@@ -97,8 +97,8 @@ class _Status:
     notices: list[str]
 
 
-def _opening(request: Request) -> str:
-    return request.query_params.get("opening", "")
+def _run_id(request: Request) -> str:
+    return request.query_params.get("run_id", "")
 
 
 def _json(value: object, status: int = 200) -> Response:
@@ -108,8 +108,8 @@ def _json(value: object, status: int = 200) -> Response:
 class Api:
     """Each method answers one request, in a worker thread. Slow work that changes nothing is done outside the lock."""
 
-    def __init__(self, desk: Desk, publisher: Publisher) -> None:
-        self._desk = desk
+    def __init__(self, session: Session, publisher: Publisher) -> None:
+        self._session = session
         self._publisher = publisher
 
     def routes(self, prefix: str) -> list[Route]:
@@ -124,48 +124,48 @@ class Api:
         ]
 
     def batch(self, request: Request, body: bytes) -> Response:
-        with self._desk.current():
-            return _json(views.overview(self._desk))
+        with self._session.current():
+            return _json(views.overview(self._session))
 
     def status(self, request: Request, body: bytes) -> Response:
         since = _Since.of(request).since
-        with self._desk.current():
-            changes = views.changes(self._desk, since)
+        with self._session.current():
+            changes = views.changes(self._session, since)
         is_published = self._publisher.is_up_to_date()
         problem = "" if is_published else self._publisher.problem
         return _json(_Status(changes, is_published, problem, self._publisher.notices))
 
     def call(self, request: Request, body: bytes) -> Response:
         wanted = _ById.of(request)
-        with self._desk.current(_opening(request)):
-            return _json(views.call_view(self._desk, self._desk.find(wanted.id)))
+        with self._session.current(_run_id(request)):
+            return _json(views.call_view(self._session, self._session.find(wanted.id)))
 
     def candidates(self, request: Request, body: bytes) -> Response:
         wanted = _ById.of(request)
-        with self._desk.current(_opening(request)):
-            call = self._desk.find(wanted.id)
-            sound, shown = self._desk.sound(call.file, call.box.channel), self._desk.shown_contours(call)
+        with self._session.current(_run_id(request)):
+            call = self._session.find(wanted.id)
+            sound, shown = self._session.sound(call.file, call.box.channel), self._session.shown_contours(call)
         if call.box.duration_s * sound.rate > MOST_SAMPLES / 4:
             return _json([])  # it would hold up the tracker for many seconds, unasked
-        candidates = self._desk.listener.candidates(sound, call.box, shown)
+        candidates = self._session.retracker.candidates(sound, call.box, shown)
         return _json([views.line(where_apart(voice, shown[0])) for voice in candidates])
 
     def recording(self, request: Request, body: bytes) -> Response:
         wanted = _OneFile.of(request)
-        with self._desk.current():
-            return _json(views.recording_view(self._desk, wanted.file))
+        with self._session.current():
+            return _json(views.recording_view(self._session, wanted.file))
 
     def contours(self, request: Request, body: bytes) -> Response:
         wanted = _Stretch.of(request)
-        with self._desk.current(_opening(request)):
-            own = (call for call in self._desk.calls.values() if call.file == wanted.file)
+        with self._session.current(_run_id(request)):
+            own = (call for call in self._session.calls.values() if call.file == wanted.file)
             shown = [call for call in own if shared_time_s(call.box, wanted.box) > 0]
             shown = shown if len(shown) <= _MOST_CONTOURS else []
-            return _json({call_id(call): views.line(self._desk.batch.contour(call)) for call in shown})
+            return _json({call_id(call): views.line(self._session.batch.contour(call)) for call in shown})
 
     def _sound_of(self, wanted: _Stretch) -> Sound:
-        with self._desk.current():
-            sound = self._desk.sound(wanted.file, wanted.channel)
+        with self._session.current():
+            sound = self._session.sound(wanted.file, wanted.channel)
         start, stop = sound.span(wanted.box)
         if not 0 < stop - start <= MOST_SAMPLES + 2 or wanted.end_s > 2 * sound.duration_s:
             raise InputError("That stretch is too long to show, or lies outside the recording.")
@@ -205,28 +205,28 @@ class Api:
         return Response(audio, media_type="audio/wav")
 
     def estimate(self, request: Request, body: bytes) -> Response:
-        with self._desk.current(_opening(request)):
-            return _json(views.sample_view(self._desk))
+        with self._session.current(_run_id(request)):
+            return _json(views.sample_view(self._session))
 
     def edit(self, request: Request, body: bytes) -> Response:
         since, action = _Since.of(request).since, ACTION.validate_json(body)
-        with self._desk.current(_opening(request)):
-            change = action.change(self._desk)
-            edit = self._desk.save(action.action, change.corrections, change.withdrawn)
-            return _json(_Saved(edit, views.changes(self._desk, since)))
+        with self._session.current(_run_id(request)):
+            change = action.change(self._session)
+            edit = self._session.save(action.action, change.corrections, change.withdrawn)
+            return _json(_Saved(edit, views.changes(self._session, since)))
 
     def undo(self, request: Request, body: bytes) -> Response:
         since, wanted = _Since.of(request).since, _ById.model_validate_json(body)
-        with self._desk.current(_opening(request)):
-            edit = self._desk.undo(wanted.id)
-            return _json(_Saved(edit, views.changes(self._desk, since)))
+        with self._session.current(_run_id(request)):
+            edit = self._session.undo(wanted.id)
+            return _json(_Saved(edit, views.changes(self._session, since)))
 
     def sample(self, request: Request, body: bytes) -> Response:
         wanted = _SampleRequest.model_validate_json(body)
-        with self._desk.current(_opening(request)):
-            sample = draw_sample(self._desk.batch, size=wanted.size, seed=wanted.seed, cut_off=wanted.cut_off)
-            self._desk.log.append(Edit(action="draw a sample", sample=sample))
-            return _json(views.sample_view(self._desk))
+        with self._session.current(_run_id(request)):
+            sample = draw_sample(self._session.batch, size=wanted.size, seed=wanted.seed, cut_off=wanted.cut_off)
+            self._session.log.append(Edit(action="draw a sample", sample=sample))
+            return _json(views.sample_view(self._session))
 
 
 def _route(path: str, answer: Callable[[Request, bytes], Response], method: str) -> Route:

@@ -12,10 +12,10 @@ import uvicorn
 from starlette.applications import Starlette
 
 from biopitch.core.errors import InputError
-from biopitch.lab.review.desk import Desk
 from biopitch.lab.review.guard import Guard
 from biopitch.lab.review.publisher import Publisher
 from biopitch.lab.review.routes import Api
+from biopitch.lab.review.session import Session
 
 _LOOPBACK = "127.0.0.1"
 # Ctrl-C, kill, and the closing of the terminal. Windows has no SIGHUP, and only Windows has SIGBREAK.
@@ -26,7 +26,7 @@ class Editor:
     """A batch, and the server that edits it. It is listening from the moment it is made."""
 
     def __init__(self, folder: Path, recordings: Path | None = None, port: int = 0) -> None:
-        self.desk = Desk(folder, recordings)
+        self.session = Session(folder, recordings)
         self.publisher = Publisher(folder, recordings)
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
@@ -37,7 +37,7 @@ class Editor:
         self.port: int = self._socket.getsockname()[1]
         token = secrets.token_urlsafe(24)
         self.address = f"http://{_LOOPBACK}:{self.port}/{token}/"
-        app = Guard(Starlette(routes=Api(self.desk, self.publisher).routes(f"/{token}")), token)
+        app = Guard(Starlette(routes=Api(self.session, self.publisher).routes(f"/{token}")), token)
         config = uvicorn.Config(
             app, log_level="error", access_log=False, ws="none", lifespan="off", proxy_headers=False
         )

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from biopitch.core.contour import Contour
-from biopitch.lab.corrections.contours import heard_hz
+from biopitch.lab.corrections.contours import voiced_hz
 from biopitch.lab.corrections.estimate import Errors, estimate_errors, sampled_calls
 from biopitch.lab.corrections.methods import estimate_text
 from biopitch.lab.corrections.placing import OVERLAPPED, Call
 from biopitch.lab.corrections.records import or_nan
-from biopitch.lab.review.desk import Desk, call_id, revision
 from biopitch.lab.review.media import MOST_SAMPLES, View, first_view
+from biopitch.lab.review.session import Session, call_id, revision
 
 _MOST_FRAMES = 20_000  # sent of one contour; a clip of an hour has far more than a screen can show
 
@@ -43,7 +43,7 @@ class Summary:
 class Changes:
     """All that a page needs to catch up from an earlier ``sequence``."""
 
-    opening: str
+    run_id: str
     sequence: int
     calls: list[Summary]
     gone: list[str]
@@ -100,21 +100,21 @@ class _Cells(NamedTuple):
     own: list[str]
 
 
-def _summaries(desk: Desk, calls: list[Call]) -> list[Summary]:
-    tracked = desk.batch.tracked
+def _summaries(session: Session, calls: list[Call]) -> list[Summary]:
+    tracked = session.batch.tracked
     rows = tracked.calls.iloc[[call.columns_row or 0 for call in calls]]
     ours = (rows[name].tolist() for name in ("f0_median_hz", "reliability", "reason"))
     cells = map(_Cells, *ours, rows[tracked.user_columns].to_numpy().tolist())
-    return [_summary(desk, call, row) for call, row in zip(calls, cells, strict=True)]
+    return [_summary(session, call, row) for call, row in zip(calls, cells, strict=True)]
 
 
-def _summary(desk: Desk, call: Call, row: _Cells) -> Summary:
+def _summary(session: Session, call: Call, row: _Cells) -> Summary:
     box, correction = call.box, call.correction
     if call.columns_row is None:
         row = _Cells(np.nan, np.nan, "", [""] * len(row.own))
     f0_median_hz = row.f0_median_hz
     if correction:
-        f0_median_hz = or_nan(correction.f0_median_hz) * desk.batch.speed_up(call.file, correction)
+        f0_median_hz = or_nan(correction.f0_median_hz) * session.batch.speed_up(call.file, correction)
     doubts = row.reason.split("; ") if row.reason else []
     if call.is_overlapped:
         doubts.append(OVERLAPPED)
@@ -138,54 +138,57 @@ def _summary(desk: Desk, call: Call, row: _Cells) -> Summary:
     )
 
 
-def changes(desk: Desk, since: int) -> Changes:
-    ids = dict.fromkeys(desk.changed[since:])
-    calls = [desk.calls[each] for each in ids if each in desk.calls]
+def changes(session: Session, since: int) -> Changes:
+    ids = dict.fromkeys(session.changed[since:])
+    calls = [session.calls[each] for each in ids if each in session.calls]
     return Changes(
-        desk.opening, len(desk.changed), _summaries(desk, calls), [each for each in ids if each not in desk.calls]
+        session.run_id,
+        len(session.changed),
+        _summaries(session, calls),
+        [each for each in ids if each not in session.calls],
     )
 
 
-def overview(desk: Desk) -> Overview:
-    tracked = desk.batch.tracked
+def overview(session: Session) -> Overview:
+    tracked = session.batch.tracked
     return Overview(
-        name=desk.folder.name,
-        files=[entry.file for entry in tracked.record.recordings if not entry.problem and entry.file in desk.placed],
+        name=session.folder.name,
+        files=[entry.file for entry in tracked.record.recordings if not entry.problem and entry.file in session.placed],
         columns=tracked.user_columns,
         n_failed=int((tracked.calls["status"] == "failed").sum()),
-        notices=desk.notices,
-        changes=Changes(desk.opening, len(desk.changed), _summaries(desk, list(desk.calls.values())), []),
+        notices=session.notices,
+        changes=Changes(session.run_id, len(session.changed), _summaries(session, list(session.calls.values())), []),
     )
 
 
 def line(contour: Contour) -> Line:
     every = 1 + len(contour.time_s) // _MOST_FRAMES
-    return Line(contour.time_s[::every].round(8).tolist(), heard_hz(contour)[::every].astype(float).round(3).tolist())
+    return Line(contour.time_s[::every].round(8).tolist(), voiced_hz(contour)[::every].astype(float).round(3).tolist())
 
 
-def recording_view(desk: Desk, file: str) -> RecordingView:
-    recording = desk.batch.tracked.recording(file)
+def recording_view(session: Session, file: str) -> RecordingView:
+    recording = session.batch.tracked.recording(file)
     return RecordingView(recording.duration_s, recording.rate / 2, recording.channels, MOST_SAMPLES / recording.rate)
 
 
-def call_view(desk: Desk, call: Call) -> CallView:
-    contour, *tracked = desk.shown_contours(call)
+def call_view(session: Session, call: Call) -> CallView:
+    contour, *tracked = session.shown_contours(call)
     return CallView(
         revision=revision(call),
         contour=line(contour),
         tracked=line(tracked[0]) if tracked else None,
-        recording=recording_view(desk, call.file),
-        view=first_view(desk.sound(call.file, call.box.channel), call.box, contour),
+        recording=recording_view(session, call.file),
+        view=first_view(session.sound(call.file, call.box.channel), call.box, contour),
     )
 
 
-def sample_view(desk: Desk) -> SampleView | None:
-    sample = desk.log.sample
+def sample_view(session: Session) -> SampleView | None:
+    sample = session.log.sample
     if sample is None:
         return None
-    estimate = estimate_errors(desk.batch, sample, desk.calls.values())
+    estimate = estimate_errors(session.batch, sample, session.calls.values())
     return SampleView(
-        ids=[call_id(call) if call else None for call in sampled_calls(desk.batch, sample, desk.calls.values())],
+        ids=[call_id(call) if call else None for call in sampled_calls(session.batch, sample, session.calls.values())],
         seed=sample.seed,
         cut_off=sample.cut_off,
         is_of_this_batch=estimate.is_of_this_batch,

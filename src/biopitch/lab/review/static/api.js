@@ -9,10 +9,10 @@ export class ApiError extends Error {
 }
 
 /** Sent with every request: which tracking of the batch the page's ids belong to. */
-export const session = { opening: "" };
+export const session = { run_id: "" };
 
 export async function request(name, query = {}, options = {}) {
-  const address = `api/${name}?${new URLSearchParams({ ...query, opening: session.opening })}`;
+  const address = `api/${name}?${new URLSearchParams({ ...query, run_id: session.run_id })}`;
   const response = await fetch(address, options).catch(() => {
     throw new ApiError("biopitch review does not answer. Is it still running?", 0);
   });

@@ -11,14 +11,14 @@ export const onChange = (listener) => listeners.push(listener);
 
 export async function loadBatch() {
   const batch = await get("batch");
-  session.opening = batch.changes.opening;
+  session.run_id = batch.changes.run_id;
   const { name, files, columns, notices } = batch;
   Object.assign(store, { name, files, columns, notices, failed: batch.n_failed, sequence: batch.changes.sequence });
   for (const call of batch.changes.calls) store.calls.set(call.id, call);
 }
 
 export function takeChanges(changes) {
-  if (changes.opening !== session.opening) {
+  if (changes.run_id !== session.run_id) {
     window.location.reload(); // the batch was tracked again
     return;
   }

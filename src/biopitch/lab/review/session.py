@@ -14,7 +14,7 @@ from biopitch.lab.corrections.contours import is_same
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.placing import Batch, Call, Placed, unapplied_notices
 from biopitch.lab.corrections.records import Correction, Edit, new_id
-from biopitch.lab.review.following import Listener
+from biopitch.lab.review.retracking import Retracker
 from biopitch.results.folder import Results
 
 _OPEN_SOUNDS = 2
@@ -54,7 +54,7 @@ def revision(call: Call) -> str:
     return call.correction.revision if call.correction else ""
 
 
-class Desk:
+class Session:
     """Use it within ``current``, which also takes in a rerun, or edits that another process made."""
 
     def __init__(self, folder: Path, recordings: Path | None) -> None:
@@ -66,7 +66,7 @@ class Desk:
 
     def _take(self, tracked: Results) -> None:
         self.batch = Batch(tracked)
-        self.listener = Listener(tracked.settings)
+        self.retracker = Retracker(tracked.settings)
         self.sound = lru_cache(_OPEN_SOUNDS)(self._sound)
 
     def _take_rerun(self) -> None:
@@ -80,7 +80,7 @@ class Desk:
 
     def _begin(self) -> None:
         self.log = CorrectionLog(self.folder)
-        self.opening = new_id()  # a page from another opening holds ids that mean nothing now
+        self.run_id = new_id()  # a page from before a rerun holds ids that mean nothing now
         self.calls: dict[str, Call] = {}
         self.placed: dict[str, Placed] = {}
         self.changed: list[str] = []  # ids, in the order in which they changed
@@ -91,15 +91,15 @@ class Desk:
         self.changed.clear()
 
     @contextmanager
-    def current(self, opening: str | None = None) -> Iterator[None]:
-        """A request that names calls by id gives the ``opening`` that they are from."""
+    def current(self, run_id: str | None = None) -> Iterator[None]:
+        """A request that names calls by id gives the ``run_id`` that they are from."""
         with self._lock:
             if not self.batch.tracked.is_current():
                 self._take_rerun()
             self.log.catch_up()
             if self.log.n_bytes != self._n_bytes_laid:
                 self._lay_corrections()
-            if opening not in (None, self.opening):
+            if run_id not in (None, self.run_id):
                 raise ConflictError("The batch has been tracked again since this page was loaded.")
             yield
 

@@ -25,7 +25,7 @@ _ANOTHER_VOICE_SHARE = 0.1  # of its frames, which a candidate must have apart f
 _MOST_PERIODS = 2e5  # tracked around a click in a very long box: a few seconds of work
 
 
-class Listener:
+class Retracker:
     """The batch's tracker, which is loaded when it is first needed so that the editor opens without it."""
 
     def __init__(self, settings: TrackSettings) -> None:
@@ -34,7 +34,7 @@ class Listener:
         self._last: tuple[tuple[Sound, str], list[Contour]] | None = None
 
     def voices(self, sound: Sound, box: Box, hints: Hints | None = None) -> list[Contour]:
-        """What the tracker hears in a box, its choice first. The answer for the call in hand is remembered."""
+        """What the tracker finds in a box, its choice first. The answer for the call in hand is remembered."""
         from biopitch.lab.worker import load_tracker
         from biopitch.trackers.runner import track
 
@@ -64,13 +64,13 @@ class Listener:
         click_s, click_hz = (click.begin_s + click.end_s) / 2, math.sqrt(click.low_hz * click.high_hz)
         reach_s = _MOST_PERIODS / click_hz / 2
         near = replace(box, begin_s=max(box.begin_s, click_s - reach_s), end_s=min(box.end_s, click_s + reach_s))
-        heard = _through(self.voices(sound, near), click)
-        voice = heard or self._sought(sound, near, click) or trace_ridge(sound, near, click, window_s)
+        tracked = _through(self.voices(sound, near), click)
+        voice = tracked or self._sought(sound, near, click) or trace_ridge(sound, near, click, window_s)
         if not voice.voiced.any():
             raise InputError("No voice stands out there. Hold Shift and drag to draw it.")
         if span:
             return adopt_span(contour, voice, box, span)
-        is_whole = heard is not None and is_another_animal(voice, contour)
+        is_whole = tracked is not None and is_another_animal(voice, contour)
         return adopt(contour, voice, box, around_s=click_s, is_whole=is_whole)
 
     def _sought(self, sound: Sound, box: Box, click: Box) -> Contour | None:
@@ -92,8 +92,8 @@ def _through(voices: list[Contour], click: Box) -> Contour | None:
     click_hz = math.sqrt(click.low_hz * click.high_hz)
     nearest, nearest_octaves = None, math.log2(click.high_hz / click_hz)
     for voice in voices:
-        heard_hz = contours.heard_hz(on_grid(voice, np.linspace(click.begin_s, click.end_s, 25)))
-        octaves = np.nan_to_num(np.abs(np.log2(heard_hz / click_hz)), nan=np.inf).min()
+        voiced_hz = contours.voiced_hz(on_grid(voice, np.linspace(click.begin_s, click.end_s, 25)))
+        octaves = np.nan_to_num(np.abs(np.log2(voiced_hz / click_hz)), nan=np.inf).min()
         if octaves < nearest_octaves:
             nearest, nearest_octaves = voice, octaves
     return nearest
