@@ -326,3 +326,62 @@ def test_a_table_that_the_drive_fails_to_give_stops_a_study_and_fails_in_a_batch
         assert list(Pairing(*files).run().problems()) == ["a.csv: Input/output error"]
         with pytest.raises(OSError, match="Input/output error"):
             Pairing(*files, is_study=True).run()
+
+
+def test_birdnets_row_for_a_recording_without_detections_is_no_call():
+    record("audio/a.wav", "audio/b.wav", "audio/c.wav", seconds=4, rate=32_000)
+    header = f"{RAVEN_HEADER}\tCommon Name\tSpecies Code\tConfidence\tBegin Path\tFile Offset (s)\n"
+    no_call = "1\tSpectrogram 1\t1\t0\t3\t0\t15000\tnocall\tnocall\t1.0\t{}\t0\n"
+    wren = "2\tSpectrogram 1\t1\t4\t7\t0\t15000\tEurasian Wren\twinwre4\t1.0\tb.wav\t0\n"
+    write("tables/BirdNET_SelectionTable.txt", header + no_call.format("a.wav") + wren)
+    write("tables/c.BirdNET.selection.table.txt", header + no_call.format("c.wav"))
+    assert sources(run("audio", "tables")) == {"a.wav": [], "b.wav": [("BirdNET_SelectionTable.txt", "2")], "c.wav": []}
+
+
+@pytest.mark.parametrize(("name", "label"), [("pup.csv", "USV"), ("pup 2021-03-04  3_15 PM.csv", "7")])
+def test_deepsqueaks_export_without_headings(name, label):
+    record("audio/pup.wav", "audio/other.wav", rate=250_000)
+    write(f"tables/{name}", f"0.1,0.15,55000.5,80000,{label}\n0.3,0.42,40000,62000,{label}\n")
+    inputs = run("audio", "tables")
+    calls = measured(inputs)["pup.wav"]
+    boxes = [(call.box.begin_s, call.box.end_s, call.box.low_hz, call.box.high_hz) for call in calls]
+    assert boxes == [(0.1, 0.15, 55_000.5, 80_000), (0.3, 0.42, 40_000, 62_000)]
+    assert calls[0].columns == {"label": label}
+    assert "read as a DeepSqueak table" in " ".join(inputs.notices)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "1,1.5,1.7,3000,wren",
+        "0.1,0.15,55,80,USV",
+        "100,150,55000,80000,USV",
+        "0.1,0.15,900,1000,1100",
+        "0.3,0.1,900,990,a",
+    ],
+    ids=["row number first", "kilohertz", "milliseconds", "three frequencies", "a duration"],
+)
+def test_other_tables_without_headings_are_not_guessed_at(row):
+    record("audio/pup.wav", rate=250_000)
+    write("tables/pup.csv", row)
+    assert "names all 5 of them" in " ".join(run("audio", "tables").problems())
+
+
+def test_batdetect2s_side_files_are_passed_over():
+    record("audio/a.wav", rate=250_000)
+    write("tables/a.wav.csv", "id,det_prob,start_time,end_time,high_freq,low_freq\n0,0.6,0.3,0.4,23000,17000\n")
+    write("tables/a.wav_spec_features.csv", "duration,low_freq_bb,high_freq_bb,bandwidth\n0.1,17000,23000,6000\n")
+    write("tables/a.wav_cnn_features.csv", "0,1,2,3,4\n0.1,0.0,0.7,0.2,0.3\n")
+    inputs = run("audio", "tables")
+    assert list(inputs.problems()) == []
+    assert sources(inputs) == {"a.wav": [("a.wav.csv", "1")]}
+
+
+def test_usvsegs_table_is_paired_and_its_loudest_frequency_is_no_limit():
+    record("audio/pup.wav", "audio/other.wav", rate=250_000)
+    header = "#,start,end,duration,maxfreq,maxamp,meanfreq,cvfreq\n"
+    write("tables/pup_dat.csv", header + "1,0.1000,0.1500,50.0,62.500,-18.20,67.500,0.0600\n")
+    inputs = run("audio", "tables")
+    (call,) = measured(inputs)["pup.wav"]
+    np.testing.assert_array_equal([call.box.begin_s, call.box.end_s, call.box.high_hz], [0.1, 0.15, np.nan])
+    assert "may hold frequency limits" not in " ".join(inputs.notices)

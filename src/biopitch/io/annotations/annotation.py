@@ -15,6 +15,7 @@ class Annotation:
     calls: list[Call]
     reading: tuple[str, ...] = ()  # how it was understood, in clauses for the run to print
     warnings: tuple[str, ...] = ()
+    files_without_calls: tuple[str, ...] = ()  # recordings that a detector lists as searched in vain
 
     # For time-expanded recordings: the units that this kind of file has, unless its numbers prove otherwise.
     usual_units: Literal["real", "played"] | None = "played"

@@ -25,7 +25,10 @@ def read(path: Path, text: str, options: TableOptions) -> Annotation | None:
         if len(cells) > 1 and is_number(cells[0]) and is_number(cells[1]):
             # A label may be a number, but more numbers than that make a table that has lost its header.
             if sum(map(is_number, cells[2:4])) > (1 if delimiter == "\t" else 0):
-                raise InputError(f"{path.name}: its columns have no headings; add a line such as begin_s,end_s")
+                raise InputError(
+                    f"{path.name}: its columns have no headings; add a first line that names all {len(cells)} of them,"
+                    " with begin_s, end_s, low_hz and high_hz over the times and limits"
+                )
             return _labels(path, split_rows(text, delimiter), delimiter, options)
     return None
 

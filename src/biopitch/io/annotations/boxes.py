@@ -2,6 +2,7 @@
 
 import ntpath
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from biopitch.core.arrays import Floats
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
-from biopitch.io.annotations import raven
+from biopitch.io.annotations import deepsqueak, raven
 from biopitch.io.annotations.annotation import Annotation
 from biopitch.io.annotations.columns import (
+    BIRDNET,
     DEEPSQUEAK,
     HERTZ_IN,
     OUR_CALLS,
@@ -23,7 +25,7 @@ from biopitch.io.annotations.columns import (
     time_unit,
     unread_limits,
 )
-from biopitch.io.annotations.options import TableOptions
+from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.calls import Call
 from biopitch.io.numbers import MISSING, is_number, to_seconds
 from biopitch.io.output import unguard
@@ -36,13 +38,20 @@ _LONG_CALL = 50  # whole-numbered times this far apart are as likely to be milli
 _OFFSET_ROUNDING_S = 1e-3
 _SIDES = {"l": "1", "left": "1", "r": "2", "right": "2"}
 _OUR_TEXT_COLUMNS = ("file", "status", "reason", "review", "reviewed_from", "table")
-# DeepSqueak names its detection file after the recording, with the date and time of the analysis.
-_DETECTION_FILE_ENDING = re.compile(r"( (\d{4}|[A-Z][a-z]{2})-\d\d-\d{2,4} +\d?\d_\d\d( [AP]M)?)?\.mat$")
+_NO_CALL = "nocall"  # the species of the row that BirdNET makes up for a recording without detections
 
 
 def read(path: Path, text: str, options: TableOptions) -> Annotation | None:
     table = parse_table(path, text, lambda keys: is_header(keys, options))
     return None if table is None else _BoxTable(table, options).annotation()
+
+
+def read_headless_deepsqueak(path: Path, text: str, options: TableOptions) -> Annotation | None:
+    table = deepsqueak.headless_table(path, text)
+    if table is None:
+        return None
+    reading = ("it has no headings, so its columns are taken as begin and end in s, low and high in Hz, and a label",)
+    return replace(_BoxTable(table, NO_OPTIONS).annotation(), kind=DEEPSQUEAK.name, reading=reading)
 
 
 class _BoxTable:
@@ -89,18 +98,24 @@ class _BoxTable:
             calls = self._still_calls(calls)
         elif raven.has_views(table) and self.columns.selection is not None:
             calls = raven.merge_views(calls, table.text("view"))
+        files_without_calls = [call.file for call in calls if self._says_no_call(call)]
+        calls = [call for call in calls if not self._says_no_call(call)]
         names_sequence = self.columns.file is not None and table.keys[self.columns.file] in ("beginfile", "beginpath")
         return Annotation(
             kind=tool.name,
             calls=calls,
             reading=tuple(self.reading),
             warnings=tuple(self.warnings),
+            files_without_calls=tuple(files_without_calls),
             usual_units=tool.usual_units,
             time_expansions=time_expansions,
             open_frequency_heading=self.open_frequency_heading,
             may_run_across_files=names_sequence and self.columns.offset is None,
             first_channel=tool.first_channel,
         )
+
+    def _says_no_call(self, call: Call) -> bool:
+        return self.columns.tool is BIRDNET and _NO_CALL in call.columns.values()
 
     def _files(self) -> list[str]:
         """Each row's recording, with as much of its folder as the table gives."""
@@ -114,7 +129,7 @@ class _BoxTable:
                 where = f"{table.path.name}, line {table.lines[row]}"
                 self.problems[row] = f"{where}: {self._heading(columns.file)} is empty"
         if columns.tool is DEEPSQUEAK:
-            return [_recording_of_detections(file) for file in files]
+            return [deepsqueak.recording_of(file) for file in files]
         if columns.folder is not None:
             parts = zip(table.text("indir"), table.cells(columns.folder), files, strict=True)
             return ["/".join(filter(None, part)) for part in parts]
@@ -249,8 +264,3 @@ class _BoxTable:
             self.warnings.append(f"{n_boxless} row(s) without a box are left out")
         rows = zip(calls, reviews, has_times, strict=True)
         return [call for call, review, has_time in rows if has_time and review != "rejected"]
-
-
-def _recording_of_detections(file: str) -> str:
-    """DeepSqueak's detection files lie in a folder of their own, which says nothing of the recording's."""
-    return _DETECTION_FILE_ENDING.sub("", ntpath.basename(file)) if file.endswith(".mat") else file

@@ -64,6 +64,8 @@ OUR_RAVEN = Tool("Raven table from biopitch", ("view", "begintimes", "status", "
 WARBLER = Tool("warbleR table", ("soundfiles", "selec"), "played", frequency_unit="kHz", selection_key="selec")
 DEEPSQUEAK = Tool("DeepSqueak table", ("id", "accepted", "score", "begintimes"), "played", selection_key="id")
 KALEIDOSCOPE = Tool("Kaleidoscope table", ("infile", "offset", "duration"), "real", first_channel=0)
+BIRDNET = Tool("BirdNET table", ("commonname", "confidence"), "played")
+USVSEG = Tool("USVSEG table", ("start", "end", "duration", "maxfreq", "maxamp"), "played")
 _TOOLS = (
     OUR_CALLS,
     OUR_RAVEN,
@@ -72,7 +74,8 @@ _TOOLS = (
     KALEIDOSCOPE,
     Tool("batdetect2 table", ("detprob", "starttime", "lowfreq"), "real", frequency_unit="Hz"),
     Tool("OpenSoundscape table", ("starttime", "lowf", "highf"), "played", frequency_unit="Hz"),
-    Tool("BirdNET table", ("commonname", "confidence"), "played"),
+    BIRDNET,
+    USVSEG,
     Tool("Raven table", ("selection", "begintimes"), "played"),
 )
 _PLAIN = Tool("table", (), first_channel=None)
@@ -205,6 +208,8 @@ def find_columns(table: Table, options: TableOptions) -> Columns:
 def unread_limits(table: Table, columns: Columns) -> list[str]:
     """Headings of columns that were not read, but look as if they could hold a missing frequency limit."""
     if columns.low is not None and columns.high is not None:
+        return []
+    if columns.tool is USVSEG:  # its maxfreq is the frequency of the loudest moment
         return []
     return [
         table.header[column]

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from biopitch.core.errors import InputError
+from biopitch.io.annotations.deepsqueak import DATE_ENDING
 from biopitch.io.files import AUDIO_SUFFIXES, StrPath, suffix_of
 
-_TOOL_ENDING = re.compile(r"[ _-](labels?|selections?|annotations?|table|stats|detections|results|boxes)$")
+# What programs and people put after a recording's name; `dat` is USVSEG's.
+_TOOL_ENDING = re.compile(r"[ _-](labels?|selections?|annotations?|table|stats|detections|results|boxes|dat)$")
 
 Folders = tuple[str, ...]  # of a path, outermost first
 
@@ -101,8 +103,10 @@ class Recordings:
         name = posixpath.basename(_plain(table))
         while "." in name:
             name = name.rpartition(".")[0]
-            if found := self._by_name.get(name) or self._by_name.get(_TOOL_ENDING.sub("", name)):
-                return found
+            without_tool = _TOOL_ENDING.sub("", name)
+            for stem in (name, without_tool, DATE_ENDING.sub("", without_tool)):
+                if found := self._by_name.get(stem):
+                    return found
         return []
 
     def named(self, cell: str) -> list[str]:

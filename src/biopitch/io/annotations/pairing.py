@@ -19,6 +19,8 @@ from biopitch.io.calls import Call, box_fault
 from biopitch.io.files import printable
 from biopitch.io.numbers import is_number
 
+_SIDE_FILES = ("_spec_features.csv", "_cnn_features.csv")  # batdetect2 writes these, without times, beside its tables
+
 
 @dataclass
 class Item:
@@ -102,7 +104,8 @@ class Pairing:
             except (InputError, OSError) as error:
                 is_alone = len(self.tables) == 1 and not self.is_study
                 is_meant = is_alone or path in self.named or self._recordings.named_like(name)
-                if isinstance(error, NotAnAnnotationError) and not is_meant:
+                is_side_file = name.endswith(_SIDE_FILES) and not is_alone
+                if is_side_file or (isinstance(error, NotAnAnnotationError) and not is_meant):
                     self._notices["ignored, since it is not a selection table"].append(name)
                 else:
                     self._refuse(name, self._reason(error).replace(path.name, name, 1))
@@ -115,8 +118,9 @@ class Pairing:
                 yield name, annotation
 
     def _claims(self, name: str, annotation: Annotation) -> list[Claim]:
-        """What each row refers to; for a table without rows, what its name does."""
-        return [Claim(name, self.tables[name], call.file) for call in annotation.calls or [Call()]]
+        """What each call refers to, then each recording without calls; for a table without rows, what its name does."""
+        files = [*(call.file for call in annotation.calls), *annotation.files_without_calls]
+        return [Claim(name, self.tables[name], file) for file in files or [""]]
 
     def _match(self, annotations: Mapping[str, Annotation]) -> dict[Claim, Match]:
         claims = (claim for name, annotation in annotations.items() for claim in self._claims(name, annotation))
@@ -139,9 +143,11 @@ class Pairing:
 
     def _place(self, name: str, annotation: Annotation, matches: Mapping[Claim, Match]) -> None:
         """Give a table's calls to their recordings, in true units."""
-        found = [matches[claim] for claim in self._claims(name, annotation)]
+        claimed = [matches[claim] for claim in self._claims(name, annotation)]
+        found, without_calls = claimed[: len(annotation.calls)], claimed[len(annotation.calls) :]
+        for match in without_calls:
+            self._calls.setdefault(match.file, [])
         if not annotation.calls:
-            self._calls.setdefault(found[0].file, [])
             return
         rows = list(zip(annotation.calls, found, strict=True))
         stated = annotation.time_expansions

@@ -11,7 +11,14 @@ from biopitch.io.calls import Call
 from biopitch.io.tables import read_text
 
 # Audacity's labels have no header, so they come before the tables: a label's words could pass for one.
-_READERS = (pitchtier.read, sonic_visualiser.read, audacity.read, boxes.read, points.read)
+_READERS = (
+    pitchtier.read,
+    sonic_visualiser.read,
+    boxes.read_headless_deepsqueak,
+    audacity.read,
+    boxes.read,
+    points.read,
+)
 
 
 class NotAnAnnotationError(InputError):
