@@ -177,6 +177,7 @@ def test_damage_inside_a_file_is_reported_and_does_not_shift_what_follows(tmp_pa
     recording = Recording(tmp_path / "damaged")
     np.testing.assert_array_equal(recording.read()[0][-4 * RATE :], whole(tmp_path / "whole")[-4 * RATE :])
     assert "cannot be decoded" in recording.warning
+    assert "cannot be decoded" in recording.damage_in(Box(0, recording.duration_s))
 
 
 def test_files_joined_end_to_end_are_read_through_or_reported(tmp_path):
@@ -338,10 +339,24 @@ def test_bad_content_is_the_inputs_fault(tmp_path, content, message):
     assert not is_machine_failure(caught.value)
 
 
-def test_samples_that_are_not_numbers_are_refused(tmp_path):
-    sf.write(tmp_path / "a.wav", [0, np.nan], 8000, "FLOAT")
-    with pytest.raises(InputError, match=r"a\.wav: some samples are not numbers"):
-        whole(tmp_path / "a.wav")
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_sample_that_is_not_a_number_spoils_only_the_call_that_holds_it(tmp_path, bad):
+    samples = np.full((80_000, 2), 0.25, "f4")
+    samples[40_000, 1] = bad
+    sf.write(tmp_path / "a.wav", samples, 8000, "FLOAT")
+    recording = Recording(tmp_path / "a.wav")
+    assert "0.000125 s from 5 s on" in recording.damage_in(Box(4, 6, channel=2))
+    assert recording.damage_in(Box(4, 6))
+    for sound_box in (Box(4, 5), Box(5.001, 6), Box(4, 6, channel=1)):
+        assert recording.damage_in(sound_box) == ""
+    assert recording.sound(2).read(39_999, 40_002).tolist() == [0.25, 0, 0.25]
+    assert "damaged file: 0.000125 s from 5 s on" in recording.warning
+
+
+def test_a_wav_without_samples_is_refused(tmp_path):
+    sf.write(tmp_path / "a.wav", np.empty(0), 8000)
+    with pytest.raises(InputError, match=r"a\.wav: no samples"):
+        Recording(tmp_path / "a.wav")
 
 
 def test_a_file_that_vanishes_or_shrinks_is_the_machines_fault(tmp_path):

@@ -11,12 +11,12 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import soundfile as sf
 
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import Floats, runs
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
@@ -46,8 +46,16 @@ class _Source(Protocol):
     def stated_samples(self) -> int | None: ...
     @property
     def ending_fault(self) -> str: ...
-    def read(self, start: int, stop: int) -> tuple[Floats, int]: ...
+    def read(self, start: int, stop: int) -> Floats: ...
     def close(self) -> None: ...
+
+
+class _Damage(NamedTuple):
+    """Samples in a row that could not be decoded, or are not numbers."""
+
+    start: int
+    stop: int
+    channel: int  # from 1
 
 
 class _PlainWav:
@@ -61,7 +69,7 @@ class _PlainWav:
         self._file = sf.SoundFile(str(path))  # on Windows, bytes would be read in the ANSI code page
         self.rate, self.channels, self.n_samples = self._file.samplerate, self._file.channels, self._file.frames
 
-    def read(self, start: int, stop: int) -> tuple[Floats, int]:
+    def read(self, start: int, stop: int) -> Floats:
         try:
             self._file.seek(start)
             samples = self._file.read(stop - start, "float32", always_2d=True)
@@ -69,7 +77,7 @@ class _PlainWav:
             raise OSError(errno.EIO, error.error_string, self._file.name) from None
         if len(samples) < stop - start:
             raise OSError(errno.EIO, "it became shorter while being read", self._file.name)
-        return samples.T, 0
+        return samples.T
 
     def close(self) -> None:
         self._file.close()
@@ -86,6 +94,19 @@ def _open_source(path: Path, wav: WavHeader | None) -> _Source:
     from biopitch.io.decoder import Decoder  # slow to import, and most batches are all WAV
 
     return Decoder(path, wav)
+
+
+def _silence_damage(block: Floats, origin: int) -> list[_Damage]:
+    """Set to zero the samples of a block that are not numbers, and say where in the file they lie."""
+    is_damaged = ~np.isfinite(block)
+    if not is_damaged.any():
+        return []
+    block[is_damaged] = 0
+    return [
+        _Damage(origin + int(start), origin + int(stop), channel)
+        for channel, in_channel in enumerate(is_damaged, 1)
+        for start, stop in runs(in_channel)
+    ]
 
 
 def _stated_expansion(wav: WavHeader) -> float | None:
@@ -113,6 +134,8 @@ class Recording:
             if not file.read(1):
                 raise InputError(f"{self.path.name}: the file is empty")
             self._wav = read_header(file)
+        if self._wav and self._wav.encoding and not self._wav.n_frames:
+            raise InputError(f"{self.path.name}: no samples; the file holds only a header")
         self._source = _open_source(self.path, self._wav)
         weakref.finalize(self, self._source.close)
         self.time_expansion = time_expansion if overrule and time_expansion else self._settle(time_expansion)
@@ -120,7 +143,7 @@ class Recording:
         self.channels: int = self._source.channels
         self._lock = threading.RLock()  # the review server reads from several threads
         self._blocks: OrderedDict[int, Floats] = OrderedDict()
-        self._undecoded: dict[int, int] = {}  # samples, by block
+        self._damage: dict[int, list[_Damage]] = {}  # by block, for those that have been read
 
     def _settle(self, given: float | None) -> float:
         wav = self._wav
@@ -153,12 +176,29 @@ class Recording:
     @property
     def warning(self) -> str:
         """What is wrong with the file, if anything. Damage inside it is known once that part has been read."""
-        faults = [self._length_fault()]
-        if damaged := sorted(number for number, count in self._undecoded.items() if count):
-            lost_s = sum(self._undecoded.values()) / self.rate
-            from_s = damaged[0] * self._source.block_samples / self.rate
-            faults.append(f"damaged file: {lost_s:.3g} s after {from_s:.4g} s cannot be decoded, and count as silence")
-        return "; ".join(filter(None, faults))
+        with self._lock:
+            damage = [stretch for in_block in self._damage.values() for stretch in in_block]
+        inside = f"damaged file: {self._describe(damage)}, and count as silence" if damage else ""
+        return "; ".join(filter(None, [self._length_fault(), inside]))
+
+    def damage_in(self, box: Box) -> str:
+        """Why a call cannot be measured, if its box holds damage; in its own channel, if it names one."""
+        start, stop = self.sound(1).span(box)
+        size = self._source.block_samples
+        inside = []
+        for number in range(start // size, math.ceil(stop / size)):
+            self._block(number)
+            inside += [
+                _Damage(max(start, stretch.start), min(stop, stretch.stop), stretch.channel)
+                for stretch in self._damage[number]
+                if stretch.start < stop and start < stretch.stop and box.channel in (None, stretch.channel)
+            ]
+        return f"damaged audio in the call: {self._describe(inside)}" if inside else ""
+
+    def _describe(self, damage: list[_Damage]) -> str:
+        spans = {(stretch.start, stretch.stop) for stretch in damage}  # what all channels lack counts once
+        lost_s = sum(stop - start for start, stop in spans) / self.rate
+        return f"{lost_s:.3g} s from {min(spans)[0] / self.rate:.6g} s on cannot be decoded or are not numbers"
 
     def _length_fault(self) -> str:
         if self._wav and self._wav.encoding:
@@ -222,8 +262,6 @@ class Recording:
             origin = number * size
             first, last = max(start, origin), min(stop, origin + size)
             samples[..., first - start : last - start] = self._block(number)[channels, first - origin : last - origin]
-        if not np.isfinite(samples).all():
-            raise InputError(f"{self.path.name}: some samples are not numbers")
         return samples
 
     def _block(self, number: int) -> Floats:
@@ -231,9 +269,8 @@ class Recording:
         size = self._source.block_samples
         with self._lock:
             if number not in self._blocks:
-                block, self._undecoded[number] = self._source.read(
-                    number * size, min((number + 1) * size, self.n_samples)
-                )
+                block = self._source.read(number * size, min((number + 1) * size, self.n_samples))
+                self._damage[number] = _silence_damage(block, origin=number * size)
                 if number == 0 and self._wav:  # silenced but kept, because other programs' times count them
                     block[:, : self._wav.metadata_frames] = 0
                 self._blocks[number] = block

@@ -165,20 +165,18 @@ class Decoder:
             return f"damaged file: its last {lost / self.rate:.3g} s are corrupt, or change rate or channels"
         return ending_fault(self._path)
 
-    def read(self, start: int, stop: int) -> tuple[Floats, int]:
-        """Samples by channel, and how many are zeros because they could not be decoded."""
-        samples = np.zeros((self.channels, stop - start), "f4")
-        decoded = np.zeros(stop - start, bool)
+    def read(self, start: int, stop: int) -> Floats:
+        """Samples by channel; NaN where they could not be decoded."""
+        samples = np.full((self.channels, stop - start), np.nan, "f4")
         with closing(self._from(start)) as pieces:
             for piece in pieces:
                 first, last = max(start, piece.start), min(stop, piece.stop)
                 if first < last:
                     wanted = slice(first - piece.start, last - piece.start)
                     samples[:, first - start : last - start] = _as_floats(piece.frame)[:, wanted]
-                    decoded[first - start : last - start] = True
                 if piece.stop >= stop:
                     break
-        return samples, int(np.count_nonzero(~decoded))
+        return samples
 
 
 def _options(wav: WavHeader | None) -> dict[str, str]:

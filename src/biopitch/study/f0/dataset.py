@@ -77,7 +77,9 @@ def _calls_of(item: Item) -> Iterator[Call]:
     for label in _labels(item.calls):
         try:
             call = _labelled_call(blank, label, boxes, recording)
-            recording.read(call.start, call.stop, call.box.channel)
+            _, channel = recording.read(call.start, call.stop, call.box.channel)
+            if damage := recording.damage_in(replace(call.box, channel=channel)):
+                raise InputError(damage)
         except InputError as error:
             reason = describe(error)
             reason = reason if reason.startswith(Path(label.table).name) else f"{label.table}: {reason}"
