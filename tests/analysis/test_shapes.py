@@ -1,6 +1,8 @@
 """Shapes, DTW distances, clusters and the map."""
 
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -47,6 +49,22 @@ def test_distances_are_those_of_a_textbook_dtw(n_points):
     expected = [textbook_dtw(a, b, warp_points(n_points)) for a, b in itertools.combinations(cents, 2)]
     assert dtw_distances(440 * 2 ** (cents / 1200)) == pytest.approx(expected)
     assert expected[-1] == 100
+
+
+def test_distances_keep_their_order_over_many_pairs():
+    levels = np.random.default_rng(0).normal(0, 300, (100, 1))
+    assert dtw_distances(440 * 2 ** (np.tile(levels, 5) / 1200)) == pytest.approx(pdist(levels))
+
+
+def test_distances_need_no_compiled_dtw_library():
+    """dtaidistance's has no build for ARM Linux, and needs libomp on macOS."""
+    code = """
+import sys, numpy
+sys.modules["dtaidistance"] = None
+from biopitch.analysis.comparing.shapes import dtw_distances
+print(dtw_distances(numpy.array([[440.0] * 5, [880.0] * 5])).round())
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[1200.]"
 
 
 def test_three_call_types_give_three_clusters_numbered_by_size():

@@ -326,6 +326,6 @@ def test_a_figure_that_cannot_be_drawn_says_why(field, tmp_path, options, messag
 
 
 def test_other_commands_do_not_pay_for_these():
-    heavy = "{'matplotlib', 'sklearn', 'dtaidistance', 'pandas'}"
+    heavy = "{'matplotlib', 'sklearn', 'pandas'}"
     code = f"import sys, biopitch.lab.commands.compare; print(*{heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
