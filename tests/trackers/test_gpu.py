@@ -6,7 +6,7 @@ import torch
 from biopitch.core.errors import MachineError
 from biopitch.trackers import gpu
 
-new_worker = gpu.torch_device.__wrapped__  # each process chooses once
+new_worker = gpu.choose_device.__wrapped__  # each process chooses once
 
 
 @pytest.fixture

@@ -1,11 +1,15 @@
 """Trackers leave nothing behind that can break a later run, and send nothing anywhere."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
 
+import pytest
 from helpers import require
+
+from biopitch.trackers.compute import onnx_session
 
 TRACK = """
 import numpy as np, biopitch
@@ -65,3 +69,28 @@ def test_onnxruntime_collects_no_telemetry(tmp_path):
     assert stored_by("import onnxruntime", "unguarded"), "this test can no longer see telemetry"
     assert not stored_by(TRACK + "heard('biopitch')", "ours")
     assert not stored_by("import biopitch.trackers.swift", "swift")
+
+
+def test_tracking_leaves_the_callers_arithmetic_alone():
+    code = f"""
+import os, sys
+{TRACK}
+from biopitch.trackers.compute import _network_thread
+def keeps_tiny_numbers():
+    return sys.float_info.min / 2 > 0
+for name, options in (("biopitch", dict()), ("basic-pitch", dict()), ("crepe-music", dict(capacity="tiny"))):
+    print(heard(name, **options), keeps_tiny_numbers())
+print(_network_thread(os.getpid()).submit(keeps_tiny_numbers).result())
+"""
+    *in_caller, in_network = python(code, env=os.environ)
+    assert in_caller == ["440.0", "True"] * 3
+    assert in_network == "False" or platform.machine() not in ("x86_64", "AMD64")
+
+
+def test_a_missing_visual_cpp_runtime_is_named(tmp_path, monkeypatch):
+    failure = "DLL load failed while importing onnxruntime_pybind11_state: The specified module could not be found."
+    (tmp_path / "onnxruntime.py").write_text(f"raise ImportError({failure!r})")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "onnxruntime", raising=False)
+    with pytest.raises(ImportError, match=r"Visual C\+\+ Redistributable"):
+        onnx_session(tmp_path / "weights.onnx")

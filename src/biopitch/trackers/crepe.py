@@ -12,7 +12,7 @@ from biopitch.core.contour import Contour
 from biopitch.dsp.viterbi import viterbi_path
 from biopitch.trackers import crepe_network as network
 from biopitch.trackers.crepe_network import BIN_HZ, BINS_PER_OCTAVE, Weights
-from biopitch.trackers.gpu import torch_device
+from biopitch.trackers.gpu import choose_device, flushing_denormals
 from biopitch.trackers.salience import around_peak, restrict
 from biopitch.trackers.slowed import Request, SlowedTracker
 
@@ -54,7 +54,7 @@ class Crepe(SlowedTracker):
     def __init__(self, capacity: str = "full", decoder: str = "weighted", weights: Weights | None = None) -> None:
         self.decoder = decoder
         self._latest = _LatestBlock(np.empty(0), np.empty(0))  # shared with ``decoding`` twins
-        self._device = torch_device()
+        self._device = choose_device()
         weights = weights or network.music_weights(capacity)
         self._weights = {name: value.to(self._device) for name, value in weights.items()}
         self._layers = network.prepare(self._weights)
@@ -66,6 +66,7 @@ class Crepe(SlowedTracker):
         twin.decoder = decoder
         return twin
 
+    @flushing_denormals()
     def activations(self, frames: Floats) -> Floats:
         """The 360 outputs for each normalised frame."""
         n_batches = max(1, math.ceil(len(frames) / (_CPU_BATCH if self._device == "cpu" else _GPU_BATCH)))

@@ -2,8 +2,11 @@
 
 import logging
 import os
+import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -22,14 +25,30 @@ _WAIT_S = 2.0  # between looks for a free place
 _places_held: list[FileLock] = []  # the system frees them when this process ends, however it ends
 
 
-@cache
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Take tiny numbers as zero, which is faster, but only for a while: a notebook's own arithmetic must not change."""
+    was_flushing = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)
+
+
 def torch_device() -> str:
+    """The device for training. That has its process to itself, so tiny numbers stay flushed to zero from now on."""
+    torch.set_flush_denormal(True)
+    return choose_device()
+
+
+@cache
+def choose_device() -> str:
     """This process's device: a place on the least busy GPU, or else the CPU.
 
     A study's job that asked for a GPU has ``BIOPITCH_GPU=required``. It waits for a place, and fails where no GPU
     is usable. A job that asked for none is shown none.
     """
-    torch.set_flush_denormal(True)
     torch.backends.cudnn.deterministic = True
     is_required = os.environ.get("BIOPITCH_GPU") == "required"
     n_gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0

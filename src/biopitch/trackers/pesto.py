@@ -5,7 +5,7 @@ import numpy as np
 from biopitch.core.arrays import Floats
 from biopitch.core.contour import Contour
 from biopitch.trackers import pesto_network as network
-from biopitch.trackers.gpu import torch_device
+from biopitch.trackers.gpu import choose_device, flushing_denormals
 from biopitch.trackers.pesto_format import PestoCheckpoint
 from biopitch.trackers.pesto_network import BINS_PER_OCTAVE, BINS_PER_SEMITONE, MAX_SHIFT
 from biopitch.trackers.salience import around_peak, restrict
@@ -24,11 +24,12 @@ class Pesto(SlowedTracker):
         if checkpoint == "mir-1k":
             self.best_range_hz = (70.0, 850.0)  # its outputs end near 915 Hz
         saved = network.music_checkpoint(checkpoint) if isinstance(checkpoint, str) else checkpoint
-        self._encoder = network.load_encoder(saved).to(torch_device())
+        self._encoder = network.load_encoder(saved).to(choose_device())
         self._transform = network.ConstantQ(saved["hcqt_params"])
         self._offset_bins = round(BINS_PER_SEMITONE * float(saved["state_dict"]["shift"]))
         self.context_s = self._transform.width / 2 / network.RATE
 
+    @flushing_denormals()
     def estimate(self, samples: Floats, rate: float, request: Request) -> Contour:
         frames = self._transform(samples, np.rint(request.time_s * rate).astype(int))
         salience = np.roll(network.activations(self._encoder, frames), -self._offset_bins, axis=1)
