@@ -217,8 +217,19 @@ def test_a_real_reply_is_understood(services, tmp_path, data):
     reply = (data / "xeno-canto-replies" / "v3_one_recording.json").read_bytes()
     services.blobs["xc254462"] = b"audio"
     services.faults["/api/3"] = [(200, {}, reply.replace(b"https://xeno-canto.org", services.api.encode()))]
-    (row,) = xeno_canto.fetch_sample(QUERY, tmp_path, network(services)).to_dict("records")
+    everything = XenoCanto(query=QUERY.query, identified_only=False)  # the reply has no status
+    (row,) = xeno_canto.fetch_sample(everything, tmp_path, network(services)).to_dict("records")
     assert (row["file"], row["recordist"]) == ("Passerina amoena/XC254462.mp3", "Jonathon Jongsma")
+
+
+def test_a_recording_without_a_status_is_not_taken_as_identified(services, tmp_path):
+    del services.recordings[2]["status"]
+    sample = xeno_canto.fetch_sample(QUERY, tmp_path / "some", network(services))
+    assert statuses(sample) == {int(services.recordings[2]["id"]): "identity not stated"}
+    for recording in services.recordings:
+        recording.pop("status", None)
+    with pytest.raises(InputError, match="identified_only cannot be applied"):
+        xeno_canto.fetch_sample(QUERY, tmp_path / "all", network(services))
 
 
 def test_figshare_lists_every_file_and_a_mismatch_names_them(services, tmp_path):

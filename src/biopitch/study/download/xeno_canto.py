@@ -30,7 +30,7 @@ class _Recording(BaseModel):
     id: int
     gen: str
     sp: str
-    status: str = "identified"
+    status: str | None = None  # not every reply has it
     rec: str | None = None
     lic: str | None = None
     q: str | None = None
@@ -89,10 +89,17 @@ def _by_query(client: Client, query: str, identified_only: bool) -> list[dict[st
     found = {recording.id: recording for recording in _search(client, query)}
     if not found:
         raise client.error(f"no recording matches {query}")
+    if identified_only and not any(recording.status for recording in found.values()):
+        raise client.error(
+            f"the results of {query} do not say whose identity is in doubt, so identified_only cannot be applied;"
+            " set identified_only: false to take them all"
+        )
     rows = []
     for _, recording in sorted(found.items()):
-        is_doubted = identified_only and recording.status != "identified"
-        rows.append(_row(recording) | ({"status": "in doubt", "file": ""} if is_doubted else {}))
+        row = _row(recording)
+        if identified_only and recording.status != "identified":
+            row |= {"status": "in doubt" if recording.status else "identity not stated", "file": ""}
+        rows.append(row)
     return rows
 
 
