@@ -1,4 +1,4 @@
-"""The lines of corrections.jsonl, format version 1. docs/review.md describes them for users.
+"""The lines of corrections.jsonl. docs/review.md describes them for users.
 
 Nothing here refers to a row or depends on a selection's number, since a rerun may change both.
 Times and frequencies are true ones, under the time expansion that ``RecordingId`` states.
@@ -7,7 +7,7 @@ Times and frequencies are true ones, under the time expansion that ``RecordingId
 import math
 import secrets
 from datetime import UTC, datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Final, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -19,6 +19,8 @@ from biopitch.lab.corrections.contours import voiced_hz
 
 FORMAT_NAME = "biopitch corrections"
 FORMAT_VERSION = 1
+# The file is only ever added to, so its first line cannot speak for later ones. Each correction states its own version.
+CORRECTION_VERSION: Final = 2
 
 Verdict = Literal["accepted", "corrected", "rejected"]
 DRAWN = "drawn"  # in place of a tracker's name, for a contour that no tracker began
@@ -129,9 +131,29 @@ class TrackedCall(Record):
         return self.model_copy(update={"box": StoredBox.of(self.box.load(speed_up)), "f0_median_hz": median_hz})
 
 
+class Shape(Record):
+    box: StoredBox
+    contour: StoredContour
+
+    def sped_up(self, speed_up: float) -> Self:
+        if speed_up == 1:
+            return self
+        return type(self)(
+            box=StoredBox.of(self.box.load(speed_up)), contour=StoredContour.of(self.contour.load(speed_up))
+        )
+
+
+class MergedInto(Record):
+    """Where a merged call went, and the verdict that it gets back if the merge is undone."""
+
+    call: str
+    review: Verdict | None  # None if it had no verdict
+
+
 class Correction(Record):
     """The whole state of one reviewed call. It replaces any earlier one with the same ``call``."""
 
+    version: Literal[1, 2] = 1  # version 1 had no such field
     call: str = Field(default_factory=new_id)
     revision: str = Field(default_factory=new_id)
     recording: RecordingId
@@ -144,11 +166,24 @@ class Correction(Record):
     began_from: str  # the tracker and release that made the first contour
     original: TrackedCall | None  # None for a call that was added; the parts of a split call share one
     beside: tuple[TrackedCall, ...] = ()  # other calls at the same time, which must never be taken for this one
+    # Since version 2:
+    selection: str = ""  # the number given to a call that has no row of the tracker's
+    split_from: str | None = None  # of a later part, the ``call`` of the first
+    merged_into: MergedInto | None = None
+    as_added: Shape | None = None  # of an added call that was changed since, its first box and contour
+    replaces: TrackedCall | None = None  # the row of a later run whose place it took
+    pieces: tuple[TrackedCall, ...] = ()  # further rows of that run which were pieces of it
+
+    @property
+    def first_part(self) -> str:
+        """The ``call`` that all parts of a split call have in common."""
+        return self.split_from or self.call
 
 
 class SampledCall(Record):
     recording: RecordingId
     original: TrackedCall
+    call: str | None = None  # of its correction, if it had been reviewed before the sample was drawn
 
 
 class Sample(Record):
