@@ -31,6 +31,7 @@ from biopitch.analysis.row import COLUMNS
 from biopitch.core.version import __version__
 from biopitch.io.fingerprint import fingerprint
 from biopitch.lab.corrections.contours import placed
+from biopitch.lab.review.regrouping import Change
 from biopitch.lab.review.session import Session
 from biopitch.results.contour_table import CONTOURS, HEADER, write_frames, write_index
 from biopitch.results.folder import CALLS
@@ -84,7 +85,7 @@ def accept_most(out: Path) -> None:
     (out / "corrections.jsonl").unlink()
     session = Session(out, None)
     calls = [call for number, call in enumerate(session.calls.values()) if number % 10]
-    session.save("accept", [session.batch.accept(call, session.placed[call.file]) for call in calls])
+    session.save("accept", Change([session.batch.accept(call, session.placed[call.file]) for call in calls]))
 
 
 class Wait(NamedTuple):

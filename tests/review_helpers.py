@@ -62,18 +62,21 @@ def seen(session, call):
     return {"id": str(call), "revision": revision(session.calls[str(call)])}
 
 
-def edit(folder, action, call=None, **fields):
-    """Do what the page would ask for, and return the ids of the calls that it changed."""
-    session = Session(folder / "out", None)
+def edit_in(session, action, call=None, **fields):
+    """Do what the page would ask for, and return the edit's id."""
     if action == "accept":
         fields["calls"] = [seen(session, call)]
     elif call is not None:
         fields["call"] = seen(session, call)
     if "other" in fields:
         fields["other"] = seen(session, fields["other"])
-    change = ACTION.validate_python({"action": action, **fields}).change(session)
-    session.save(action, change.corrections, change.withdrawn)
-    return session.changed
+    return session.save(action, ACTION.validate_python({"action": action, **fields}).change(session))
+
+
+def edit(folder, action, call=None, **fields):
+    """Make an edit as a second server would, and return the ids of the calls that it changed."""
+    session = Session(folder / "out", None)
+    return session.changed_by(edit_in(session, action, call, **fields))
 
 
 def calls_of(folder):

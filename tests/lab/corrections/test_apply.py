@@ -147,7 +147,7 @@ def test_an_added_call_gets_its_recordings_metadata_but_no_other_calls_columns(f
     track(field, metadata=field / "sites.csv")
     edit(field, "add", file="a.wav", box=MISSED)
     added = published(field).loc[4]
-    assert added[["file", "selection", "review", "site", "Bird"]].tolist() == ["a.wav", 5, "corrected", "north", ""]
+    assert added[["file", "selection", "review", "site", "Bird"]].tolist() == ["a.wav", 1001, "corrected", "north", ""]
     assert cents(added["f0_median_hz"], 2000) < 20
 
 

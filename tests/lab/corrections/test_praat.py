@@ -81,7 +81,7 @@ def test_a_tier_over_a_whole_recording_is_shared_among_its_calls(field):
     changed = calls_of(field).query("review == 'corrected'")
     assert changed[["file", "selection", "f0_median_hz", "reviewed_from"]].to_numpy().tolist()[0] == [
         "a.wav",
-        5,
+        1001,
         2000,
         "drawn",
     ]

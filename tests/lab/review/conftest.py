@@ -4,6 +4,7 @@ import pytest
 from helpers import require
 from playwright.sync_api import sync_playwright
 from review_helpers import copy_batch
+from reviewer import PATIENCE_MS, Reviewer
 
 from biopitch.lab.review.server import Editor
 
@@ -27,3 +28,28 @@ def browser():
     require(chromium, "Chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    page = browser.new_page(viewport={"width": 1366, "height": 680})
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("dialog", lambda dialog: dialog.type == "beforeunload" and dialog.accept())
+    return page
+
+
+@pytest.fixture
+def user(tab, editor):
+    faults = []
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "request": lambda request: request.url.startswith(editor.address) or faults.append(request.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield Reviewer(tab, editor)
+    tab.goto("about:blank")
+    tab.unroute_all(behavior="ignoreErrors")
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert not faults

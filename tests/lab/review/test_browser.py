@@ -7,91 +7,11 @@ import pytest
 from helpers import cents
 from playwright.sync_api import expect
 from review_helpers import MARKUP, SECOND_VOICE_HZ, calls_of, edit, f0_between, frames_of, published, track
+from reviewer import PATIENCE_MS, Reviewer
 
 from biopitch.lab.corrections.contours import placed
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.review.retracking import Retracker
-from biopitch.lab.review.session import revision
-
-PATIENCE_MS = 90_000  # for a busy machine; nothing here waits unless it must
-expect.set_options(timeout=PATIENCE_MS)
-
-
-class Reviewer:
-    """A person at one tab."""
-
-    def __init__(self, page, editor):
-        self.page, self.editor, self.view = page, editor, "call"
-        page.goto(editor.address)
-        page.wait_for_selector("#call-view[data-shown]")
-        page.select_option("#order", "time")
-        self.sees(0)
-
-    def sees(self, call):
-        """Wait until a call is on the screen as the server now has it."""
-        self.page.wait_for_selector("#saving:not([data-state=saving])", state="attached")
-        shown = f"{call} {revision(self.editor.session.calls[str(call)])}".strip()
-        self.page.wait_for_selector(f"#call-view[data-shown='{shown}']")
-
-    def open(self, call):
-        self.page.click(f".row[data-id='{call}']")
-        self.sees(call)
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-
-    def saved(self):
-        self.page.wait_for_selector("#saving[data-state=saved]")
-
-    def on_plot(self, script, argument=None):
-        opening = f"const {{ plot }} = await import('./{self.view}-view.js');"
-        return self.page.evaluate(f"async (given) => {{ {opening} {script} }}", argument)
-
-    def pixel(self, time_s, hz):
-        script = "const { left, top } = plot.canvas.getBoundingClientRect();"
-        return self.on_plot(script + "return [left + plot.x(given[0]), top + plot.y(given[1])]", [time_s, hz])
-
-    def click(self, time_s, hz):
-        self.page.mouse.click(*self.pixel(time_s, hz))
-
-    def drag(self, start, *points):
-        self.page.mouse.move(*self.pixel(*start))
-        self.page.mouse.down()
-        for point in points:
-            self.page.mouse.move(*self.pixel(*point), steps=2)
-        self.page.mouse.up()
-
-    def colour_at(self, time_s, hz):
-        pixel = "plot.canvas.getContext('2d').getImageData(plot.x(given[0]), plot.y(given[1]), 1, 1)"
-        return self.on_plot(f"plot.draw(); return [...{pixel}.data]", [time_s, hz])[:3]
-
-    def queue(self):
-        return self.page.eval_on_selector_all(".row", "rows => rows.map((row) => row.dataset.id)")
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    page = browser.new_page(viewport={"width": 1366, "height": 680})
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("dialog", lambda dialog: dialog.accept())
-    return page
-
-
-@pytest.fixture
-def user(tab, editor):
-    faults = []
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        "request": lambda request: request.url.startswith(editor.address) or faults.append(request.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    yield Reviewer(tab, editor)
-    tab.goto("about:blank")
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert not faults
 
 
 def test_the_queue_is_ordered_and_filtered_and_users_text_stays_text(user, field):
@@ -158,7 +78,7 @@ def test_an_octave_error_is_fixed_in_two_actions_and_is_in_calls_csv_after_a_rer
 def test_verdicts_spans_undo_and_redo(user, field):
     user.press("a")
     user.sees(1)
-    user.press("r", "2")
+    user.press("r", "2", "Enter")
     user.sees(2)
     user.drag((1.6, 2500), (1.7, 2500))
     user.press("u", "Escape", "ArrowDown", "ArrowDown", "z", "z", "y")  # faster than they can be saved
@@ -216,7 +136,7 @@ def test_boxes_are_moved_split_and_merged(user, field):
     user.press("m")
     user.sees(1)
     user.open(4)
-    user.page.mouse.move(*user.pixel(0.4, 1200))
+    user.point(0.4, 1200)
     user.press("x")
     user.sees(4)
 
@@ -224,12 +144,12 @@ def test_boxes_are_moved_split_and_merged(user, field):
     assert calls["review"].tolist() == ["corrected", "corrected", "rejected", "", "corrected", "", "corrected"]
     assert calls.loc[[0, 1, 4, 6], "duration_s"].tolist() == pytest.approx([0.3, 0.8, 0.1, 0.2], abs=0.025)
     assert calls.loc[1, "n_gaps"] == 1 and calls.loc[2, "reason"] == "merged into another call"
-    assert calls.loc[6, ["file", "selection", "Bird"]].tolist() == ["b.wav", 3, "007"]
+    assert calls.loc[6, ["file", "selection", "Bird"]].tolist() == ["b.wav", 1001, "007"]
 
 
 def test_the_sheet_accepts_all_but_those_held_back(user, field):
     user.press("s")
-    expect(user.page.locator(".tile[data-is-shown]")).to_have_count(6)
+    user.sees_sheet(6)
     user.page.click(".tile[data-id='3']")
     user.press("Enter")
     user.sees(3)
@@ -240,9 +160,7 @@ def test_the_sheet_accepts_all_but_those_held_back(user, field):
 
 
 def test_in_the_whole_recording_a_missed_call_is_added_and_a_false_one_deleted(user, field):
-    user.press("w")
-    user.view = "recording"
-    user.page.wait_for_selector("#recording-view[data-shown='a.wav']")
+    user.opens_recording()
     user.press("+")
     user.click(1.65, 1200)
     user.press("Delete", "ArrowRight", "ArrowRight")
@@ -250,7 +168,7 @@ def test_in_the_whole_recording_a_missed_call_is_added_and_a_false_one_deleted(u
     user.drag((3.17, 1700), (3.53, 2300))
     expect(user.page.locator(".row")).to_have_count(7)
     user.press("Enter")
-    expect(user.page.locator("#call-title")).to_have_text("a.wav, selection 5")
+    expect(user.page.locator("#call-title")).to_have_text("a.wav, selection 1001")
 
     calls = published(field)
     assert calls["review"].tolist() == ["", "", "rejected", "", "corrected", "", ""]
@@ -302,7 +220,7 @@ def test_a_second_tab_sees_edits_and_cannot_overwrite_those_it_has_not_seen(user
     user.press("ArrowUp")
     user.sees(0)
     other.press("ArrowDown")
-    expect(page.locator(".banner")).to_contain_text("changed in another tab")
+    expect(page.locator(".banner")).to_contain_text("another tab")
     page.unroute("**/api/status*")
     other.sees(0)
     page.close()

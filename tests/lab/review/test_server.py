@@ -17,6 +17,7 @@ from PIL import Image
 from review_helpers import CALLS_B, calls_of, edit, published, track, write_table
 
 from biopitch.core.errors import InputError
+from biopitch.lab.corrections.records import new_id
 from biopitch.lab.review import publisher
 from biopitch.lab.review.server import Editor
 
@@ -28,7 +29,9 @@ http.trust_env = False  # no proxy
 
 def post(address, body, **options):
     run_id = http.get(f"{address}api/batch").json()["changes"]["run_id"]
-    return http.post(f"{address}api/edit", params={"since": 0, "run_id": run_id}, json=body, **options)
+    return http.post(
+        f"{address}api/edit", params={"since": 0, "run_id": run_id, "edit": new_id()}, json=body, **options
+    )
 
 
 def test_only_the_printed_address_is_answered(editor, field):
@@ -71,7 +74,7 @@ def test_the_picture_and_the_sound_are_of_the_call(editor):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"action": "box", "box": {"begin_s": 0.5, "end_s": 0.4}}, "too small"),
+        ({"action": "edge", "edge": "end_s", "to": 0.2}, "too small"),
         ({"action": "split", "span": [3, 3]}, "inside the call"),
         ({"action": "octave", "octaves": 1, "span": [3, 4]}, "changes nothing"),
         ({"action": "draw", "time_s": [0.3, 0.5], "hz": [9e3, 9e3], "window_s": 0.01, "snap_hz": 0}, "above 8000 Hz"),
@@ -96,7 +99,9 @@ def test_an_edit_from_a_stale_page_is_refused(editor, field):
     write_table(field, "b", CALLS_B[:1], ["007"])
     track(field)
     unseen = OCTAVE_UP | {"call": {"id": "1", "revision": ""}}
-    answer = http.post(f"{editor.address}api/edit", params={"since": 0, "run_id": run_id}, json=unseen)
+    answer = http.post(
+        f"{editor.address}api/edit", params={"since": 0, "run_id": run_id, "edit": new_id()}, json=unseen
+    )
     assert answer.status_code == 409 and "tracked again" in answer.json()["error"]
     assert post(editor.address, unseen).ok
     assert cents(published(field).loc[:1, "f0_median_hz"], [500, 3000]).max() < 20

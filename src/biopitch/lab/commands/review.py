@@ -60,7 +60,6 @@ def _edit(folder: Path, recordings: Path | None, port: int, *, open_browser: boo
 
 def _apply(folder: Path, recordings: Path | None) -> None:
     from biopitch.lab.publish import rewrite_outputs
-    from biopitch.results.folder import Results
 
     try:
         notices = rewrite_outputs(folder, recordings)
@@ -69,6 +68,4 @@ def _apply(folder: Path, recordings: Path | None) -> None:
         raise
     for notice in notices:
         console.print(notice)
-    reviews = Results.open(folder, recordings).calls["review"].tolist()
-    counts = ", ".join(f"{reviews.count(verdict)} {verdict}" for verdict in ("accepted", "corrected", "rejected"))
-    console.print(f"{counts}. Updated calls.csv and the other outputs in {folder}")
+    console.print(f"Updated calls.csv and the other outputs in {folder}")

@@ -1,5 +1,6 @@
 """Bring corrections into a batch's table of calls. The collecting step calls ``apply_corrections``."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,11 +53,12 @@ def apply_corrections(tracked: Results, folder: Path) -> Reviewed:
     by_file, unapplied = batch.by_recording(log.corrections.values())
     rows: list[_Row] = []
     calls: list[Call] = []
+    placed_by_file: dict[str, Placed] = {}
     for file, sources in tracked.calls.groupby("file", sort=False).indices.items():
         if file not in by_file:
             rows += [_Row(source) for source in sources.tolist()]
             continue
-        placed = batch.place(file, by_file[file])
+        placed = placed_by_file[file] = batch.place(file, by_file[file])
         own_rows = _recording_rows(batch, placed, sources.tolist())
         rows += own_rows
         calls += placed.calls
@@ -72,7 +74,7 @@ def apply_corrections(tracked: Results, folder: Path) -> Reviewed:
     n_calls = int(((table["status"] != "failed") & table["begin_s"].notna()).sum())
     sentences = [counts_text([call.correction for call in calls if call.correction], n_calls)]
     if log.sample:
-        sentences.append(estimate_text(estimate_errors(batch, log.sample, calls)))
+        sentences.append(estimate_text(estimate_errors(batch, log.sample, log.corrections.values(), placed_by_file)))
     notices = unapplied_notices(unapplied)
     if n_overlapped := sum(call.is_overlapped for call in calls):
         notices.append(f"{n_overlapped} new call(s) may count a reviewed one twice; their reason is '{OVERLAPPED}'")
@@ -83,7 +85,7 @@ def _recording_rows(batch: Batch, placed: Placed, sources: list[int]) -> list[_R
     """The rows of a recording that has corrections. ``sources`` are its tracked rows."""
     tracked = batch.tracked
     neighbours = Neighbours(call.box for call in placed.calls)  # a rejected sound is no background either
-    rows = {source: _Row(source) for source in sources if source not in placed.fragments}
+    rows = {source: _Row(source) for source in sources if source not in placed.pieces}
     added = []
     for call in placed.calls:
         cells = _reviewed_cells(batch, call, neighbours) if call.correction else {}
@@ -102,10 +104,13 @@ def _recording_rows(batch: Batch, placed: Placed, sources: list[int]) -> list[_R
 
 
 def _added_row(tracked: Results, call: Call, cells: Cells, first_row: int) -> _Row:
+    """It copies a row for the columns of its recording, and a later part also for the user's. The rest are its own."""
+    copied = {"file", "time_expansion", *tracked.record.metadata_columns}
     if call.columns_row is not None:
-        return _Row(call.columns_row, cells, call)
-    of_one_call = [name for name in tracked.user_columns if name not in tracked.record.metadata_columns]
-    return _Row(first_row, cells | dict.fromkeys([*of_one_call, "table"], ""), call)
+        copied |= {"table", *tracked.user_columns}
+    is_number = {name: pd.api.types.is_numeric_dtype(kind) for name, kind in tracked.calls.dtypes.items()}
+    empty: Cells = {str(name): math.nan if is_number[name] else "" for name in is_number if name not in copied}
+    return _Row(first_row if call.columns_row is None else call.columns_row, empty | cells, call)
 
 
 def _reviewed_cells(batch: Batch, call: Call, neighbours: Neighbours) -> Cells:

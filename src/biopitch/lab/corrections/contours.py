@@ -18,6 +18,10 @@ class Span(NamedTuple):
     begin_s: float
     end_s: float
 
+    @property
+    def duration_s(self) -> float:
+        return self.end_s - self.begin_s
+
     def holds(self, time_s: Floats) -> Bools:
         return (time_s >= self.begin_s) & (time_s <= self.end_s)
 
@@ -33,6 +37,17 @@ NO_FRAMES = unvoiced_contour(np.empty(0))
 def voiced_hz(contour: Contour) -> Floats:
     """F0 of each frame, with NaN where it is unvoiced."""
     return np.where(contour.voiced, contour.f0_hz, np.nan)
+
+
+def notes(contour: Contour) -> list[Span]:
+    """The voiced stretches."""
+    return [Span(contour.time_s[start], contour.time_s[stop - 1]) for start, stop in runs(contour.voiced)]
+
+
+def agrees_with(contour: Contour, other: Contour) -> Bools:
+    """For each frame of a contour, whether the other has the same frame: at that pitch, or unvoiced too."""
+    other_hz = voiced_hz(on_grid(other, contour.time_s))
+    return np.isclose(voiced_hz(contour), other_hz, rtol=1e-4, equal_nan=True)
 
 
 def frame_step_s(contour: Contour, box: Box) -> float:

@@ -13,15 +13,17 @@ def _percent(share: Interval) -> str:
 
 def _findings(errors: Errors) -> str:
     assert errors.needed_correction
+    recut = f", {errors.n_recut} split or merged" if errors.n_recut else ""
     text = (
         f"{_percent(errors.needed_correction)} needed correction "
-        f"({errors.n_corrected} corrected, {errors.n_rejected} rejected)"
+        f"({errors.n_corrected} corrected{recut}, {errors.n_rejected} rejected)"
     )
     if errors.moved_far:
         text += (
             f"; median F0 moved by over {FAR_CENTS} cents in {_percent(errors.moved_far)} "
             f"of the {errors.n_compared} that had one before and after"
         )
+        text += " and were neither split nor merged" if errors.n_recut else ""
     if shift := errors.mean_shift_cents:
         text += f", and by {shift.value:.1f} cents on average (95% CI {shift.low:.1f} to {shift.high:.1f})"
     return text
@@ -29,8 +31,9 @@ def _findings(errors: Errors) -> str:
 
 def estimate_text(estimate: Estimate) -> str:
     sample, overall, reliable = estimate.sample, estimate.overall, estimate.above_cut_off
-    if not overall.n_calls:
-        return ""
+    if overall is None or reliable is None:
+        progress = f"{estimate.n_reviewed} of its {len(sample.calls)} calls have a verdict"
+        return f"No error estimate is given, because the sample drawn for it is unfinished: {progress}."
     drawn_from = f"{sample.n_calls} calls"
     if not estimate.is_of_this_batch:
         drawn_from = f"the {drawn_from} of an earlier run with {sample.tracker}, which differs from this one"
@@ -45,7 +48,7 @@ def counts_text(applied: Sequence[Correction], n_calls: int) -> str:
     if not applied:
         return ""
     counts = Counter("merged" if each.reason == MERGED else each.review for each in applied)
-    n_added = sum(each.original is None and each.review == "corrected" for each in applied)
+    n_added = sum(each.original is None and not each.split_from and each.review == "corrected" for each in applied)
     text = f"Of {n_calls} calls, {len(applied)} were reviewed by eye: {counts['accepted']} accepted, "
     text += f"{counts['corrected']} corrected" + (f" ({n_added} of them added)" if n_added else "")
     text += f", {counts['merged']} merged into another" if counts["merged"] else ""

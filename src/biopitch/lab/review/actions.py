@@ -1,11 +1,12 @@
 """What the page may ask to be done to calls. Each request knows how to make its corrections."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, PositiveFloat, TypeAdapter, model_validator
 
+from biopitch.core.arrays import Bools
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
@@ -13,21 +14,19 @@ from biopitch.core.sound import Sound
 from biopitch.dsp.regrid import on_grid
 from biopitch.lab.corrections import contours
 from biopitch.lab.corrections.contours import Span
+from biopitch.lab.corrections.matching import shared_band, shared_time_s
 from biopitch.lab.corrections.placing import Call
-from biopitch.lab.corrections.records import MERGED, Correction, Record, StoredBox, new_id
-from biopitch.lab.review.adopting import adopt, adopt_span, is_another_animal
+from biopitch.lab.corrections.records import MERGED, MergedInto, Record, StoredBox, new_id
+from biopitch.lab.review.adopting import adopt, adopt_span, is_another_animal, where_apart
+from biopitch.lab.review.regrouping import Change, back_to_trackers, holder_of, is_linked
 from biopitch.lab.review.ridges import snap_to_ridge
 from biopitch.lab.review.session import Session
 
 _FEWEST_SAMPLES = 16  # in a box
 _LONGEST_REASON = 500
 _WIDEST_MERGE = 20  # times the length of the two calls; beyond that, the key was hit by mistake
-
-
-@dataclass(frozen=True)
-class Change:
-    corrections: list[Correction] = field(default_factory=list)
-    withdrawn: list[str] = field(default_factory=list)
+_LOWEST_HZ = 5  # under the lowest notes of whales and elephants
+_NOT_A_CALL = "not a call"
 
 
 class Seen(Record):
@@ -39,17 +38,20 @@ class Seen(Record):
     def find(self, session: Session) -> Call:
         call = session.find(self.id, self.revision)
         session.batch.tracked.recording(call.file)  # no verdict on a recording that is gone or has changed
-        if holder := next((other for other in session.placed[call.file].calls if _is_merged_into(call, other)), None):
+        if holder := holder_of(call.correction, session.placed[call.file]):
             raise InputError(f"This call is now part of selection {holder.box.name}. Press T there to part them.")
         return call
 
+    def find_kept(self, session: Session) -> Call:
+        """Only a verdict takes a rejection back, never an edit on the side."""
+        call = self.find(session)
+        if _is_rejected(call):
+            raise InputError(f"Selection {call.box.name} is rejected. To edit it, first accept it with A.")
+        return call
 
-def _is_merged_into(call: Call, other: Call) -> bool:
-    if not (call.correction and call.correction.reason == MERGED and other.correction):
-        return False
-    is_within = other.box.begin_s < (call.box.begin_s + call.box.end_s) / 2 < other.box.end_s
-    is_other_merge = other.correction.is_edited and other.correction.reason != MERGED
-    return is_other_merge and is_within and other.box.channel == call.box.channel
+
+def _is_rejected(call: Call) -> bool:
+    return call.correction is not None and call.correction.review == "rejected"
 
 
 def _checked(box: Box, sound: Sound) -> Box:
@@ -83,23 +85,29 @@ class Reject(Record):
         return Change([session.batch.reject(call, session.placed[call.file], " ".join(self.reason.split()))])
 
 
+class Delete(Record):
+    """A call that was added goes. Any other is rejected, so that its row and what it was made from are kept."""
+
+    action: Literal["delete"]
+    call: Seen
+
+    def change(self, session: Session) -> Change:
+        call = self.call.find(session)
+        among, correction = session.placed[call.file], call.correction
+        if correction and correction.original is None and call.row is None and not is_linked(correction, among):
+            return Change(withdrawn=[correction.call])
+        if _is_rejected(call):
+            raise InputError("This call is rejected already.")
+        return Change([session.batch.reject(call, among, _NOT_A_CALL)])
+
+
 class Revert(Record):
-    """Back to the tracker's call, without a verdict, which undoes its splits and merges.
-
-    A call that was added goes, and so does the later part of a split one.
-    """
-
     action: Literal["revert"]
     call: Seen
 
     def change(self, session: Session) -> Change:
         call = self.call.find(session)
-        if call.correction is None:
-            raise InputError("This call is as the tracker left it.")
-        calls = session.placed[call.file].calls
-        parts = [call] if call.row is None else [other for other in calls if other.columns_row == call.row]
-        parts += [other for other in calls if any(_is_merged_into(other, part) for part in parts)]
-        return Change(withdrawn=[part.correction.call for part in parts if part.correction])
+        return back_to_trackers(call, session.placed[call.file])
 
 
 class _Reshape(Record):
@@ -111,11 +119,13 @@ class _Reshape(Record):
         raise NotImplementedError
 
     def change(self, session: Session) -> Change:
-        call = self.call.find(session)
+        call = self.call.find_kept(session)
         sound, before = session.sound(call.file, call.box.channel), session.batch.contour(call)
         box, contour = self.reshape(sound, call.box, before, session)
         if (contours.voiced_hz(contour) > sound.rate / 2).any():
             raise InputError(f"That would put F0 above {sound.rate / 2:g} Hz, the highest that this recording holds.")
+        if (contours.voiced_hz(contour) < _LOWEST_HZ).sum() > (contours.voiced_hz(before) < _LOWEST_HZ).sum():
+            raise InputError(f"That would put F0 below {_LOWEST_HZ} Hz.")
         if StoredBox.of(box) == StoredBox.of(call.box) and contours.is_same(contour, before):
             raise InputError("That changes nothing.")
         return Change([session.batch.correct(call, session.placed[call.file], box, contour)])
@@ -198,26 +208,40 @@ class Draw(_Reshape):
         return box, contours.splice(contours.fit_to(contour, box), line, step_s)
 
 
-class MoveBox(_Reshape):
-    """Frames within the new box stay. The tracker fills the time that it gained, and frames that it shuts out."""
+class MoveEdge(_Reshape):
+    """The tracker fills time that is gained, and those of its own frames that a frequency limit now shuts out.
 
-    action: Literal["box"]
-    box: StoredBox
+    Frames that a person corrected stay, wherever the limits lie.
+    """
+
+    action: Literal["edge"]
+    edge: Literal["begin_s", "end_s", "low_hz", "high_hz"]
+    to: float
 
     def reshape(self, sound: Sound, box: Box, contour: Contour, session: Session) -> tuple[Box, Contour]:
-        moved = _checked(replace(self.box.load(name=box.name), channel=box.channel), sound)
-        contour = contours.fit_to(contour, moved)
-        is_open = ~Span(box.begin_s, box.end_s).holds(contour.time_s)
-        if (self.box.low_hz, self.box.high_hz) != (StoredBox.of(box).low_hz, StoredBox.of(box).high_hz):
-            voiced_hz = contours.voiced_hz(contour)
-            is_open |= (voiced_hz < moved.low_hz) | (voiced_hz > moved.high_hz) | ~contour.voiced.any()
+        moved = _checked(StoredBox.of(box).model_copy(update={self.edge: self.to}).load(name=box.name), sound)
+        if self.edge in ("begin_s", "end_s"):
+            contour = contours.fit_to(contour, moved)
+            is_open = ~Span(box.begin_s, box.end_s).holds(contour.time_s)
+        else:
+            contour = contour if len(contour.time_s) else contours.fit_to(contour, moved)
+            first = session.batch.first_contour(self.call.find(session))
+            if first is None:
+                return moved, contour
+            is_open = _is_outside(contour, moved) & ~_is_outside(contour, box) & contours.agrees_with(contour, first)
+            is_open |= not (contour.voiced.any() or first.voiced.any())
         if not is_open.any():
             return moved, contour
         tracked = session.retracker.voices(sound, moved)[0]
-        if not (contour.voiced & ~is_open).any():
+        if is_open.all():
             return moved, tracked
         filled = zip(on_grid(tracked, contour.time_s), contour, strict=True)
         return moved, Contour._make(np.where(is_open, new, old) for new, old in filled)
+
+
+def _is_outside(contour: Contour, box: Box) -> Bools:
+    voiced_hz = contours.voiced_hz(contour)
+    return (voiced_hz < box.low_hz) | (voiced_hz > box.high_hz)
 
 
 class Split(Record):
@@ -228,7 +252,7 @@ class Split(Record):
     span: Span
 
     def change(self, session: Session) -> Change:
-        call = self.call.find(session)
+        call = self.call.find_kept(session)
         if not call.box.begin_s < self.span.begin_s <= self.span.end_s < call.box.end_s:
             raise InputError("Point inside the call, where it should be split.")
         sound, contour = session.sound(call.file, call.box.channel), session.batch.contour(call)
@@ -237,18 +261,20 @@ class Split(Record):
             session.batch.correct(call, session.placed[call.file], _checked(box, sound), contours.fit_to(contour, box))
             for box in boxes
         )
-        return Change([first, second.model_copy(update={"call": new_id()})])
+        names = {"call": new_id(), "selection": session.placed[call.file].next_selection}
+        links = {"split_from": first.first_part, "as_added": None, "replaces": None}
+        return Change([first, second.model_copy(update=names | links)])
 
 
 class Merge(Record):
-    """With the next call on its channel. That one's row stays, rejected, so that no selection loses its row."""
+    """With the next call on its channel. That one is kept, rejected, so that the merge can be undone."""
 
     action: Literal["merge"]
     call: Seen
     other: Seen
 
     def change(self, session: Session) -> Change:
-        batch, call, other = session.batch, self.call.find(session), self.other.find(session)
+        batch, call, other = session.batch, self.call.find_kept(session), self.other.find_kept(session)
         if call is other or (call.file, call.box.channel) != (other.file, other.box.channel):
             raise InputError("Only two calls on one channel of one recording can be merged.")
         box = replace(
@@ -263,9 +289,8 @@ class Merge(Record):
         contour = contours.merge(batch.contour(call), batch.contour(other), box)
         among = session.placed[call.file]
         merged = batch.correct(call, among, box, contour)
-        if other.row is None and other.correction:
-            return Change([merged], [other.correction.call])
-        return Change([merged, batch.reject(other, among, MERGED)])
+        link = MergedInto(call=merged.call, review=other.correction and other.correction.review)
+        return Change([merged, batch.reject(other, among, MERGED).model_copy(update={"merged_into": link})])
 
 
 class Add(Record):
@@ -277,8 +302,40 @@ class Add(Record):
         sound = session.sound(self.file, self.box.channel)
         call = Call(self.file, _checked(replace(self.box.load(), channel=self.box.channel or 1), sound), None, None)
         contour = session.retracker.voices(sound, call.box)[0]
-        return Change([session.batch.correct(call, session.placed[self.file], call.box, contour)])
+        among = session.placed[self.file]
+        for other in among.calls:
+            if not _is_rejected(other) and _repeats(call.box, contour, other, session):
+                raise InputError(
+                    f"That is selection {other.box.name} already. For a second voice, box it more tightly."
+                )
+        return Change([session.batch.correct(call, among, call.box, contour)])
 
 
-Action = Accept | Reject | Revert | Transpose | Unvoice | TakeCandidate | Follow | Draw | MoveBox | Split | Merge | Add
+def _repeats(box: Box, contour: Contour, other: Call, session: Session) -> bool:
+    """Whether most of a new call's contour is another's. Without a contour, its box decides."""
+    shared_s = shared_time_s(box, other.box)
+    if not shared_s or box.channel != (other.box.channel or 1):
+        return False
+    if not contour.voiced.any():
+        return shared_s > box.duration_s / 2 and shared_band(box, other.box) > 1 / 2
+    is_during = Span(other.box.begin_s, other.box.end_s).holds(contour.time_s)
+    is_shared = is_during & contour.voiced & ~where_apart(contour, session.batch.contour(other)).voiced
+    return bool(is_shared.sum() > contour.voiced.sum() / 2)
+
+
+Action = (
+    Accept
+    | Reject
+    | Delete
+    | Revert
+    | Transpose
+    | Unvoice
+    | TakeCandidate
+    | Follow
+    | Draw
+    | MoveEdge
+    | Split
+    | Merge
+    | Add
+)
 ACTION: TypeAdapter[Action] = TypeAdapter(Annotated[Action, Field(discriminator="action")])

@@ -37,8 +37,16 @@ def is_another_animal(voice: Contour, contour: Contour) -> bool:
 
 
 def adopt_span(contour: Contour, voice: Contour, box: Box, span: Span) -> Contour:
+    """Take a voice within a span. Every frame outside it stays, and so do those where the voice is silent."""
+    outside = contours.take(contour, ~span.holds(contour.time_s))
+    inside = contours.take(contour, span.holds(contour.time_s))
     part = contours.take(voice, span.holds(voice.time_s))
-    return contours.splice(contour, part, contours.frame_step_s(voice, box))
+    if not part.voiced.any():
+        raise InputError("That voice does not sound within the selected span.")
+    step_s = contours.frame_step_s(voice, box)
+    for start, stop in runs(part.voiced):
+        inside = contours.splice(inside, Contour._make(values[start:stop] for values in part), step_s)
+    return contours.join(outside, inside)
 
 
 def adopt(contour: Contour, voice: Contour, box: Box, *, around_s: float | None, is_whole: bool) -> Contour:

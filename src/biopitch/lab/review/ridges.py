@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from biopitch.core.arrays import Bools, Floats
+from biopitch.core.arrays import Bools, Floats, runs
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.sound import Sound
@@ -43,14 +43,18 @@ class _Peaks:
 
 
 def snap_to_ridge(sound: Sound, line: Contour, *, step_s: float, window_s: float, reach_hz: float) -> Contour:
-    """``line`` has even frames. One with no clear peak within ``reach_hz`` moves as its neighbours do."""
+    """``line`` has even frames. One without a ridge moves as its neighbours do, so none by over ``reach_hz``."""
     peaks = _Peaks(sound, line.time_s, step_s=step_s, window_s=window_s, top_hz=2 * (line.f0_hz.max() + reach_hz))
     ridge_hz = np.array([peaks.strongest(frame, drawn_hz, reach_hz)[0] for frame, drawn_hz in enumerate(line.f0_hz)])
-    on_ridge = np.isfinite(ridge_hz)
+    # Noise has peaks too, but they do not outlast the window.
+    fewest_frames = min(window_s / step_s, len(ridge_hz) / 2)
+    on_ridge = np.zeros(len(ridge_hz), bool)
+    for start, stop in runs(np.isfinite(ridge_hz)):
+        on_ridge[start:stop] = stop - start >= fewest_frames
     if not on_ridge.any():
         return line
-    ratio = np.interp(line.time_s, line.time_s[on_ridge], (ridge_hz / line.f0_hz)[on_ridge])
-    return line._replace(f0_hz=line.f0_hz * ratio)
+    moves_hz = np.interp(line.time_s, line.time_s[on_ridge], (ridge_hz - line.f0_hz)[on_ridge])
+    return line._replace(f0_hz=line.f0_hz + moves_hz)
 
 
 def trace_ridge(sound: Sound, box: Box, click: Box, window_s: float) -> Contour:

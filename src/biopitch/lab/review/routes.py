@@ -19,14 +19,14 @@ from biopitch.core.errors import InputError, describe
 from biopitch.core.sound import Sound
 from biopitch.dsp.spectrogram import pale_noise_range_db, spectrogram_between, window_limits_s
 from biopitch.lab.corrections.estimate import draw_sample
-from biopitch.lab.corrections.matching import shared_time_s
 from biopitch.lab.corrections.records import Edit, Record
 from biopitch.lab.review import views
 from biopitch.lab.review.actions import ACTION
 from biopitch.lab.review.adopting import where_apart
 from biopitch.lab.review.media import MOST_SAMPLES, as_audio, as_jpeg
 from biopitch.lab.review.publisher import Publisher
-from biopitch.lab.review.session import ConflictError, Session, call_id
+from biopitch.lab.review.regrouping import Change
+from biopitch.lab.review.session import ConflictError, Session
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,6 @@ _STATIC = Path(__file__).parent / "static"
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _PICTURE_RANGE_DB = 90  # from grey level 0 to 255; the page chooses the contrast within it
 _PLAYBACK_RATE, _LONGEST_PLAYBACK_S = 44_100, 60
-_MOST_CONTOURS = 400  # in the view of a recording; more could not be told apart
 
 
 class _Query(Record):
@@ -48,8 +47,16 @@ class _Since(_Query):
     since: Annotated[int, Field(ge=0)]
 
 
+class _Saving(_Since):
+    edit: Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]  # the page names it, so that it can be sent again
+
+
 class _ById(_Query):
     id: str
+
+
+class _ByRevision(_ById):
+    revision: str
 
 
 class _OneFile(_Query):
@@ -66,8 +73,11 @@ class _Stretch(_OneFile):
         return Box(self.begin_s, self.end_s)
 
 
-class _Picture(_Stretch):
+class _InView(_Stretch):
     top_hz: Annotated[float, Field(ge=1)]
+
+
+class _Picture(_InView):
     window_s: PositiveFloat
     columns: Annotated[int, Field(ge=1, le=4096)]
     rows: Annotated[int, Field(ge=2, le=4096)]
@@ -77,15 +87,19 @@ class _Playback(_Stretch):
     speed: Annotated[float, Field(ge=1 / 256, le=256)]
 
 
-class _SampleRequest(Record):
+class _CutOff(Record):
+    cut_off: Annotated[float, Field(ge=0, le=1)]
+
+
+class _SampleRequest(_CutOff):
     size: Annotated[int, Field(ge=1)]
     seed: Annotated[int, Field(ge=0)]
-    cut_off: Annotated[float, Field(ge=0, le=1)]
+    replaces_finished: bool = False
 
 
 @dataclass(frozen=True)
 class _Saved:
-    edit: str  # its id, by which to undo it
+    edited: list[str]  # the ids that this edit changed; the other changes were made elsewhere
     changes: views.Changes
 
 
@@ -115,7 +129,7 @@ class Api:
     def routes(self, prefix: str) -> list[Route]:
         reads = [self.batch, self.status, self.call, self.candidates, self.recording, self.contours]
         reads += [self.spectrogram, self.sound, self.estimate]
-        writes = [self.edit, self.undo, self.sample]
+        writes = [self.edit, self.undo, self.sample, self.cut_off]
         return [
             *(_route(f"{prefix}/api/{answer.__name__}", answer, "GET") for answer in reads),
             *(_route(f"{prefix}/api/{answer.__name__}", answer, "POST") for answer in writes),
@@ -141,9 +155,9 @@ class Api:
             return _json(views.call_view(self._session, self._session.find(wanted.id)))
 
     def candidates(self, request: Request, body: bytes) -> Response:
-        wanted = _ById.of(request)
+        wanted = _ByRevision.of(request)
         with self._session.current(_run_id(request)):
-            call = self._session.find(wanted.id)
+            call = self._session.find(wanted.id, wanted.revision)
             sound, shown = self._session.sound(call.file, call.box.channel), self._session.shown_contours(call)
         if call.box.duration_s * sound.rate > MOST_SAMPLES / 4:
             return _json([])  # it would hold up the tracker for many seconds, unasked
@@ -156,12 +170,10 @@ class Api:
             return _json(views.recording_view(self._session, wanted.file))
 
     def contours(self, request: Request, body: bytes) -> Response:
-        wanted = _Stretch.of(request)
+        wanted = _InView.of(request)
+        stretch = Box(wanted.begin_s, wanted.end_s, high_hz=wanted.top_hz, channel=wanted.channel)
         with self._session.current(_run_id(request)):
-            own = (call for call in self._session.calls.values() if call.file == wanted.file)
-            shown = [call for call in own if shared_time_s(call.box, wanted.box) > 0]
-            shown = shown if len(shown) <= _MOST_CONTOURS else []
-            return _json({call_id(call): views.line(self._session.batch.contour(call)) for call in shown})
+            return _json(views.stretch_view(self._session, wanted.file, stretch))
 
     def _sound_of(self, wanted: _Stretch) -> Sound:
         with self._session.current():
@@ -209,24 +221,41 @@ class Api:
             return _json(views.sample_view(self._session))
 
     def edit(self, request: Request, body: bytes) -> Response:
-        since, action = _Since.of(request).since, ACTION.validate_json(body)
-        with self._session.current(_run_id(request)):
-            change = action.change(self._session)
-            edit = self._session.save(action.action, change.corrections, change.withdrawn)
-            return _json(_Saved(edit, views.changes(self._session, since)))
+        action = ACTION.validate_json(body)
+        return self._save(request, action.action, action.change)
 
     def undo(self, request: Request, body: bytes) -> Response:
-        since, wanted = _Since.of(request).since, _ById.model_validate_json(body)
-        with self._session.current(_run_id(request)):
-            edit = self._session.undo(wanted.id)
-            return _json(_Saved(edit, views.changes(self._session, since)))
+        wanted = _ById.model_validate_json(body)
+        return self._save(request, "undo", lambda session: session.reversal(wanted.id))
+
+    def _save(self, request: Request, action: str, make_change: Callable[[Session], Change]) -> Response:
+        wanted, session = _Saving.of(request), self._session
+        with session.current(_run_id(request)):
+            if not session.is_saved(wanted.edit):
+                session.save(action, make_change(session), wanted.edit)
+            return _json(_Saved(session.changed_by(wanted.edit), views.changes(session, wanted.since)))
 
     def sample(self, request: Request, body: bytes) -> Response:
-        wanted = _SampleRequest.model_validate_json(body)
-        with self._session.current(_run_id(request)):
-            sample = draw_sample(self._session.batch, size=wanted.size, seed=wanted.seed, cut_off=wanted.cut_off)
-            self._session.log.append(Edit(action="draw a sample", sample=sample))
-            return _json(views.sample_view(self._session))
+        wanted, session = _SampleRequest.model_validate_json(body), self._session
+        with session.current(_run_id(request)):
+            earlier = session.estimate()
+            if earlier and earlier.overall and not wanted.replaces_finished:
+                raise ConflictError("A new sample would replace the finished estimate in methods.txt.")
+            sample = draw_sample(
+                session.batch, session.calls.values(), size=wanted.size, seed=wanted.seed, cut_off=wanted.cut_off
+            )
+            session.log.append(Edit(action="draw a sample", sample=sample))
+            return _json(views.sample_view(session))
+
+    def cut_off(self, request: Request, body: bytes) -> Response:
+        """The sample keeps its calls, also after a rerun."""
+        wanted, session = _CutOff.model_validate_json(body), self._session
+        with session.current(_run_id(request)):
+            if session.log.sample is None:
+                raise InputError("No sample has been drawn.")
+            sample = session.log.sample.model_copy(update={"cut_off": wanted.cut_off})
+            session.log.append(Edit(action="change the cut-off", sample=sample))
+            return _json(views.sample_view(session))
 
 
 def _route(path: str, answer: Callable[[Request, bytes], Response], method: str) -> Route:

@@ -1,7 +1,7 @@
 """A batch under review: its calls as they now stand, and the one way to change them."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -11,9 +11,11 @@ from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.lab.corrections.contours import is_same
+from biopitch.lab.corrections.estimate import Estimate, estimate_errors
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.placing import Batch, Call, Placed, unapplied_notices
 from biopitch.lab.corrections.records import Correction, Edit, new_id
+from biopitch.lab.review.regrouping import Change
 from biopitch.lab.review.retracking import Retracker
 from biopitch.results.folder import Results
 
@@ -40,6 +42,7 @@ class _Step(NamedTuple):
 
     before: dict[str, Correction | None]
     after: dict[str, Correction | None]
+    ids: list[str]  # of the calls that the page must show anew
 
 
 def call_id(call: Call) -> str:
@@ -50,8 +53,16 @@ def call_id(call: Call) -> str:
     return f"added-{call.correction.call}"
 
 
+def _revision(correction: Correction | None) -> str:
+    return correction.revision if correction else ""
+
+
 def revision(call: Call) -> str:
-    return call.correction.revision if call.correction else ""
+    return _revision(call.correction)
+
+
+def _state(call: Call) -> tuple[str, str, bool]:
+    return revision(call), call.box.name, call.is_overlapped
 
 
 class Session:
@@ -123,7 +134,7 @@ class Session:
             self.changed.append(gone)
         for each, call in shown.items():
             was = self.calls.get(each)
-            if was is None or (revision(was), was.box.name) != (revision(call), call.box.name):
+            if was is None or _state(was) != _state(call):
                 self.changed.append(each)
             self.calls[each] = call
         self.placed[file] = placed
@@ -131,8 +142,12 @@ class Session:
     def find(self, wanted: str, seen_revision: str | None = None) -> Call:
         call = self.calls.get(wanted)
         if call is None or seen_revision not in (None, revision(call)):
-            raise ConflictError("This call was changed in another tab. Look at it again.")
+            raise ConflictError("This call has changed since it was shown, perhaps in another tab. Look at it again.")
         return call
+
+    def estimate(self) -> Estimate | None:
+        sample = self.log.sample
+        return sample and estimate_errors(self.batch, sample, self.log.corrections.values(), self.placed)
 
     def _sound(self, file: str, channel: int | None) -> Sound:
         return self.batch.tracked.recording(file).sound(channel or 1)
@@ -145,24 +160,48 @@ class Session:
         tracked = self.batch.tracked.contour(call.row)
         return [contour] if is_same(contour, tracked) else [contour, tracked]
 
-    def save(self, action: str, corrections: Sequence[Correction] = (), withdrawn: Sequence[str] = ()) -> str:
+    def save(self, action: str, change: Change, edit_id: str | None = None) -> str:
         """Put an edit on disk, and return the id by which to undo it."""
-        edit = Edit(action=action, corrections=tuple(corrections), withdrawn=tuple(withdrawn))
-        after: dict[str, Correction | None] = dict.fromkeys(withdrawn) | {each.call: each for each in corrections}
-        before = {call: self.log.corrections.get(call) for call in after}
+        edit_id = edit_id or new_id()
+        after: dict[str, Correction | None] = dict.fromkeys(change.withdrawn)
+        after |= {each.call: each for each in change.corrections}
+        touched = [placed for placed in self.placed.values() if not placed.corrections.keys().isdisjoint(after)]
+        touched += [
+            self.placed[self.batch.find_recording(each)] for each in {new.recording for new in change.corrections}
+        ]
+        standing = {name: each for placed in touched for name, each in placed.corrections.items()}
+        # What placing had to work out from the boxes, such as the links of version 1, is stored before they change.
+        inferred = [each for name, each in standing.items() if name not in after and each != self.log.corrections[name]]
+        edit = Edit(
+            id=edit_id, action=action, corrections=(*inferred, *change.corrections), withdrawn=tuple(change.withdrawn)
+        )
+        n_changed = len(self.changed)
+        step = self._steps[edit_id] = _Step({name: standing.get(name) for name in after}, after, [])
         with self.log.locked():
             self.log.catch_up()
             if self.log.n_bytes != self._n_bytes_laid:
                 raise ConflictError("Another run of biopitch saved an edit at the same moment. Look at the call again.")
             self.log.append(edit)
         self._lay_corrections()
-        self._steps[edit.id] = _Step(before, after)
-        return edit.id
+        step.ids.extend(self.changed[n_changed:])
+        return edit_id
 
-    def undo(self, edit_id: str) -> str:
-        """Add the edit that reverses another. Reversing that one in turn is a redo."""
+    def _is_standing(self, step: _Step) -> bool:
+        """Whether the calls are as an edit left them."""
+        return all(_revision(self.log.corrections.get(name)) == _revision(left) for name, left in step.after.items())
+
+    def is_saved(self, edit_id: str) -> bool:
+        """A page that got no answer sends its edit again, and it must not be made twice."""
+        return edit_id in self._steps and self._is_standing(self._steps[edit_id])
+
+    def changed_by(self, edit_id: str) -> list[str]:
+        return self._steps[edit_id].ids
+
+    def reversal(self, edit_id: str) -> Change:
+        """The change that undoes an edit. Reversing that one in turn is a redo."""
         step = self._steps.get(edit_id)
-        if step is None or any(self.log.corrections.get(call) != left for call, left in step.after.items()):
+        if step is None or not self._is_standing(step):
             raise ConflictError("That cannot be undone, as the call has been changed since.")
-        restored = [was for was in step.before.values() if was]
-        return self.save("undo", restored, [call for call, was in step.before.items() if was is None])
+        return Change(
+            [was for was in step.before.values() if was], [name for name, was in step.before.items() if not was]
+        )

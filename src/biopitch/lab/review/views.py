@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.lab.corrections.contours import voiced_hz
-from biopitch.lab.corrections.estimate import Errors, estimate_errors, sampled_calls
+from biopitch.lab.corrections.estimate import Errors, sampled_calls
+from biopitch.lab.corrections.matching import shared_time_s
 from biopitch.lab.corrections.methods import estimate_text
 from biopitch.lab.corrections.placing import OVERLAPPED, Call
 from biopitch.lab.corrections.records import or_nan
-from biopitch.lab.review.media import MOST_SAMPLES, View, first_view
+from biopitch.lab.review.media import MOST_SAMPLES, View, first_view, playback_speed
 from biopitch.lab.review.session import Session, call_id, revision
 
 _MOST_FRAMES = 20_000  # sent of one contour; a clip of an hour has far more than a screen can show
+_MOST_CONTOURS = 400  # in the view of a recording; more could not be told apart
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,10 @@ class Summary:
     high_hz: float
     f0_median_hz: float
     reliability: float  # the tracker's, also after a correction, so that the queue keeps its order
+    score: float  # the finder's probability that it is a call
     doubts: list[str]
     review: str
     reason: str  # for rejecting it
-    is_added: bool
     cells: list[str]  # of the user's columns
 
 
@@ -83,13 +86,22 @@ class CallView:
 
 
 @dataclass(frozen=True)
+class StretchView:
+    """The calls in view of a whole recording."""
+
+    contours: dict[str, Line]
+    speed: float  # at which to play it
+
+
+@dataclass(frozen=True)
 class SampleView:
     ids: list[str | None]  # None for a call that a rerun has changed
     seed: int
     cut_off: float
     is_of_this_batch: bool
-    overall: Errors
-    above_cut_off: Errors
+    n_reviewed: int
+    overall: Errors | None  # None until every call has a verdict
+    above_cut_off: Errors | None
     text: str
 
 
@@ -97,6 +109,7 @@ class _Cells(NamedTuple):
     f0_median_hz: float
     reliability: float
     reason: str
+    score: float
     own: list[str]
 
 
@@ -104,14 +117,17 @@ def _summaries(session: Session, calls: list[Call]) -> list[Summary]:
     tracked = session.batch.tracked
     rows = tracked.calls.iloc[[call.columns_row or 0 for call in calls]]
     ours = (rows[name].tolist() for name in ("f0_median_hz", "reliability", "reason"))
-    cells = map(_Cells, *ours, rows[tracked.user_columns].to_numpy().tolist())
+    # Folders from before there were scores have no such column, unless it is one of the user's.
+    has_scores = "score" in rows and "score" not in tracked.user_columns
+    scores = rows["score"].tolist() if has_scores else [np.nan] * len(rows)
+    cells = map(_Cells, *ours, scores, rows[tracked.user_columns].to_numpy().tolist())
     return [_summary(session, call, row) for call, row in zip(calls, cells, strict=True)]
 
 
 def _summary(session: Session, call: Call, row: _Cells) -> Summary:
     box, correction = call.box, call.correction
     if call.columns_row is None:
-        row = _Cells(np.nan, np.nan, "", [""] * len(row.own))
+        row = _Cells(np.nan, np.nan, "", np.nan, [""] * len(row.own))
     f0_median_hz = row.f0_median_hz
     if correction:
         f0_median_hz = or_nan(correction.f0_median_hz) * session.batch.speed_up(call.file, correction)
@@ -130,10 +146,10 @@ def _summary(session: Session, call: Call, row: _Cells) -> Summary:
         high_hz=box.high_hz,
         f0_median_hz=f0_median_hz,
         reliability=row.reliability,
+        score=np.nan if call.row is None else row.score,
         doubts=doubts,
         review=correction.review if correction else "",
         reason=correction.reason if correction else "",
-        is_added=call.row is None,
         cells=row.own,
     )
 
@@ -182,13 +198,26 @@ def call_view(session: Session, call: Call) -> CallView:
     )
 
 
+def stretch_view(session: Session, file: str, stretch: Box) -> StretchView:
+    """Without a pitched call in view, the speed suits the middle of the picture, whose top is the stretch's."""
+    own = (call for call in session.calls.values() if call.file == file and (call.box.channel or 1) == stretch.channel)
+    shown = [call for call in own if shared_time_s(call.box, stretch) > 0]
+    pitches_hz = [call.f0_median_hz for call in _summaries(session, shown) if call.review != "rejected"]
+    pitches_hz = [f0_hz for f0_hz in pitches_hz if not np.isnan(f0_hz)] or [stretch.high_hz / 2]
+    drawn = shown if len(shown) <= _MOST_CONTOURS else []
+    contours = {call_id(call): line(session.batch.contour(call)) for call in drawn}
+    return StretchView(contours, playback_speed(float(np.median(pitches_hz))))
+
+
 def sample_view(session: Session) -> SampleView | None:
-    sample = session.log.sample
-    if sample is None:
+    estimate = session.estimate()
+    if estimate is None:
         return None
-    estimate = estimate_errors(session.batch, sample, session.calls.values())
+    sample = estimate.sample
+    calls = sampled_calls(session.batch, sample, session.log.corrections.values(), session.placed)
     return SampleView(
-        ids=[call_id(call) if call else None for call in sampled_calls(session.batch, sample, session.calls.values())],
+        ids=[call_id(call) if call else None for call in calls],
+        n_reviewed=estimate.n_reviewed,
         seed=sample.seed,
         cut_off=sample.cut_off,
         is_of_this_batch=estimate.is_of_this_batch,

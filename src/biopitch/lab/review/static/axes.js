@@ -1,12 +1,19 @@
 // A plot's axes, in true seconds from the start of the recording and true hertz.
 
+/** @import { Plot } from "./plot.js" */
+
 const INK = "#4a555f";
 
-/** Round values between two, about `count` of them, with the decimals that tell them apart. */
+/**
+ * Round values between two, about `count` of them, with the decimals that tell them apart.
+ * @param {number} low
+ * @param {number} high
+ * @param {number} count
+ */
 export function ticks(low, high, count) {
   const rough = (high - low) / count;
   const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   const decimals = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
   const found = [];
   for (let number = Math.ceil(low / step); number * step <= high; number += 1) {
@@ -15,6 +22,10 @@ export function ticks(low, high, count) {
   return found;
 }
 
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Plot} plot
+ */
 export function drawAxes(context, plot) {
   const { left, top, width, height } = plot.area;
   const bottom = top + height;

@@ -1,120 +1,165 @@
 // What the pointer does to a call: select a span, follow a voice, draw, or move an edge of the box.
 
-import { callInHand, editCall, shown, switches } from "./call-state.js";
+import { screen, shownNow, shownToEdit, switches } from "./call-state.js";
 import { spanOf, strokeAt } from "./contour.js";
+import { editCall } from "./edits.js";
 import { sidesOf } from "./marks.js";
 import { watchPointer } from "./pointer.js";
+
+/** @import { Shown } from "./call-state.js" */
+/** @import { Plot } from "./plot.js" */
+/** @import { Drag } from "./pointer.js" */
+/** @import { Box, Call, Point } from "./types.js" */
 
 const GRASP_PX = 5; // from a line, to take hold of it
 const CLICK_PX = 10; // by which a click may miss a voice
 const SNAP_PX = 12; // by which a drawn line may move onto a ridge
+/** @type {(keyof Box)[]} */
+const EDGES = ["begin_s", "end_s", "low_hz", "high_hz"];
 
-function edgeAt(plot, point) {
-  const sides = sidesOf(plot, callInHand());
-  const isBetween = (value, low, high) => value > low - GRASP_PX && value < high + GRASP_PX;
-  if (!isBetween(point.x, sides.begin_s, sides.end_s) || !isBetween(point.y, sides.high_hz, sides.low_hz)) return null;
-  const distance = (edge) => Math.abs(sides[edge] - (edge.endsWith("_s") ? point.x : point.y));
-  return Object.keys(sides).find((edge) => distance(edge) <= GRASP_PX);
+const isTime = (/** @type {keyof Box} */ edge) => edge.endsWith("_s");
+
+/**
+ * Only an edge that is in view can be grasped.
+ * @param {Plot} plot
+ * @param {Call} call
+ * @param {Point} point
+ */
+function edgeAt(plot, call, point) {
+  const sides = sidesOf(plot, call);
+  const isAlong = point.x > sides.begin_s - GRASP_PX && point.x < sides.end_s + GRASP_PX;
+  if (!isAlong || point.y < sides.high_hz - GRASP_PX || point.y > sides.low_hz + GRASP_PX) return undefined;
+  return EDGES.find((edge) => {
+    const [x, y] = isTime(edge) ? [sides[edge], point.y] : [point.x, sides[edge]];
+    return plot.holds(x, y) && Math.hypot(x - point.x, y - point.y) <= GRASP_PX;
+  });
 }
 
-function strokeUnder(plot, point) {
+/**
+ * @param {Plot} plot
+ * @param {Shown} shown
+ * @param {Point} point
+ */
+function strokeUnder(plot, shown, point) {
   return switches.contour ? strokeAt(plot, shown.detail.contour, point, GRASP_PX) : undefined;
 }
 
-function cursorAt(plot, point) {
+/**
+ * @param {Plot} plot
+ * @param {Shown} shown
+ * @param {Point} point
+ */
+function cursorAt(plot, shown, point) {
   if (switches.pen) return "cell";
-  const edge = edgeAt(plot, point);
-  if (edge) return edge.endsWith("_s") ? "ew-resize" : "ns-resize";
-  return strokeUnder(plot, point) ? "pointer" : "crosshair";
+  const edge = edgeAt(plot, shown.call, point);
+  if (edge) return isTime(edge) ? "ew-resize" : "ns-resize";
+  return strokeUnder(plot, shown, point) ? "pointer" : "crosshair";
 }
 
-/** Keep a gesture's trace on the screen until its edit has been answered. */
-async function saveTrace(plot, trace, what, fields) {
-  const drawn = shown[trace];
-  await editCall(what, fields);
-  if (shown[trace] === drawn) shown[trace] = null;
-  plot.redraw();
-}
-
+/**
+ * @param {Point} start
+ * @returns {Drag}
+ */
 function selecting(start) {
+  const before = screen.span;
   return {
     move(point) {
-      shown.span = [Math.min(start.time, point.time), Math.max(start.time, point.time)];
+      screen.span = [Math.min(start.time, point.time), Math.max(start.time, point.time)];
     },
     finish() {},
+    cancel() {
+      screen.span = before;
+    },
   };
 }
 
-function drawing(plot, start) {
+/**
+ * The line stays on the screen until its edit has been answered.
+ * @param {Plot} plot
+ * @param {Call} call
+ * @param {Point} start
+ * @returns {Drag}
+ */
+function drawing(plot, call, start) {
   const sketch = { time_s: [start.time], f0_hz: [start.hz] };
-  shown.sketch = sketch;
+  const snap = { snap_hz: switches.snap ? SNAP_PX * plot.hzPerPixel : 0, window_s: plot.picture?.windowS };
+  const cancel = () => {
+    if (screen.sketch === sketch) screen.sketch = null;
+    plot.redraw();
+  };
+  screen.sketch = sketch;
   return {
     move(point) {
       // Going back over the line rubs it out, since a contour has one pitch at a time.
       const direction = Math.sign(point.time - start.time);
-      while (sketch.time_s.length > 1 && direction * (sketch.time_s.at(-1) - point.time) >= 0) {
-        sketch.time_s.pop();
-        sketch.f0_hz.pop();
-      }
-      sketch.time_s.push(point.time);
-      sketch.f0_hz.push(point.hz);
+      const nKept = 1 + sketch.time_s.slice(1).filter((time) => direction * (time - point.time) < 0).length;
+      sketch.time_s.splice(nKept, Infinity, point.time);
+      sketch.f0_hz.splice(nKept, Infinity, point.hz);
     },
     finish() {
-      const snap = { snap_hz: switches.snap ? SNAP_PX * plot.hzPerPixel : 0, window_s: plot.picture.windowS };
-      saveTrace(plot, "sketch", "draw", { action: "draw", time_s: sketch.time_s, hz: sketch.f0_hz, ...snap });
+      editCall(call, "draw", { action: "draw", time_s: sketch.time_s, hz: sketch.f0_hz, ...snap }).then(cancel);
     },
+    cancel,
   };
 }
 
-function movingEdge(plot, edge) {
-  const { begin_s, end_s, low_hz, high_hz } = callInHand();
-  const box = { begin_s, end_s, low_hz, high_hz };
-  shown.movedBox = box;
+/**
+ * @param {Plot} plot
+ * @param {Call} call
+ * @param {keyof Box} edge
+ * @returns {Drag}
+ */
+function movingEdge(plot, call, edge) {
+  /** @type {Box} */
+  const box = { ...call };
+  const cancel = () => {
+    if (screen.movedBox === box) screen.movedBox = null;
+    plot.redraw();
+  };
+  screen.movedBox = box;
   return {
     move(point) {
-      box[edge] = edge.endsWith("_s") ? point.time : point.hz;
+      box[edge] = isTime(edge) ? point.time : point.hz;
     },
-    finish() {
-      saveTrace(plot, "movedBox", "move the box", { action: "box", box });
-    },
+    finish: () => editCall(call, "move the box", { action: "edge", edge, to: box[edge] }).then(cancel),
+    cancel,
   };
 }
 
-function click(plot, point) {
-  const stroke = strokeUnder(plot, point);
-  const call = callInHand();
-  const [begin, end] = shown.span ?? [call.begin_s, call.end_s];
+/**
+ * @param {Plot} plot
+ * @param {Shown} shown
+ * @param {Point} point
+ */
+function click(plot, shown, point) {
+  const stroke = strokeUnder(plot, shown, point);
+  const [begin, end] = screen.span ?? [shown.call.begin_s, shown.call.end_s];
   if (stroke) {
-    shown.span = spanOf(shown.detail.contour, stroke);
+    screen.span = spanOf(shown.detail.contour, stroke);
   } else if (point.time < begin || point.time > end) {
-    shown.span = null;
+    screen.span = null;
   } else {
+    const place = { time_s: point.time, hz: point.hz, span: screen.span, window_s: plot.picture?.windowS };
     const reach = { reach_s: GRASP_PX * plot.secondsPerPixel, reach_hz: CLICK_PX * plot.hzPerPixel };
-    editCall("follow a voice", {
-      action: "follow",
-      time_s: point.time,
-      hz: point.hz,
-      span: shown.span,
-      window_s: plot.picture.windowS,
-      ...reach,
-    });
+    editCall(shown.call, "follow a voice", { action: "follow", ...place, ...reach });
   }
 }
 
+/** @param {Plot} plot */
 export function startCallGestures(plot) {
   watchPointer(plot, {
     onHover(point) {
-      shown.pointer = point;
-      if (point && callInHand()) plot.canvas.style.cursor = cursorAt(plot, point);
+      const shown = shownNow();
+      screen.pointer = point;
+      if (point && shown) plot.canvas.style.cursor = cursorAt(plot, shown, point);
     },
-    onClick(point) {
-      if (callInHand() && !switches.pen) click(plot, point);
-    },
-    onDrag(start, event) {
-      if (!callInHand()) return selecting(start);
-      if (event.shiftKey || switches.pen) return drawing(plot, start);
-      const edge = edgeAt(plot, start);
-      return edge ? movingEdge(plot, edge) : selecting(start);
+    onPress(start, event) {
+      const shown = shownToEdit();
+      if (!shown) return null;
+      if (event.shiftKey || switches.pen) return { click() {}, drag: () => drawing(plot, shown.call, start) };
+      const edge = edgeAt(plot, shown.call, start);
+      if (edge) return { click() {}, drag: () => movingEdge(plot, shown.call, edge) };
+      return { click: () => click(plot, shown, start), drag: () => selecting(start) };
     },
   });
 }

@@ -1,29 +1,34 @@
-// The call in the editor, and what the hand is doing to it.
+// The call on the screen, and what the hand is doing to it.
 
-import { callName } from "./format.js";
+import { byId } from "./dom.js";
 import { queue } from "./queue.js";
-import { save } from "./saving.js";
-import { seen, store } from "./store.js";
+import { ViewingTime } from "./viewing-time.js";
 
-export const shown = {
-  id: null,
-  detail: null,
-  candidates: [],
-  neighbours: [],
-  span: null, // [begin, end] in seconds, to which edits are confined
-  pointer: null,
-  sketch: null, // a line being drawn
-  movedBox: null, // the box, while an edge is dragged
+/** @import { Box, Call, Contour, Detail, Point, Span } from "./types.js" */
+
+/**
+ * @typedef {object} Shown
+ * @property {Call} call As it is drawn, which the store's may no longer be.
+ * @property {Detail} detail
+ * @property {Contour[]} candidates
+ * @property {Call[]} neighbours
+ */
+
+export const screen = {
+  shown: /** @type {Shown | null} */ (null),
+  span: /** @type {Span | null} */ (null), // to which edits are confined
+  pointer: /** @type {Point | null} */ (null),
+  sketch: /** @type {Contour | null} */ (null), // a line being drawn
+  movedBox: /** @type {Box | null} */ (null), // the box, while an edge is dragged
 };
 
 export const switches = { contour: true, harmonics: false, pen: false, snap: true };
 
-/** The call on the screen, unless another is on its way: no edit may fall on a call that was not seen. */
-export const callInHand = () => (shown.detail && shown.id === queue.current ? store.calls.get(shown.id) : undefined);
+const REACTION_MS = 250; // nobody answers a picture sooner
+export const viewingTime = new ViewingTime(byId("call-view"), REACTION_MS);
 
-/** Save an edit of the call in hand. `fields` is the request, less the call. */
-export async function editCall(what, fields) {
-  const call = callInHand();
-  if (!call) return null;
-  return save({ what: `${what}, ${callName(call)}`, id: call.id }, () => ({ ...fields, call: seen(call.id) }));
-}
+/** What is on the screen, unless another call is on its way. */
+export const shownNow = () => (screen.shown?.call.id === queue.current ? screen.shown : null);
+
+/** The same, once there was time to see it. Every verdict and edit takes its call from here. */
+export const shownToEdit = () => (queue.current !== null && viewingTime.hasPassed() ? shownNow() : null);

@@ -1,114 +1,142 @@
 // The view of one call: it follows the queue, and the edits that the server has saved.
 
+import { messageOf } from "./api.js";
 import { callCommands } from "./call-commands.js";
 import { drawHeading, drawOverCall } from "./call-drawing.js";
 import { startCallGestures } from "./call-gestures.js";
-import { callInHand, shown } from "./call-state.js";
+import { screen, shownNow, viewingTime } from "./call-state.js";
 import { showSuitableSpeed } from "./display.js";
-import { afterPause, byId } from "./dom.js";
+import { afterPause, byId, byIdAs } from "./dom.js";
+import { cancelGesture } from "./input.js";
 import { FULL_SIZE, firstView, loadCall, loadCandidates, loadDetail, preload } from "./loader.js";
-import { toast } from "./messages.js";
 import { stop } from "./player.js";
-import { Plot } from "./plot.js";
+import { LOADING, Plot } from "./plot.js";
 import { onQueue, queue, upcoming } from "./queue.js";
-import { callsIn, onChange, store } from "./store.js";
+import { callById, callsIn, onChange, store } from "./store.js";
 import { Zoom } from "./zoom.js";
 
+/** @import { Call, Detail, Tab } from "./types.js" */
+
+const NEIGHBOURS_REACH = 10; // times a call's length, within which other calls are drawn
 const section = byId("call-view");
-export const plot = new Plot(byId("call-plot"), (context) => drawOverCall(context, plot));
+/** @type {Plot} */
+export const plot = new Plot(byIdAs("call-plot", HTMLCanvasElement), (context) => drawOverCall(context, plot));
 let windowS = 0; // stays as the call was first shown, so that an edit does not change the picture under it
 const zoom = new Zoom(plot, { size: FULL_SIZE, windowFor: () => windowS });
-let isListening = false;
+let isLoadingCandidates = false;
 
 // Only for a call that is dwelt on, since the tracker has to run again for them.
 const showCandidatesSoon = afterPause(500, async () => {
-  const detail = shown.detail;
-  if (section.hidden || !callInHand()) return;
-  if (isListening) {
+  const shown = shownNow();
+  if (section.hidden || !shown) return;
+  if (isLoadingCandidates) {
     showCandidatesSoon(); // a browser has few connections, and the next call needs them more
     return;
   }
-  isListening = true;
-  const candidates = await loadCandidates(shown.id).catch(() => []); // an edit that needs the tracker will say why
-  isListening = false;
-  if (shown.detail !== detail) return;
-  shown.candidates = candidates;
-  section.dataset.candidates = candidates.length;
+  isLoadingCandidates = true;
+  shown.candidates = await loadCandidates(shown.call).catch(() => []); // an edit that needs the tracker will say why
+  isLoadingCandidates = false;
+  if (screen.shown === shown) section.dataset.candidates = String(shown.candidates.length);
   plot.redraw();
 });
 
-function showDetail(detail) {
-  const call = store.calls.get(shown.id);
-  const reach = 10 * (call.end_s - call.begin_s);
-  const isNear = (other) => other.end_s > call.begin_s - reach && other.begin_s < call.end_s + reach;
-  const isInPlay = (other) => other !== call && other.channel === call.channel && other.review !== "rejected";
-  const neighbours = callsIn(call.file).filter((other) => isNear(other) && isInPlay(other));
-  Object.assign(shown, { detail, neighbours, candidates: [] });
+/**
+ * @param {Call} call
+ * @param {Detail} detail
+ */
+function show(call, detail) {
+  const reach = NEIGHBOURS_REACH * (call.end_s - call.begin_s);
+  const neighbours = callsIn(call.file)
+    .filter((other) => other.end_s > call.begin_s - reach && other.begin_s < call.end_s + reach)
+    .filter((other) => other.id !== call.id && other.channel === call.channel && other.review !== "rejected");
+  screen.shown = { call, detail, neighbours, candidates: [] };
   delete section.dataset.candidates;
   drawHeading(call);
   showSuitableSpeed(detail.view.speed);
   showCandidatesSoon();
   plot.draw();
-  section.dataset.shown = `${call.id} ${detail.revision}`.trim();
+  section.dataset.shown = `${call.id} ${call.revision}`.trim();
 }
 
+/** @param {string} message */
 function showNothing(message) {
-  Object.assign(shown, { id: null, detail: null });
-  plot.message = message;
-  zoom.open(null, null, null);
-  drawHeading(store.calls.get(queue.current));
+  screen.shown = null;
+  delete section.dataset.shown;
+  zoom.close(message);
+  drawHeading(callById(queue.current));
 }
+
+const showLoadingSoon = afterPause(200, () => section.ariaBusy === "true" && showNothing(LOADING));
 
 async function showCurrent() {
-  const id = queue.current;
-  if (section.hidden || callInHand()) return;
+  const call = callById(queue.current);
+  if (section.hidden) return;
+  if (shownNow() && section.ariaBusy !== "true") {
+    drawHeading(shownNow()?.call); // the sample hides some of it
+    return;
+  }
   stop();
-  if (id === null) {
+  cancelGesture();
+  viewingTime.reset();
+  section.ariaBusy = String(call !== undefined);
+  if (!call) {
     showNothing(store.calls.size ? "No calls match these filters." : "No calls. Press W to add some to a recording.");
     return;
   }
+  showLoadingSoon();
   try {
-    const { detail, picture } = await loadCall(id, FULL_SIZE);
-    if (id !== queue.current) return;
-    Object.assign(shown, { id, span: null, sketch: null, movedBox: null });
+    const { detail, picture } = await loadCall(call, FULL_SIZE);
+    if (call.id !== queue.current) return;
+    Object.assign(screen, { span: null, sketch: null, movedBox: null });
     windowS = detail.view.window_s;
-    zoom.open(store.calls.get(id), detail.recording, firstView(detail), picture);
-    showDetail(detail);
-    if (detail.revision !== store.calls.get(id).revision) showEdited();
+    zoom.open(call, detail.recording, firstView(detail), picture);
+    show(call, detail);
+    if (call !== callById(call.id)) showEdited();
   } catch (error) {
-    if (id === queue.current) showNothing(error.message);
+    if (call.id !== queue.current) return;
+    showNothing(messageOf(error));
   }
+  section.ariaBusy = "false";
+  viewingTime.begin();
   preload(upcoming(3), FULL_SIZE);
 }
 
-/** Keep the zoom, unless the edit has taken the contour or the box out of sight. */
-function keepInSight(before, after) {
+/**
+ * Keep the zoom, unless the edit has taken the contour or the box out of sight.
+ * @param {Call} call
+ * @param {Detail} before
+ * @param {Detail} after
+ */
+function keepInSight(call, before, after) {
   const { begin, end, high } = plot.view;
   const wanted = firstView(after);
-  const call = store.calls.get(shown.id);
-  const highest = ({ contour }) => contour.f0_hz.reduce((most, hz) => Math.max(most, hz), 0);
+  const highest = (/** @type {Detail} */ { contour }) => Math.max(0, ...contour.f0_hz.map(Number));
   if (highest(after) > Math.max(high, highest(before))) zoom.show({ high: wanted.high });
   if (after.view.end_s > before.view.end_s && call.end_s > end) zoom.show({ end: wanted.end });
   if (after.view.begin_s < before.view.begin_s && call.begin_s < begin) zoom.show({ begin: wanted.begin });
 }
 
 async function showEdited() {
-  const id = shown.id;
+  const call = callById(queue.current);
+  if (!call) return;
   try {
-    const detail = await loadDetail(id);
-    if (id !== shown.id || detail.revision !== store.calls.get(id)?.revision) return;
-    keepInSight(shown.detail, detail);
-    showDetail(detail);
+    const detail = await loadDetail(call);
+    const before = shownNow();
+    if (!before || call !== callById(queue.current)) return;
+    if (call.outsideChanges !== before.call.outsideChanges) viewingTime.begin();
+    keepInSight(call, before.detail, detail);
+    show(call, detail);
   } catch (error) {
-    showNothing(error.message); // the contour on the screen is no longer the call's
-    toast(error.message);
+    // The contour on the screen is no longer the call's.
+    if (call === callById(queue.current)) showNothing(messageOf(error));
   }
 }
 
 startCallGestures(plot);
 onQueue("current", showCurrent);
-onChange((ids) => ids.has(shown.id) && callInHand() && showEdited());
+onChange((ids) => !section.hidden && ids.has(shownNow()?.call.id ?? "") && showEdited());
 
+/** @type {Tab} */
 export const callView = {
   section,
   key: "c",
@@ -121,7 +149,7 @@ export const callView = {
     ["Wheel", "to zoom"],
   ],
   enter() {
-    shown.id = null;
+    showNothing(LOADING);
     showCurrent();
   },
 };

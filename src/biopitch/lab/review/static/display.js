@@ -1,48 +1,59 @@
 // The controls that every spectrogram shares. They are relative to what suits each call, so they hold for the next.
 
-import { byId, element, setOptions } from "./dom.js";
+import { byId, element, inputById, menuById, setOptions } from "./dom.js";
+
+/** @import { Command, Tab } from "./types.js" */
 
 const SPEEDS = [1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16];
+const [contrast, windowLength] = ["contrast", "window"].map(inputById);
+const speedMenu = menuById("speed");
 
 export const display = {
-  contrastDb: () => Number(byId("contrast").value),
-  windowFactor: () => 2 ** Number(byId("window").value),
-  speed: (suitable) => Number(byId("speed").value) || suitable,
+  contrastDb: () => contrast.valueAsNumber,
+  windowFactor: () => 2 ** windowLength.valueAsNumber,
+  speed: (/** @type {number} */ suitable) => Number(speedMenu.value) || suitable,
 };
 
-export const onContrast = (listener) => byId("contrast").addEventListener("input", listener);
-export const onWindow = (listener) => byId("window").addEventListener("input", listener);
+export const onContrast = (/** @type {() => unknown} */ listener) => contrast.addEventListener("input", listener);
+export const onWindow = (/** @type {() => unknown} */ listener) => windowLength.addEventListener("input", listener);
 
-export function speedName(speed) {
+/** @param {number} speed */
+function speedName(speed) {
   if (speed === 1) return "as recorded";
   return speed < 1 ? `${1 / speed}× slower` : `${speed}× faster`;
 }
 
+/** @param {number} speed */
 export function showSuitableSpeed(speed) {
-  byId("speed").options[0].textContent = `auto: ${speedName(speed)}`;
+  speedMenu.options[0].textContent = `auto: ${speedName(speed)}`;
 }
 
-/** `gestures` are [what the hand does, what comes of it] pairs. */
+/** @param {Tab["gestures"]} gestures */
 export function showGestures(gestures) {
   const parts = gestures.flatMap(([gesture, effect]) => [" · ", element("b", {}, gesture), ` ${effect}`]);
   byId("hint").replaceChildren(...parts.slice(1));
   byId("display").hidden = gestures.length === 0;
 }
 
-function nudge(id, steps) {
-  byId(id).stepUp(steps);
-  byId(id).dispatchEvent(new Event("input"));
+/**
+ * @param {HTMLInputElement} slider
+ * @param {number} steps
+ */
+function nudge(slider, steps) {
+  slider.stepUp(steps);
+  slider.dispatchEvent(new Event("input"));
 }
 
+/** @type {Command[]} */
 export const displayCommands = [
   {
     keys: [",", "."],
     shown: ", .",
     label: "Contrast",
     repeats: true,
-    run: (key) => nudge("contrast", key === "," ? -3 : 3),
+    run: (key) => nudge(contrast, key === "," ? -3 : 3),
   },
-  { keys: ["[", "]"], shown: "[ ]", label: "Window", run: (key) => nudge("window", key === "[" ? -1 : 1) },
+  { keys: ["[", "]"], shown: "[ ]", label: "Window", run: (key) => nudge(windowLength, key === "[" ? -1 : 1) },
 ];
 
-setOptions(byId("speed"), [["", "auto"], ...SPEEDS.map((speed) => [String(speed), speedName(speed)])]);
+setOptions(speedMenu, [["", "auto"], ...SPEEDS.map((speed) => [String(speed), speedName(speed)])]);

@@ -1,5 +1,6 @@
 // Start the editor.
 
+import { messageOf } from "./api.js";
 import { callView } from "./call-view.js";
 import { byId } from "./dom.js";
 import { estimateView, loadSample } from "./estimate-view.js";
@@ -18,10 +19,10 @@ try {
   document.title = `${store.name} · biopitch review`;
   showNotices(store.notices);
   startQueueList();
-  startFilters();
+  startFilters(await loadSample());
   startNavigation([callView, sheetView, recordingView, estimateView]);
   watchServer();
-  setTimeout(loadSample, 500); // after the first call
 } catch (error) {
-  banner(error.message, { isFailure: true });
+  banner(messageOf(error), { isFailure: true });
 }
+byId("starting").remove();

@@ -6,12 +6,16 @@ const hideToastSoon = afterPause(4000, () => {
   byId("toast").hidden = true;
 });
 
+/** @param {string} text */
 export function toast(text) {
   Object.assign(byId("toast"), { textContent: text, hidden: false });
   hideToastSoon();
 }
 
-/** `buttons` maps labels to actions; each also closes the banner. */
+/**
+ * @param {string} text
+ * @param {{ isFailure?: boolean, buttons?: Record<string, () => void> }} options Each button also closes the banner.
+ */
 export function banner(text, { isFailure = false, buttons = { Dismiss: () => {} } } = {}) {
   const shown = element("div", { className: isFailure ? "banner failure" : "banner" }, element("span", {}, text));
   for (const [label, action] of Object.entries(buttons)) {
@@ -27,7 +31,10 @@ export function banner(text, { isFailure = false, buttons = { Dismiss: () => {} 
 
 const told = new Set();
 
-/** A banner for each text that has not had one. */
+/**
+ * A banner for each text that has not had one.
+ * @param {string[]} texts
+ */
 export function showNotices(texts) {
   for (const text of texts) {
     if (!told.has(text)) banner(text);
@@ -35,9 +42,14 @@ export function showNotices(texts) {
   }
 }
 
+/** @type {Map<string, HTMLElement>} */
 const standing = new Map();
 
-/** A banner that lasts as long as its cause does. An empty text takes it down. */
+/**
+ * A banner that lasts as long as its cause does. An empty text takes it down.
+ * @param {string} cause
+ * @param {string} text
+ */
 export function standingBanner(cause, text) {
   if ((standing.get(cause)?.textContent ?? "") === text) return;
   standing.get(cause)?.remove();

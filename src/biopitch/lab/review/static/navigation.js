@@ -1,15 +1,23 @@
-// The tabs. A view is { section, key, label, commands, gestures, enter }.
+// The tabs, and which view is open.
 
 import { commandButton, setCommands, startCommands } from "./commands.js";
 import { showGestures } from "./display.js";
 import { byId } from "./dom.js";
+import { cancelGesture } from "./input.js";
 import { stop } from "./player.js";
 
-const tabs = new Map(); // each view's button
+/** @import { Tab } from "./types.js" */
 
-/** `prepare` runs while no view is open, so that only the new one answers to what it changes. */
+/** @type {Map<Tab, HTMLButtonElement>} */
+const tabs = new Map();
+
+/**
+ * @param {string} key
+ * @param {() => void} prepare Runs while no view is open, so that only the new one answers to what it changes.
+ */
 export function openView(key, prepare = () => {}) {
   stop();
+  cancelGesture();
   for (const view of tabs.keys()) view.section.hidden = true;
   prepare();
   for (const [view, button] of tabs) {
@@ -22,6 +30,7 @@ export function openView(key, prepare = () => {}) {
   }
 }
 
+/** @param {Tab[]} views */
 export function startNavigation(views) {
   const commands = views.map(({ key, label }) => ({ keys: [key], label, run: () => openView(key) }));
   for (const [place, view] of views.entries()) tabs.set(view, commandButton(commands[place]));

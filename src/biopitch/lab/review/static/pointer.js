@@ -1,6 +1,14 @@
 // Turn a plot's pointer events into hovers, clicks and drags.
 
-const DRAG_PX = 4; // a hand moves less than this during a click
+import { beginGesture, cancelGesture, endGesture } from "./input.js";
+
+/** @import { Plot } from "./plot.js" */
+/** @import { Point } from "./types.js" */
+
+/** @typedef {{ move: (point: Point) => void, finish: () => unknown, cancel: () => void }} Drag */
+/** @typedef {{ click: () => void, drag: () => Drag }} Press What a press does, if the pointer stays or if it moves. */
+
+const DRAG_PX = 6; // a hand moves less than this during a click
 const REFOCUS_MS = 250;
 let focusedAt = -REFOCUS_MS;
 
@@ -10,38 +18,53 @@ window.addEventListener("focus", () => {
 });
 
 /**
- * `onHover(point)` gets null when the pointer leaves. `onDrag(start, event)` is called as a drag begins, and
- * returns { move(point), finish() } for the rest of it.
+ * @param {Plot} plot
+ * @param {object} handlers
+ * @param {(point: Point | null) => void} handlers.onHover Gets null when the pointer leaves.
+ * @param {(start: Point, event: MouseEvent) => Press | null} handlers.onPress Binds what follows to what is shown now.
  */
-export function watchPointer(plot, { onHover, onClick, onDrag }) {
+export function watchPointer(plot, { onHover, onPress }) {
   const canvas = plot.canvas;
-  let press = null;
+  /** @type {{ start: Point, press: Press, isClick: boolean, drag?: Drag } | null} */
+  let held = null;
 
   canvas.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0 || !plot.view) return;
     canvas.setPointerCapture(event.pointerId);
-    press = { start: plot.pointOf(event), event, isRefocus: performance.now() - focusedAt < REFOCUS_MS };
+    const start = plot.pointOf(event);
+    const press = event.button === 0 && plot.isOpen && start.isInside && onPress(start, event);
+    if (!press) return;
+    beginGesture(() => {
+      held?.drag?.cancel();
+      held = null;
+      plot.redraw();
+    });
+    held = { start, press, isClick: performance.now() - focusedAt > REFOCUS_MS };
+  });
+
+  // The second click of a double click would act on what the first has changed. Only mouse events count clicks.
+  canvas.addEventListener("mousedown", (event) => {
+    if (held && event.detail > 1) held.isClick = false;
   });
 
   canvas.addEventListener("pointermove", (event) => {
-    if (!plot.view) return;
+    if (!plot.isOpen) return;
     const point = plot.pointOf(event);
-    if (press && Math.hypot(point.x - press.start.x, point.y - press.start.y) > DRAG_PX) {
-      press.drag ??= onDrag(press.start, press.event);
-    }
-    if (press?.drag) press.drag.move(point);
+    if (held && Math.hypot(point.x - held.start.x, point.y - held.start.y) > DRAG_PX) held.drag ??= held.press.drag();
+    held?.drag?.move(point);
     onHover(point.isInside ? point : null);
     plot.redraw();
   });
 
   canvas.addEventListener("pointerup", () => {
-    const ended = press;
-    press = null;
+    const ended = held;
+    held = null;
+    endGesture();
     if (ended?.drag) ended.drag.finish();
-    else if (ended?.start.isInside && !ended.isRefocus) onClick(ended.start);
+    else if (ended?.isClick) ended.press.click();
     plot.redraw();
   });
 
+  canvas.addEventListener("pointercancel", cancelGesture);
   canvas.addEventListener("pointerleave", () => {
     onHover(null);
     plot.redraw();

@@ -1,39 +1,46 @@
-// Ask why a call is rejected: one more key for a usual reason, or any text.
+// Ask why a call is rejected. Nothing is rejected until Enter, so a reason may begin with a digit.
 
-import { byId, element } from "./dom.js";
+import { byId, byIdAs, element, inputById } from "./dom.js";
 
 const USUAL = ["not a call", "another species", "overlapped by another sound", "too faint", "an echo", "cut off"];
-const [dialog, text] = [byId("reasons"), byId("reason-text")];
-let onReason = null;
+const dialog = byIdAs("reasons", HTMLDialogElement);
+const text = inputById("reason-text");
+let onReason = (/** @type {string} */ _reason) => {};
 
+/** The usual reason of that number, or the first if nothing was typed, or else the text. */
+function typedReason() {
+  const typed = text.value.trim() || "1";
+  return USUAL.find((_, place) => String(place + 1) === typed) ?? typed;
+}
+
+/** @param {string} reason */
 function answer(reason) {
   dialog.close();
   onReason(reason);
 }
 
+const buttons = USUAL.map((reason, place) => {
+  const key = element("kbd", {}, String(place + 1));
+  return element("button", { type: "button", onclick: () => answer(reason) }, key, reason);
+});
+
+function markChoice() {
+  for (const [place, button] of buttons.entries()) button.ariaCurrent = String(USUAL[place] === typedReason());
+}
+
+/** @param {(reason: string) => void} thenReject */
 export function askReason(thenReject) {
   onReason = thenReject;
   text.value = "";
+  markChoice();
   dialog.showModal();
   text.focus();
 }
 
-USUAL.forEach((reason, place) => {
-  const key = element("kbd", {}, String(place + 1));
-  byId("reason-choices").append(element("button", { type: "button", onclick: () => answer(reason) }, key, reason));
-});
-
-dialog.addEventListener("keydown", (event) => {
-  event.stopPropagation(); // the key that closes the dialog must not also act on the next call
-  const reason = text.value === "" && USUAL[Number(event.key) - 1];
-  if (!reason) return;
-  event.preventDefault();
-  answer(reason);
-});
-
-dialog.addEventListener("close", () => document.activeElement.blur());
-
+byId("reason-choices").append(...buttons);
+text.addEventListener("input", markChoice);
+dialog.addEventListener("close", () => text.blur());
 byId("reason-form").addEventListener("submit", (event) => {
   event.preventDefault();
-  answer(text.value.trim() || USUAL[0]);
+  answer(typedReason());
 });

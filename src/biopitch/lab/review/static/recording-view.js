@@ -1,172 +1,255 @@
-// The whole recording, to add a call that was missed or delete one that is false.
+// The whole recording, to add a call that was missed, delete one that is false, and split or merge.
 
-import { get } from "./api.js";
+import { get, messageOf } from "./api.js";
 import { display, displayCommands, showSuitableSpeed } from "./display.js";
-import { byId, setOptions } from "./dom.js";
+import { byId, byIdAs, menuById, setOptions } from "./dom.js";
+import { editCall, historyCommands, mergeWithNext, revert, split } from "./edits.js";
 import { count, duration } from "./format.js";
+import { cancelGesture } from "./input.js";
 import { loadDetail } from "./loader.js";
-import { COLOURS, drawBox, drawContour, sidesOf } from "./marks.js";
+import { COLOURS, drawBox, drawContour, drawLegend, sidesOf } from "./marks.js";
 import { toast } from "./messages.js";
 import { openView } from "./navigation.js";
 import { drawCursor, stop, togglePlayback } from "./player.js";
-import { Plot } from "./plot.js";
+import { LOADING, Plot } from "./plot.js";
 import { watchPointer } from "./pointer.js";
 import { goTo, onQueue, queue } from "./queue.js";
 import { save } from "./saving.js";
-import { callsIn, onChange, store } from "./store.js";
+import { callById, callsIn, onChange, store } from "./store.js";
 import { drawStrip, watchStrip } from "./strip.js";
-import { historyCommands, reject, revert } from "./verdicts.js";
 import { Zoom } from "./zoom.js";
+
+/** @import { Drag } from "./pointer.js" */
+/** @import { Box, Call, Contour, Point, Recording, Source, Tab, View } from "./types.js" */
 
 const CALLS_IN_VIEW = 25; // the first view is this many times as long as a call
 const BLIND_VIEW_SAMPLES = 2 ** 19; // and this long where there is no call to go by
-const [section, fileMenu, channelMenu] = ["recording-view", "recording-file", "recording-channel"].map(byId);
-export const plot = new Plot(byId("recording-plot"), drawOver);
+const MOST_LABELS = 40; // more would run into each other
+const SLIP_PX = 16; // a box that is smaller than this both ways was a click that slipped
+const REACH_PX = 3; // by which a click may miss a box
+const LINES = {
+  "": { name: "not reviewed", colour: COLOURS.unreviewed, dash: [] },
+  accepted: { name: "accepted", colour: COLOURS.accepted, dash: [] },
+  corrected: { name: "corrected", colour: COLOURS.corrected, dash: [] },
+  rejected: { name: "rejected", colour: COLOURS.rejected, dash: [3, 3] },
+};
+
+const section = byId("recording-view");
+const [fileMenu, channelMenu] = ["recording-file", "recording-channel"].map(menuById);
+const strip = byIdAs("recording-strip", HTMLCanvasElement);
+export const plot = new Plot(byIdAs("recording-plot", HTMLCanvasElement), drawOver);
+/** @param {View} view */
 const windowFor = (view) => 0.4 * Math.sqrt((view.end - view.begin) / view.high); // about as sharp on both axes
 const zoom = new Zoom(plot, { size: { columns: 1100, rows: 400 }, windowFor, onSharp: loadContours });
-const state = { calls: [], contours: {}, newBox: null, speed: 1, opened: 0 };
+const state = {
+  calls: /** @type {Call[]} */ ([]),
+  contours: /** @type {Record<string, Contour>} */ ({}),
+  newBoxes: /** @type {Set<Box>} */ (new Set()), // being drawn, or being saved
+  selectedId: /** @type {string | null} */ (null),
+  pointer: /** @type {Point | null} */ (null),
+  speed: 1,
+  opened: 0,
+  asked: 0,
+};
 
-const isInView = (call) => call.end_s > plot.view.begin && call.begin_s < plot.view.end;
-const selected = () => state.calls.find((call) => call.id === queue.current);
+const isInView = (/** @type {Call} */ call) => call.end_s > plot.view.begin && call.begin_s < plot.view.end;
+const selected = () => state.calls.find((call) => call.id === state.selectedId && plot.isOpen && isInView(call));
 
+/** @param {CanvasRenderingContext2D} context */
 function drawOver(context) {
   const inView = state.calls.filter(isInView);
   for (const call of inView) {
-    const isRejected = call.review === "rejected";
-    const style = { colour: COLOURS[call.review || "unreviewed"], width: call === selected() ? 3 : 1.25 };
-    const label = inView.length < 40 ? `#${call.selection}` : "";
-    drawBox(context, plot, call, { ...style, dash: isRejected ? [3, 3] : [], label });
-    if (state.contours[call.id] && !isRejected) drawContour(context, plot, state.contours[call.id], { width: 1.25 });
+    const label = inView.length < MOST_LABELS ? `#${call.selection}` : "";
+    drawBox(context, plot, call, { ...LINES[call.review], width: call.id === state.selectedId ? 3 : 1.25, label });
+    const contour = state.contours[call.id];
+    if (contour && call.review !== "rejected") drawContour(context, plot, contour, { width: 1.25 });
   }
-  if (state.newBox) drawBox(context, plot, state.newBox, { width: 2 });
+  for (const box of state.newBoxes) drawBox(context, plot, box, { width: 2 });
   drawCursor(context, plot);
-  drawStrip(byId("recording-strip"), zoom.recording.duration_s, plot.view, state.calls);
+  if (zoom.sound) drawStrip(strip, zoom.sound.recording.duration_s, plot.view, state.calls);
 }
 
 async function loadContours() {
-  const [source, view] = [zoom.source, plot.view];
-  const contours = await get("contours", { ...source, begin_s: view.begin, end_s: view.end }).catch(() => ({}));
-  if (source !== zoom.source) return;
-  state.contours = contours;
+  if (!zoom.sound) return;
+  const { source } = zoom.sound;
+  const stretch = { ...source, begin_s: plot.view.begin, end_s: plot.view.end, top_hz: plot.view.high };
+  state.asked += 1;
+  const turn = state.asked;
+  const inView = await get("contours", stretch).catch((error) => toast(error.message));
+  if (turn !== state.asked || source !== zoom.sound?.source) return;
+  Object.assign(state, inView ?? { contours: {} });
+  showSuitableSpeed(state.speed);
   plot.draw();
   section.dataset.shown = source.file;
 }
 
 function listCalls() {
-  state.calls = callsIn(zoom.source.file).filter((call) => call.channel === zoom.source.channel);
+  if (!zoom.sound) return;
+  const { source, recording } = zoom.sound;
+  state.calls = callsIn(source.file).filter((call) => call.channel === source.channel);
   const kept = state.calls.filter((call) => call.review !== "rejected");
-  byId("recording-facts").textContent = `${duration(zoom.recording.duration_s)}, ${count(kept.length, "call")}`;
+  byId("recording-facts").textContent = `${duration(recording.duration_s)}, ${count(kept.length, "call")}`;
+  plot.redraw();
 }
 
-async function viewAround(call, recording) {
-  if (!call)
-    return { begin: 0, end: BLIND_VIEW_SAMPLES / (2 * recording.nyquist_hz), low: 0, high: recording.nyquist_hz };
-  const { view } = await loadDetail(call.id);
+/**
+ * @param {Call | undefined} call
+ * @param {Recording} recording
+ * @returns {Promise<View>}
+ */
+async function viewAround(call, { nyquist_hz }) {
+  if (!call) return { begin: 0, end: BLIND_VIEW_SAMPLES / (2 * nyquist_hz), low: 0, high: nyquist_hz };
+  const { view } = await loadDetail(call);
   const reach = (CALLS_IN_VIEW * (call.end_s - call.begin_s)) / 2;
-  state.speed = view.speed;
-  const high = callsIn(call.file).reduce((most, other) => Math.max(most, 1.5 * other.f0_median_hz), view.top_hz);
+  const high = callsIn(call.file).reduce((most, other) => Math.max(most, 1.5 * (other.f0_median_hz ?? 0)), view.top_hz);
   return { begin: call.begin_s - reach, end: call.end_s + reach, low: 0, high };
 }
 
+/**
+ * @param {string} file
+ * @param {Call} [call]
+ */
 async function openRecording(file, call, channel = call?.channel ?? 1) {
   state.opened += 1;
   const turn = state.opened;
+  const keptView = file === zoom.sound?.source.file && !call ? plot.view : null;
   stop();
+  cancelGesture();
+  zoom.close(LOADING);
+  delete section.dataset.shown;
   fileMenu.value = file;
   try {
+    /** @type {Recording} */
     const recording = await get("recording", { file });
-    const view = file === zoom.source?.file && !call ? plot.view : await viewAround(call, recording);
+    const view = keptView ?? (await viewAround(call, recording));
     if (turn !== state.opened) return;
-    const channels = Array.from({ length: recording.channels }, (_, index) => String(index + 1));
-    setOptions(
-      channelMenu,
-      channels.map((number) => [number, `Channel ${number}`]),
-    );
+    const channels = Array.from({ length: recording.channels }, (_, index) => [`${index + 1}`, `Channel ${index + 1}`]);
+    setOptions(channelMenu, channels);
     Object.assign(channelMenu, { value: String(channel), hidden: recording.channels === 1 });
+    state.newBoxes.clear();
     zoom.open({ file, channel }, recording, view);
-    showSuitableSpeed(state.speed);
     listCalls();
   } catch (error) {
-    plot.message = error.message;
-    zoom.open(null, null, null);
+    if (turn === state.opened) zoom.close(messageOf(error));
   }
 }
 
 function showCurrent() {
-  if (section.hidden) return;
-  const call = store.calls.get(queue.current);
-  if (plot.view && selected() && isInView(call)) plot.redraw();
+  const call = callById(queue.current);
+  state.selectedId = queue.current;
+  if (selected()) plot.redraw();
   else if (call) openRecording(call.file, call);
-  else if (!plot.view && store.files.length > 0) openRecording(store.files[0]);
+  else if (!plot.isOpen && store.files.length > 0) openRecording(store.files[0]);
 }
 
+/** @param {Point} point */
 function callAt(point) {
-  const holds = (call) => {
+  const under = state.calls.filter((call) => {
     const { begin_s, end_s, high_hz, low_hz } = sidesOf(plot, call);
-    return point.x > begin_s - 3 && point.x < end_s + 3 && point.y > high_hz - 3 && point.y < low_hz + 3;
-  };
-  const under = state.calls.filter(holds);
-  return under[(under.indexOf(selected()) + 1) % under.length]; // clicks go round calls that overlap
+    const isAlong = point.x > begin_s - REACH_PX && point.x < end_s + REACH_PX;
+    return isAlong && point.y > high_hz - REACH_PX && point.y < low_hz + REACH_PX;
+  });
+  const place = under.findIndex((call) => call.id === state.selectedId);
+  return under.at((place + 1) % under.length); // clicks go round calls that overlap
 }
 
-function boxing(start) {
+/** @param {Point} point */
+function selectAt(point) {
+  const call = callAt(point);
+  if (call) goTo(call.id);
+}
+
+/**
+ * @param {Source} source
+ * @param {Point} start
+ * @returns {Drag}
+ */
+function boxing({ file, channel }, start) {
+  const box = { begin_s: start.time, end_s: start.time, low_hz: start.hz, high_hz: start.hz };
+  let last = start;
+  const cancel = () => {
+    state.newBoxes.delete(box);
+    plot.redraw();
+  };
+  const add = async () => {
+    state.selectedId = null; // a key that follows at once is not meant for the call before
+    const edited = await save({ what: `add a call to ${file}` }, () => ({
+      action: "add",
+      file,
+      box: { ...box, channel },
+    }));
+    const added = state.calls.find((call) => call.id === edited?.[0]);
+    const hasMovedOn = section.hidden || state.selectedId !== null || [...state.newBoxes].at(-1) !== box;
+    if (added && isInView(added) && !hasMovedOn) goTo(added.id);
+  };
+  state.newBoxes.add(box);
   return {
     move(point) {
-      const [times, bounds] = [
-        [start.time, point.time],
-        [start.hz, point.hz],
-      ];
-      const [begin_s, end_s] = [Math.min(...times), Math.max(...times)];
-      state.newBox = { begin_s, end_s, low_hz: Math.min(...bounds), high_hz: Math.max(...bounds) };
+      last = point;
+      [box.begin_s, box.end_s] = [Math.min(start.time, point.time), Math.max(start.time, point.time)];
+      [box.low_hz, box.high_hz] = [Math.min(start.hz, point.hz), Math.max(start.hz, point.hz)];
     },
     async finish() {
-      const { file, channel } = zoom.source;
-      const request = { action: "add", file, box: { ...state.newBox, channel } };
-      const before = new Set(state.calls.map((call) => call.id));
-      await save({ what: `add a call to ${file}` }, () => request);
-      const added = state.calls.find((call) => !before.has(call.id));
-      state.newBox = null;
-      if (added) goTo(added.id);
-      plot.redraw();
+      if (Math.max(Math.abs(last.x - start.x), Math.abs(last.y - start.y)) < SLIP_PX) selectAt(start);
+      else await add();
+      cancel();
     },
+    cancel,
   };
 }
 
-function deleteSelected() {
+/** @param {(call: Call) => unknown} action */
+const withSelected = (action) => () => {
   const call = selected();
-  if (!call || !isInView(call)) toast("Click a call first.");
-  else if (call.is_added) revert(call);
-  else reject(call, "not a call");
+  if (call) action(call);
+  else toast("Click a call first.");
+};
+
+/** @param {Call} call */
+function deleteCall(call) {
+  state.selectedId = null; // so that a second Delete finds nothing
+  editCall(call, "delete", { action: "delete" });
 }
 
-const openSelected = () => selected() && openView("c");
-const play = () =>
-  plot.view && togglePlayback(plot, zoom.source, [plot.view.begin, plot.view.end], display.speed(state.speed));
+/** @param {Call} call */
+function splitAtPointer(call) {
+  if (state.pointer) split(call, [state.pointer.time, state.pointer.time]);
+  else toast("Point where the call should be split, and press X.");
+}
+
+const openSelected = withSelected((call) => openView("c", () => goTo(call.id)));
+
+function play() {
+  if (zoom.sound) togglePlayback(plot, zoom.sound.source, [plot.view.begin, plot.view.end], display.speed(state.speed));
+}
 
 watchPointer(plot, {
   onHover(point) {
+    state.pointer = point;
     plot.canvas.style.cursor = point && callAt(point) ? "pointer" : "crosshair";
   },
-  onClick(point) {
-    if (callAt(point)) goTo(callAt(point).id);
+  onPress(start) {
+    const source = zoom.sound?.source;
+    return source ? { click: () => selectAt(start), drag: () => boxing(source, start) } : null;
   },
-  onDrag: boxing,
 });
-plot.canvas.addEventListener("dblclick", (event) => plot.view && callAt(plot.pointOf(event)) && openSelected());
-watchStrip(byId("recording-strip"), (share) => {
-  if (!plot.view) return;
-  const [middle, half] = [share * zoom.recording.duration_s, (plot.view.end - plot.view.begin) / 2];
+plot.canvas.addEventListener("dblclick", (event) => plot.isOpen && callAt(plot.pointOf(event)) && openSelected());
+watchStrip(strip, (share) => {
+  if (!zoom.sound) return;
+  const [middle, half] = [share * zoom.sound.recording.duration_s, (plot.view.end - plot.view.begin) / 2];
   zoom.show({ begin: middle - half, end: middle + half });
 });
 fileMenu.addEventListener("change", () => openRecording(fileMenu.value, callsIn(fileMenu.value)[0]));
-channelMenu.addEventListener("change", () => openRecording(fileMenu.value, null, Number(channelMenu.value)));
-onQueue("current", showCurrent);
+channelMenu.addEventListener("change", () => openRecording(fileMenu.value, undefined, Number(channelMenu.value)));
+onQueue("current", () => !section.hidden && queue.isChosen && showCurrent());
 onChange(() => {
-  if (section.hidden || !plot.view) return;
+  if (section.hidden) return;
   listCalls();
   loadContours();
 });
+drawLegend(byId("recording-legend"), Object.values(LINES));
 
+/** @type {Tab} */
 export const recordingView = {
   section,
   key: "w",
@@ -175,7 +258,10 @@ export const recordingView = {
     { keys: ["ArrowLeft"], shown: "←", label: "Earlier", repeats: true, run: () => zoom.scroll(-0.8) },
     { keys: ["ArrowRight"], shown: "→", label: "Later", repeats: true, run: () => zoom.scroll(0.8) },
     { keys: [" "], shown: "Space", label: "Play", run: play },
-    { keys: ["Delete", "Backspace"], shown: "Del", label: "Delete the call", run: deleteSelected },
+    { keys: ["Delete", "Backspace"], shown: "Del", label: "Delete the call", run: withSelected(deleteCall) },
+    { keys: ["x"], label: "Split", run: withSelected(splitAtPointer) },
+    { keys: ["m"], label: "Merge with next", run: withSelected(mergeWithNext) },
+    { keys: ["t"], label: "Back to tracker’s", run: withSelected(revert) },
     { keys: ["Enter"], shown: "Enter", label: "Open the call", run: openSelected },
     ...historyCommands,
     ...zoom.commands(),
@@ -188,11 +274,9 @@ export const recordingView = {
     ["Shift-wheel", "to scroll"],
   ],
   enter() {
-    setOptions(
-      fileMenu,
-      store.files.map((file) => [file, file]),
-    );
-    zoom.open(null, null, null);
+    const files = store.files.map((file) => [file, file]);
+    setOptions(fileMenu, files);
+    zoom.close(files.length > 0 ? LOADING : "No recording of this batch could be read.");
     showCurrent();
   },
 };

@@ -1,107 +1,133 @@
 // The contact sheet: look over a screenful of calls, hold back the wrong ones, and accept the rest with one key.
 
+import { messageOf } from "./api.js";
 import { displayCommands, onContrast, onWindow } from "./display.js";
 import { byId, element } from "./dom.js";
+import { accept, historyCommands } from "./edits.js";
 import { callLabel, callName, hertz } from "./format.js";
 import { firstView, loadCall, preload, TILE_SIZE } from "./loader.js";
 import { drawBox, drawContour } from "./marks.js";
 import { toast } from "./messages.js";
 import { openView } from "./navigation.js";
 import { Plot } from "./plot.js";
-import { goTo, onQueue, queue } from "./queue.js";
-import { onChange, store } from "./store.js";
-import { accept, historyCommands } from "./verdicts.js";
+import { currentPlace, goTo, isHeldBack, onQueue, queue, toggleHeldBack } from "./queue.js";
+import { callById, callsById, onChange } from "./store.js";
+import { ViewingTime } from "./viewing-time.js";
+
+/** @import { Call, Detail, Tab } from "./types.js" */
+/** @typedef {{ call: Call, frame: HTMLElement, plot: Plot, detail: Detail | null }} Tile */
 
 const TILES = 20;
+const GLANCE_MS = 800; // longer than a double click takes, and shorter than a look at twenty calls
 const section = byId("sheet-view");
-const heldBack = new Set();
+const viewingTime = new ViewingTime(section, GLANCE_MS);
+/** @type {Tile[]} */
 let tiles = [];
 let showsContours = true;
 
-function makeTile(id) {
-  const call = store.calls.get(id);
-  const canvas = element("canvas");
-  const pitch = element(
-    "span",
-    { className: "pitch" },
-    call.f0_median_hz === null ? "no pitch" : hertz(call.f0_median_hz),
-  );
-  const caption = element("div", { className: `caption ${call.review}` }, ...callLabel(call, !queue.isSample));
-  const frame = element(
-    "div",
-    { className: "tile", role: "button" },
-    caption,
-    element("div", { className: "plot" }, canvas, pitch),
-  );
-  frame.title = [callName(call), ...(queue.isSample ? [] : call.doubts)].join("\n");
-  frame.dataset.id = id;
-  frame.ariaPressed = String(heldBack.has(id));
-  frame.onclick = () => {
-    if (!heldBack.delete(id)) heldBack.add(id);
-    frame.ariaPressed = String(heldBack.has(id));
-  };
-  frame.ondblclick = () => openView("c", () => goTo(id));
+const openCall = (/** @type {string} */ id) => openView("c", () => goTo(id));
+const focusedPlace = () => tiles.findIndex((tile) => tile.frame === document.activeElement);
 
-  const tile = { id, frame, detail: null, isSettled: false };
+/** @param {Call} call */
+function makeTile(call) {
+  const canvas = element("canvas");
+  const pitch = element("span", { className: "pitch" }, call.f0_median_hz ? hertz(call.f0_median_hz) : "no pitch");
+  const caption = element("span", { className: `caption ${call.review}` }, ...callLabel(call, !queue.isSample));
+  const picture = element("span", { className: "plot" }, canvas, pitch);
+  const frame = element("button", { className: "tile", type: "button" }, caption, picture);
+  frame.title = [callName(call), ...(queue.isSample ? [] : call.doubts)].join("\n");
+  frame.dataset.id = call.id;
+  frame.ariaPressed = String(isHeldBack(call.id));
+  frame.onclick = () => {
+    toggleHeldBack(call.id);
+    frame.ariaPressed = String(isHeldBack(call.id));
+  };
+  frame.ondblclick = () => openCall(call.id);
+
+  /** @param {CanvasRenderingContext2D} context */
   const drawOver = (context) => {
     drawBox(context, tile.plot, call, { dash: [3, 3] });
-    if (showsContours) drawContour(context, tile.plot, tile.detail.contour, { width: 1.5 });
+    if (showsContours && tile.detail) drawContour(context, tile.plot, tile.detail.contour, { width: 1.5 });
   };
-  tile.plot = new Plot(canvas, drawOver, { hasAxes: false });
+  /** @type {Tile} */
+  const tile = { call, frame, plot: new Plot(canvas, drawOver, { hasAxes: false }), detail: null };
   return tile;
 }
 
+/** @param {Tile} tile */
 async function fill(tile) {
+  tile.plot.redraw();
   try {
-    const { detail, picture } = await loadCall(tile.id, TILE_SIZE);
+    const { detail, picture } = await loadCall(tile.call, TILE_SIZE);
     tile.detail = detail;
-    Object.assign(tile.plot, { view: firstView(detail), picture });
+    tile.plot.open(firstView(detail), picture);
   } catch (error) {
-    tile.plot.message = error.message;
+    tile.plot.close(messageOf(error));
   }
   tile.plot.draw();
-  tile.isSettled = true;
-  tile.frame.dataset.isShown = true;
+  tile.frame.dataset.isShown = "true";
 }
 
-const isWanted = (id) => !(queue.skipsReviewed && store.calls.get(id).review);
+/** @param {string[]} ids */
+const wanted = (ids) => callsById(ids).filter((call) => !(queue.skipsReviewed && call.review));
 
-function wantedFrom(id) {
-  return queue.ids.slice(Math.max(0, queue.ids.indexOf(id))).filter(isWanted);
+function afterThisSheet() {
+  const last = tiles.at(-1);
+  return last ? wanted(queue.ids.slice(queue.ids.indexOf(last.call.id) + 1)) : [];
 }
 
-async function showSheet() {
+/** @param {Call[]} calls */
+async function showSheet(calls) {
   if (section.hidden) return;
-  const ids = wantedFrom(queue.current);
-  tiles = ids.slice(0, TILES).map(makeTile);
+  const focused = focusedPlace();
+  const these = calls.map(makeTile);
+  tiles = these;
+  viewingTime.reset();
   const empty = element("p", {}, "No calls await a verdict from here on. Press C for those that you held back.");
   byId("sheet").replaceChildren(...(tiles.length > 0 ? tiles.map((tile) => tile.frame) : [empty]));
+  tiles[focused]?.frame.focus();
   await Promise.all(tiles.map(fill));
-  preload(ids.slice(TILES, 2 * TILES), TILE_SIZE);
+  if (tiles !== these) return;
+  viewingTime.begin();
+  preload(afterThisSheet().slice(0, TILES), TILE_SIZE);
 }
+
+const showFromCurrent = () => showSheet(wanted(queue.ids.slice(Math.max(0, currentPlace()))).slice(0, TILES));
+const showAgain = () => showSheet(callsById(tiles.map((tile) => tile.call.id)));
 
 /** Returns whether there was another sheet. */
 function nextSheet() {
-  const shownIds = new Set(tiles.map((tile) => tile.id));
-  const next = tiles.length > 0 ? wantedFrom(tiles.at(-1).id).find((id) => !shownIds.has(id)) : undefined;
-  if (next) goTo(next);
+  const [next] = afterThisSheet();
+  if (next) goTo(next.id);
   return Boolean(next);
 }
 
 function previousSheet() {
-  const earlier = queue.ids.slice(0, Math.max(0, queue.ids.indexOf(queue.current))).filter(isWanted);
-  if (earlier.length > 0) goTo(earlier.slice(-TILES)[0]);
+  const place = tiles.length > 0 ? queue.ids.indexOf(tiles[0].call.id) : currentPlace();
+  const [first] = wanted(queue.ids.slice(0, Math.max(0, place))).slice(-TILES);
+  if (first) goTo(first.id);
 }
 
 function acceptSheet() {
-  if (!tiles.every((tile) => tile.isSettled)) return; // no verdict on a call that was not seen
-  const isOpen = (tile) => tile.detail && !heldBack.has(tile.id) && !store.calls.get(tile.id).review;
-  const ids = tiles.filter(isOpen).map((tile) => tile.id);
-  if (ids.length > 0) accept(ids, { keepsRejections: true }); // one may still be on its way to the disk
+  if (!viewingTime.hasPassed()) return;
+  const drawn = tiles.filter((tile) => tile.detail).map((tile) => tile.call);
+  const calls = drawn.filter((call) => !call.review && !isHeldBack(call.id));
+  if (calls.length > 0) accept(calls, { keepsRejections: true }); // one may still be on its way to the disk
   if (nextSheet()) return;
-  const first = queue.ids.find((id) => heldBack.has(id) && !store.calls.get(id).review);
-  if (first) openView("c", () => goTo(first));
+  const first = queue.ids.find(isHeldBack);
+  if (first) openCall(first);
   toast(first ? "That was the last sheet. Here are the calls that you held back." : "That was the last sheet.");
+}
+
+/** @param {number} offset */
+function moveFocus(offset) {
+  tiles.at(focusedPlace() < 0 ? 0 : (focusedPlace() + offset) % tiles.length)?.frame.focus();
+}
+
+function openFocused() {
+  const tile = tiles[focusedPlace()];
+  if (tile) openCall(tile.call.id);
+  else toast("Choose a call with ↓ and ↑ first.");
 }
 
 function redrawTiles() {
@@ -113,12 +139,22 @@ function toggleContours() {
   redrawTiles();
 }
 
-onQueue("current", showSheet);
-onChange((ids) => tiles.some((tile) => ids.has(tile.id)) && showSheet());
-onWindow(showSheet);
+/** Coming back from one of its calls, the sheet is the one that was left, unless the queue is another by now. */
+function enter() {
+  const places = tiles.map((tile) => queue.ids.indexOf(tile.call.id));
+  const isInOrder = places.every((place, number) => place > (places[number - 1] ?? -1));
+  const current = callById(queue.current);
+  if (isInOrder && tiles.some((tile) => tile.call.id === current?.id)) showAgain();
+  else showFromCurrent();
+}
+
+onQueue("current", () => section.hidden || showFromCurrent());
+onChange((ids) => tiles.some((tile) => ids.has(tile.call.id)) && showAgain());
+onWindow(showAgain);
 onContrast(redrawTiles);
 new ResizeObserver(redrawTiles).observe(section);
 
+/** @type {Tab} */
 export const sheetView = {
   section,
   key: "s",
@@ -127,13 +163,16 @@ export const sheetView = {
     { keys: ["a", "Enter"], label: "Accept all but those held back", run: acceptSheet },
     { keys: ["ArrowLeft"], shown: "←", label: "Back", run: previousSheet },
     { keys: ["ArrowRight"], shown: "→", label: "Skip", run: nextSheet },
+    { keys: ["ArrowDown"], shown: "↓", label: "Next call", repeats: true, run: () => moveFocus(1) },
+    { keys: ["ArrowUp"], shown: "↑", label: "Previous call", repeats: true, run: () => moveFocus(-1) },
+    { keys: ["o"], label: "Open it", run: openFocused },
     ...historyCommands,
     { keys: ["h"], label: "Contours", run: toggleContours, isOn: () => showsContours },
     ...displayCommands,
   ],
   gestures: [
-    ["Click", "a call to hold it back"],
+    ["Click", "a call, or press Space on it, to hold it back"],
     ["Double-click", "to open it"],
   ],
-  enter: showSheet,
+  enter,
 };

@@ -2,37 +2,74 @@
 
 import { get, session } from "./api.js";
 
-export const store = { name: "", files: [], columns: [], failed: 0, notices: [], calls: new Map(), sequence: 0 };
+/** @import { Call, Changes } from "./types.js" */
 
+export const store = {
+  name: "",
+  files: /** @type {string[]} */ ([]),
+  columns: /** @type {string[]} */ ([]),
+  notices: /** @type {string[]} */ ([]),
+  failed: 0,
+  calls: /** @type {Map<string, Call>} */ (new Map()),
+  sequence: 0,
+};
+
+/** @type {((ids: Set<string>) => unknown)[]} */
 const listeners = [];
 
-/** `listener` gets the set of ids that changed, appeared or went. */
+/** @param {(ids: Set<string>) => unknown} listener Gets the ids that changed, appeared or went. */
 export const onChange = (listener) => listeners.push(listener);
 
 export async function loadBatch() {
-  const batch = await get("batch");
-  session.run_id = batch.changes.run_id;
-  const { name, files, columns, notices } = batch;
-  Object.assign(store, { name, files, columns, notices, failed: batch.n_failed, sequence: batch.changes.sequence });
-  for (const call of batch.changes.calls) store.calls.set(call.id, call);
+  const { name, files, columns, notices, n_failed, changes } = await get("batch");
+  session.run_id = changes.run_id;
+  Object.assign(store, { name, files, columns, notices, failed: n_failed, sequence: changes.sequence });
+  for (const call of changes.calls) store.calls.set(call.id, { ...call, outsideChanges: 0 });
 }
 
-export function takeChanges(changes) {
+/**
+ * @param {Changes} changes
+ * @param {string[]} ownIds Those that an edit from this tab has changed.
+ */
+export function takeChanges(changes, ownIds = []) {
   if (changes.run_id !== session.run_id) {
     window.location.reload(); // the batch was tracked again
     return;
   }
   if (changes.sequence <= store.sequence) return;
   store.sequence = changes.sequence;
-  for (const call of changes.calls) store.calls.set(call.id, call);
+  for (const call of changes.calls) {
+    const before = store.calls.get(call.id)?.outsideChanges ?? 0;
+    store.calls.set(call.id, { ...call, outsideChanges: ownIds.includes(call.id) ? before : before + 1 });
+  }
   for (const id of changes.gone) store.calls.delete(id);
   const ids = new Set([...changes.calls.map((call) => call.id), ...changes.gone]);
   for (const listener of listeners) listener(ids);
 }
 
-/** A call as an edit names it. The server refuses the edit if another tab has changed the call. */
-export const seen = (id) => ({ id, revision: store.calls.get(id)?.revision ?? "" });
+/**
+ * The call that an action is about: the one that was on the screen when it began, with this tab's edits since.
+ * If anything else has changed it, it stays the one that was shown, and the server refuses the action.
+ * @param {Call} shown
+ */
+export function withOwnEdits(shown) {
+  const now = store.calls.get(shown.id);
+  return now?.outsideChanges === shown.outsideChanges ? now : shown;
+}
 
+/**
+ * A call as a request names it.
+ * @param {Call} shown
+ */
+export const named = (shown) => ({ id: shown.id, revision: withOwnEdits(shown).revision });
+
+/** @param {string | null | undefined} id */
+export const callById = (id) => store.calls.get(id ?? "");
+
+/** @param {(string | null)[]} ids Those of calls that are gone are left out. */
+export const callsById = (ids) => ids.flatMap((id) => callById(id) ?? []);
+
+/** @param {string} file */
 export function callsIn(file) {
   const calls = [...store.calls.values()].filter((call) => call.file === file);
   return calls.sort((one, other) => one.begin_s - other.begin_s);

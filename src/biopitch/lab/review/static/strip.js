@@ -3,10 +3,18 @@
 import { freshContext } from "./dom.js";
 import { COLOURS } from "./marks.js";
 
+/** @import { Call, View } from "./types.js" */
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} durationS
+ * @param {View} view
+ * @param {Call[]} calls
+ */
 export function drawStrip(canvas, durationS, view, calls) {
   const context = freshContext(canvas);
   const { clientWidth: width, clientHeight: height } = canvas;
-  const x = (time) => (time / durationS) * width;
+  const x = (/** @type {number} */ time) => (time / durationS) * width;
   context.fillStyle = "#eef1f4";
   context.fillRect(0, 0, width, height);
   for (const call of calls) {
@@ -17,8 +25,12 @@ export function drawStrip(canvas, durationS, view, calls) {
   context.strokeRect(x(view.begin) + 1, 1, Math.max(3, x(view.end) - x(view.begin) - 2), height - 2);
 }
 
-/** `onSeek` gets the share of the recording that lies before the pointer. */
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {(share: number) => void} onSeek Gets the share of the recording that lies before the pointer.
+ */
 export function watchStrip(canvas, onSeek) {
+  /** @param {PointerEvent} event */
   const seek = (event) => onSeek((event.clientX - canvas.getBoundingClientRect().left) / canvas.clientWidth);
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
