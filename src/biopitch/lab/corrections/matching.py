@@ -130,7 +130,7 @@ class _Claim:
         during_hz = contour.f0_hz[contour.voiced & Span(call.box.begin_s, call.box.end_s).holds(contour.time_s)]
         octaves = np.log2(call.f0_median_hz / during_hz)
         original = self.correction.original
-        mistake = math.log2(or_nan(original and original.f0_median_hz) / or_nan(self.correction.f0_median_hz))
+        mistake = math.log2(or_nan(original.f0_median_hz if original else None) / or_nan(self.correction.f0_median_hz))
         return bool(((np.abs(octaves) < _PIECE_OCTAVES) | (np.abs(octaves - mistake) < _PIECE_OCTAVES)).any())
 
 

@@ -60,9 +60,9 @@ def back_to_trackers(call: Call, among: Placed) -> Change:
     parts = {each.call: each for each in among.corrections.values() if each.first_part in restored}
     rows = {each.correction.call: each.row for each in among.calls if each.correction}
     outcomes = {name: _as_added(part) if rows.get(name) is None else None for name, part in parts.items()}
-    for other in among.corrections.values():
-        if other.merged_into and other.merged_into.call in parts and other.call not in parts:
-            outcomes[other.call] = _as_before_merge(other)
+    for merged in among.corrections.values():
+        if merged.merged_into and merged.merged_into.call in parts and merged.call not in parts:
+            outcomes[merged.call] = _as_before_merge(merged)
     if call.correction.as_added is None and list(outcomes) == [whole] and outcomes[whole]:
         raise InputError("This call is as you added it. In the whole recording (W), Delete removes it.")
     return Change([each for each in outcomes.values() if each], [name for name, each in outcomes.items() if not each])

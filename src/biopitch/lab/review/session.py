@@ -147,7 +147,7 @@ class Session:
 
     def estimate(self) -> Estimate | None:
         sample = self.log.sample
-        return sample and estimate_errors(self.batch, sample, self.log.corrections.values(), self.placed)
+        return estimate_errors(self.batch, sample, self.log.corrections.values(), self.placed) if sample else None
 
     def _sound(self, file: str, channel: int | None) -> Sound:
         return self.batch.tracked.recording(file).sound(channel or 1)
