@@ -4,8 +4,9 @@ import pytest
 from review_helpers import CALLS_B, edit, published, track, write_table
 from statsmodels.stats.proportion import proportion_confint
 
-from biopitch.lab.corrections.estimate import draw_sample, sampled_calls, wilson_interval
+from biopitch.lab.corrections.estimate import wilson_interval
 from biopitch.lab.corrections.records import Edit
+from biopitch.lab.corrections.sample import draw_sample, sampled_calls
 from biopitch.lab.review.session import Session
 
 

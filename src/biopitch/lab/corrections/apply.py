@@ -92,6 +92,7 @@ def _recording_rows(batch: Batch, placed: Placed, sources: list[int]) -> list[_R
         if call.row is None:
             added.append(_added_row(tracked, call, cells, sources[0]))
             continue
+        cells.pop("score", None)  # the finder's, which a verdict does not change
         if call.is_overlapped:
             cells["reason"] = "; ".join(filter(None, [tracked.calls["reason"].iat[call.row], OVERLAPPED]))
         rows[call.row] = _Row(call.row, cells, call)

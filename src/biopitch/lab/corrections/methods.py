@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from biopitch.lab.corrections.estimate import FAR_CENTS, Errors, Estimate, Interval
+from biopitch.lab.corrections.estimate import Errors, Estimate, Interval
 from biopitch.lab.corrections.records import DRAWN, MERGED, Correction
+from biopitch.lab.corrections.sample import FAR_CENTS
 
 
 def _percent(share: Interval) -> str:

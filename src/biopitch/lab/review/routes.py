@@ -18,8 +18,8 @@ from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe
 from biopitch.core.sound import Sound
 from biopitch.dsp.spectrogram import pale_noise_range_db, spectrogram_between, window_limits_s
-from biopitch.lab.corrections.estimate import draw_sample
 from biopitch.lab.corrections.records import Edit, Record
+from biopitch.lab.corrections.sample import draw_sample
 from biopitch.lab.review import views
 from biopitch.lab.review.actions import ACTION
 from biopitch.lab.review.adopting import where_apart

@@ -86,6 +86,7 @@ class Session:
         self._take(Results.open(self.folder, self.recordings, as_tracked=True))
         columns = [*_IDENTIFYING_COLUMNS, *before.user_columns]
         after = self.batch.tracked
+        columns += ["score"] if "score" in before.calls and "score" in after.calls else []
         if before.user_columns != after.user_columns or not before.calls[columns].equals(after.calls[columns]):
             self._begin()
 

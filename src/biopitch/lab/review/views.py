@@ -8,11 +8,12 @@ import numpy as np
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.lab.corrections.contours import voiced_hz
-from biopitch.lab.corrections.estimate import Errors, sampled_calls
+from biopitch.lab.corrections.estimate import Errors
 from biopitch.lab.corrections.matching import shared_time_s
 from biopitch.lab.corrections.methods import estimate_text
 from biopitch.lab.corrections.placing import OVERLAPPED, Call
 from biopitch.lab.corrections.records import or_nan
+from biopitch.lab.corrections.sample import sampled_calls
 from biopitch.lab.review.media import MOST_SAMPLES, View, first_view, playback_speed
 from biopitch.lab.review.session import Session, call_id, revision
 

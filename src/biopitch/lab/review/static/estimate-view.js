@@ -57,7 +57,8 @@ function findings({ overall, above_cut_off, cut_off, n_reviewed, ids, text }) {
 function show(latest) {
   sample = latest;
   if (!sample) return;
-  const caution = "A rerun has changed the calls since this sample was drawn. It describes the earlier run.";
+  const advice = sample.overall ? "The estimate describes the earlier run." : "Draw a new one.";
+  const caution = `A rerun has changed the calls since this sample was drawn. ${advice}`;
   const cautions = sample.is_of_this_batch ? [] : [element("p", { className: "doubt" }, caution)];
   byId("estimate").replaceChildren(...cautions, ...findings(sample));
   byId("sample-draw").textContent = "Draw a new sample";
