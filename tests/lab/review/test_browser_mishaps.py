@@ -189,12 +189,15 @@ def test_a_click_does_not_take_back_a_rejection(user, field):
     user.is_told("is rejected")
 
 
-def test_a_line_that_is_drawn_over_noise_stays_where_it_was_drawn(user, field):
+def test_a_drawn_line_never_snaps_further_than_twelve_pixels(user, field):
+    reach_hz = user.on_plot("return 12 * plot.hzPerPixel")
     user.press("d")
-    user.drag((0.32, 1350), (0.58, 1350))
+    user.drag((0.32, 1085), (0.45, 1085), (0.452, 3600), (0.58, 3600))  # beside the ridge, and then over noise
     user.sees(0)
     published(field)
-    assert f0_between(frames_of(field, "a.wav", 1), 0.33, 0.57) == pytest.approx(1350, abs=10)
+    frames = frames_of(field, "a.wav", 1)
+    assert f0_between(frames, 0.33, 0.44) == pytest.approx(1000, abs=10)
+    assert f0_between(frames, 0.46, 0.57) == pytest.approx(3600, abs=reach_hz + 10)
 
 
 def test_octave_down_has_a_floor(user, field):
@@ -373,17 +376,25 @@ app()
 """
 
 
-def test_an_edit_while_the_outputs_are_rewritten_is_no_failure(user, editor, monkeypatch):
+def test_an_edit_while_the_outputs_are_rewritten_is_no_failure(user, editor, field, monkeypatch):
     script = EDIT_DURING_APPLY.format(tests=str(ROOT / "tests"))
     command = [sys.executable, "-c", script, "review", str(editor.session.folder), "--apply"]
     monkeypatch.setattr(editor.publisher, "_command", command)
     user.press("a")
     user.saved()
     editor.publisher._publish()
-    for _ in range(2):  # the second poll is sent once the first has been shown
-        user.page.wait_for_event("request", lambda request: "api/status" in request.url)
-    assert user.page.locator(".mark.accepted").count() == 2
+    edit(field, "accept", 2)  # the poll that brings this also brings any failure
+    expect(user.page.locator(".mark.accepted")).to_have_count(3)
     assert user.page.locator(".banner").all_inner_texts() == []
+
+
+def test_a_server_that_hangs_while_nothing_is_being_saved_shows_as_a_failure(user):
+    user.page.evaluate(HOLD_TIME_LIMITS)
+    release = hold(user.page, "status")
+    user.page.wait_for_function("() => runOutOfTime() ?? document.querySelector('#saving[data-state=failed]')")
+    expect(user.page.locator(".banner")).to_contain_text("has not answered")
+    release()
+    user.saved()
 
 
 def test_a_server_that_hangs_shows_as_a_failure_and_trying_again_saves_each_edit_once(user, field, monkeypatch):

@@ -9,6 +9,7 @@ from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.lab.corrections.contours import Span, placed, voiced_hz
 from biopitch.lab.review.retracking import Retracker
+from biopitch.lab.review.ridges import snap_to_ridge
 from biopitch.results.run_record import TrackSettings
 
 RATE, BOX = 16_000, Box(0, 0.6)
@@ -51,3 +52,10 @@ def test_a_click_on_noise_changes_nothing(follow):
     for time_s in np.linspace(0.05, 0.55, 10):
         with pytest.raises(InputError, match="No voice"):
             follow(time_s, 4000)
+
+
+def test_a_line_does_not_snap_to_noise():
+    sound = Sound.from_samples(noise(0.6, RATE), RATE)
+    for hz in range(500, 4000, 250):
+        line = placed(FRAMES_S, np.full(len(FRAMES_S), float(hz)))
+        assert (snap_to_ridge(sound, line, step_s=0.004, window_s=0.016, reach_hz=110).f0_hz == hz).all()
