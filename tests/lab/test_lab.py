@@ -168,6 +168,7 @@ def test_time_expansion_and_another_tracker(tmp_path):
         (("--resolution", "0"), "--resolution must be above 0"),
         (("--time-expansion", "nan"), "--time-expansion must be above 0"),
         (("--fmin", "900", "--fmax", "800"), "must be below fmax"),
+        (("--tracker", "praat", "--slowdown", "1e6"), "slowdown must lie between 0.001 and 1000"),
         (("--tracker", "prat"), "no tracker is named 'prat'"),
         (("--contours", "absent"), "no such file"),
     ],
@@ -197,6 +198,15 @@ def test_real_tables(data, tmp_path):
     ravens = gibbons["Peak Freq Contour (Hz)"].fillna(gibbons["Peak.Freq.Contour..Hz."])
     medians = ravens.map(lambda cell: np.median(np.array(cell.split(";"), float)))
     assert np.median(cents(gibbons["f0_median_hz"], medians.to_numpy())) < 50
+
+
+@pytest.mark.parametrize("mode", ["track", "track --clips", "track --selections a.csv", "fm --method ss"])
+def test_a_wav_without_samples_is_a_failed_row_with_its_cause(tmp_path, mode):
+    sf.write(tmp_path / "a.wav", np.empty(0), RATE)
+    (tmp_path / "a.csv").write_text("start,end\n0.1,0.2\n")
+    run(*mode.split(), "a.wav", "--out", "out", cwd=tmp_path, status=1)
+    (row,) = read(tmp_path / "out" / ("features.csv" if "fm" in mode else "calls.csv")).itertuples()
+    assert row.status == "failed" and "no samples" in row.reason
 
 
 def test_a_name_that_is_not_utf8_is_one_failed_row(tmp_path):
