@@ -4,8 +4,9 @@ from contextlib import chdir
 from functools import partial
 from unittest.mock import patch
 
+import numpy as np
 import soundfile as sf
-from helpers import with_calls
+from helpers import read, with_calls
 from typer.testing import CliRunner
 
 from biopitch.cli import app
@@ -26,3 +27,32 @@ def record(path, seconds, calls, rate=RATE):
     """Write a synthetic recording with a tone for each (begin, duration, F0)."""
     path.parent.mkdir(parents=True, exist_ok=True)
     sf.write(path, with_calls(seconds, rate, calls), rate)
+
+
+def contents(folder):
+    """The bytes of every file in a folder, hidden ones included."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def outputs(out):
+    """The bytes of the tables and exports in an output folder."""
+    wanted = ("calls.csv", "contours.csv", "recordings.csv", "methods.txt", "raven/", "pitchtiers/")
+    return {name: content for name, content in contents(out).items() if name.startswith(wanted)}
+
+
+def cut_short(path, share=0.6):
+    path.write_bytes(path.read_bytes()[: round(share * path.stat().st_size)])
+
+
+def flip_a_bit(path, at):
+    content = bytearray(path.read_bytes())
+    content[at] ^= 1
+    path.write_bytes(content)
+
+
+def assert_contours_match_the_table(results):
+    frames = read(results.folder / "contours.csv").astype({"selection": str})
+    for row, (file, selection) in enumerate(results.calls[["file", "selection"]].to_numpy()):
+        expected, contour = frames[(frames["file"] == file) & (frames["selection"] == selection)], results.contour(row)
+        found = [contour.time_s, np.where(contour.voiced, contour.f0_hz, np.nan), contour.f0_hz, contour.confidence]
+        np.testing.assert_allclose(np.transpose(found), expected.iloc[:, 2:].to_numpy())

@@ -1,8 +1,8 @@
 """The functions for notebooks."""
 
-import gc
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from helpers import cents, with_calls
 from matplotlib.figure import Figure
 
 import biopitch
+from biopitch.io.annotations import pitchtier
 
 CALLS = [(0.3, 0.3, 700), (1.2, 0.3, 900)]
 
@@ -53,10 +54,30 @@ def test_boxes_in_a_dataframe_and_a_rate_that_is_no_whole_number():
         result = biopitch.measure(np.array([0 * samples, samples]), RATE + 0.25, selections=boxes)
     assert result.calls.loc[0, ["begin_s", "channel", "bird"]].tolist() == [0.25, 2, "007"]
     assert cents(result.calls.at[0, "f0_median_hz"], 700) < 15
-    workspace = result.results.folder
-    del result
-    gc.collect()
-    assert not workspace.exists()
+
+
+def test_measure_writes_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    boxes = pd.DataFrame({"begin_s": [0.25], "end_s": [0.65], "note": ["=1+1"]})
+    metadata = pd.DataFrame({"file": ["samples.wav"], "site": ["north"]})
+    result = biopitch.measure(with_calls(2, RATE, CALLS), RATE, selections=boxes, metadata=metadata)
+    assert result.calls.loc[0, ["status", "note", "site"]].tolist() == ["ok", "=1+1", "north"]
+    assert cents(result.contours["f0_hz"].median(), 700) < 15
+    assert biopitch.plot(result, selection=1, ax=Figure().subplots()).lines
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(ValueError, match="needs the columns begin_s and end_s; it has bgin,end_s,note"):
+        biopitch.measure(np.ones(RATE), RATE, selections=boxes.rename(columns={"begin_s": "bgin"}))
+
+
+def test_measure_takes_examples_in_a_dataframe_and_contours_from_praat(tmp_path):
+    samples = with_calls(2, RATE, [(0.3, 0.3, 700), (1.2, 0.3, 700)])
+    example = pd.DataFrame({"begin_s": [0.28], "end_s": [0.62], "low_hz": [600], "high_hz": [2300]})
+    assert "1 boxed example" in biopitch.measure(samples, RATE, like=example).methods
+    time_s = np.arange(0.3, 0.6, 0.01)
+    (tmp_path / "samples.PitchTier").write_text(pitchtier.render(time_s, np.full(len(time_s), 1400.0), 0.28, 0.62))
+    calls = biopitch.measure(samples, RATE, selections=example, contours=tmp_path / "samples.PitchTier").calls
+    assert calls.at[0, "review"] == "corrected" and cents(calls.at[0, "f0_median_hz"], 1400) < 15
 
 
 def test_plot_draws_one_call_or_all(folder):

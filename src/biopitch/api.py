@@ -22,7 +22,8 @@ from biopitch.io.annotations.options import TableOptions
 from biopitch.io.files import StrPath
 from biopitch.io.output import frame_table
 from biopitch.lab.batch import TrackRequest, box_source
-from biopitch.lab.notebook import Measured, Tables, Workspace, as_paths, what_to_draw
+from biopitch.lab.in_memory import MemoryReader
+from biopitch.lab.notebook import Measured, Tables, as_paths, table_paths, what_to_draw
 from biopitch.lab.publish import open_up_to_date
 from biopitch.lab.worker import load_tracker
 from biopitch.results.run_record import BOUT_GAP_S, TrackSettings
@@ -96,7 +97,7 @@ def measure(
 ) -> Measured:
     """Find, track and measure the calls in recordings, exactly as ``biopitch track`` does.
 
-    It runs on one core and keeps nothing. For a large batch use the command, which resumes and uses every core.
+    It runs on one core and keeps no file. For a large batch use the command, which resumes and uses every core.
 
     Parameters
     ----------
@@ -156,7 +157,7 @@ def measure(
     """
     if isinstance(audio, tuple) and len(audio) == 2 and sample_rate is None and not _is_path(audio[1]):
         audio, sample_rate = cast("tuple[ArrayLike, float]", audio)
-    workspace = Workspace()
+    reader = MemoryReader()
     if _is_path(audio) or (isinstance(audio, list | tuple) and all(map(_is_path, audio))):
         if sample_rate is not None:
             raise InputError("files state their own sample_rate; give a table as selections=")
@@ -164,11 +165,7 @@ def measure(
     elif sample_rate is None:
         raise InputError("samples need a sample_rate")
     else:
-        path, rate_factor = workspace.save_samples(cast("ArrayLike", audio), sample_rate)
-        paths = [path]
-        if rate_factor != 1:  # a file's rate is a whole number
-            time_expansion = rate_factor * (time_expansion or 1)
-            table_units = table_units or "real"
+        paths = [reader.add_samples(cast("ArrayLike", audio), sample_rate)]
 
     boxes = box_source(has_selections=selections is not None, has_like=like is not None, clips=clips)
     settings = TrackSettings(
@@ -193,14 +190,13 @@ def measure(
     request = TrackRequest(
         paths,
         settings,
-        selections=workspace.tables("selections", selections),
-        like=workspace.tables("like", like),
+        selections=table_paths(reader, "selections", selections),
+        like=table_paths(reader, "like", like),
         table_options=table_options,
-        metadata=None if metadata is None else workspace.tables("metadata", metadata)[0],
+        metadata=None if metadata is None else table_paths(reader, "metadata", metadata)[0],
         contours=as_paths(contours),
-        review_page=False,
     )
-    return Measured(request, workspace)
+    return Measured(request, reader)
 
 
 def _is_path(value: object) -> bool:

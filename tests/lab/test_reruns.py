@@ -2,16 +2,19 @@
 
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import time
 from functools import partial
+from unittest.mock import patch
 
 import pytest
-from batch_helpers import record, run
+from batch_helpers import outputs, record, run
 from helpers import biopitch, cents, command, read
 
-from biopitch.lab import recording_calls, tasks
+from biopitch.lab import dispatch, recording_calls, tasks
+from biopitch.results import tables
 from biopitch.results.folder import Results
 from biopitch.workflow import pipeline
 
@@ -44,6 +47,26 @@ def test_a_recording_replaced_by_one_of_the_same_size_and_time(folder):
     os.utime(folder / "in" / "b.wav", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert "1 unchanged recording(s) reused" in run(*TRACK, cwd=folder)
     assert cents(medians(folder), [500, 900]).max() < 15
+
+
+def test_copied_recordings_are_not_measured_again_and_are_read_through_only_once(folder, monkeypatch):
+    run(*TRACK, cwd=folder)
+    shutil.copytree((folder / "in").rename(folder / "card"), folder / "in")
+    (folder / "in" / "a.wav").chmod(0o600)
+    os.utime(folder / "in" / "b.wav", (0, 0))
+    assert "2 unchanged recording(s) reused" in run(*TRACK, cwd=folder)
+    monkeypatch.delattr(dispatch, "checksum")
+    assert "2 unchanged recording(s) reused" in run(*TRACK, cwd=folder)
+
+
+def test_a_rerun_formats_only_the_lines_that_are_new_and_gives_what_a_fresh_run_does(folder):
+    run(*TRACK, "--raven", cwd=folder)
+    record(folder / "in" / "a2.wav", 0.5, [(0.1, 0.3, 650)])
+    with patch.object(tables, "frame_lines", wraps=tables.frame_lines) as frame_lines:
+        run(*TRACK, "--raven", cwd=folder)
+    assert [call.args[0] for call in frame_lines.mock_calls] == ["a2.wav"]
+    run(*TRACK[:-1], "fresh", "--raven", cwd=folder)
+    assert outputs(folder / "out") == outputs(folder / "fresh")
 
 
 @pytest.mark.parametrize("tracker", ["biopitch", "praat"])
@@ -99,7 +122,7 @@ def test_a_recording_that_is_unreadable_for_one_run_keeps_its_result(folder, mon
     run(*TRACK, cwd=folder)
     with monkeypatch.context() as patched:
         patched.setattr(tasks, "file_version", unplugged)
-        run(*TRACK, cwd=folder, status=1)
+        assert "a.wav: OSError" in run(*TRACK, cwd=folder, status=2)
     assert "2 unchanged recording(s) reused" in run(*TRACK, cwd=folder)
 
 
@@ -110,7 +133,7 @@ def test_a_rerun_deletes_no_export_and_says_which_are_outdated(folder):
     assert "outdated" not in run(*TRACK, cwd=folder)
 
     (folder / "in" / "b.wav").unlink()
-    output = run(*TRACK, "--raven", cwd=folder)
+    output = run(*TRACK, "--raven", "--replace", cwd=folder)
     assert "1 earlier export(s) are outdated, such as raven/b.selections.txt" in output
     assert "1 earlier export(s) are outdated, such as pitchtiers/b.PitchTier" in output
     assert {path: path.read_bytes() for path in exports} == exports
@@ -135,7 +158,7 @@ def test_after_ctrl_c_it_resumes(tmp_path):
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True, "preexec_fn": listen, "process_group": 0}
     with subprocess.Popen(command(*TRACK, "--cores", 1), **options) as process:
-        while process.poll() is None and not list(tmp_path.glob("out/.biopitch/track/cache/[!.]*.json")):
+        while process.poll() is None and not list(tmp_path.glob("out/.biopitch/tracked/[!.]*.zip")):
             time.sleep(0.02)
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         printed = process.stderr.read()  # which ends only when the workers have too

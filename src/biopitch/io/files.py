@@ -99,9 +99,16 @@ def atomic_write(path: StrPath) -> Iterator[Path]:
     partial = path.with_name(f".partial-{digest(path.name)}{path.suffix}")
     try:
         yield partial
+        sync(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def sync(path: StrPath) -> None:
+    """Wait until a file is on the disk. One that is renamed before that can be empty after a power cut."""
+    with open(path, "r+b") as file:  # Windows syncs only what is open for writing
+        os.fsync(file.fileno())
 
 
 def write_text(path: StrPath, text: str) -> None:

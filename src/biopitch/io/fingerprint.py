@@ -26,3 +26,9 @@ def fingerprint(path: StrPath) -> str:
                 file.seek(block * (size - _BLOCK_BYTES) // (_N_BLOCKS - 1))
                 content.update(file.read(_BLOCK_BYTES))
     return content.hexdigest()[:32]
+
+
+def checksum(path: StrPath) -> str:
+    """A SHA-1 of every byte, which shows whether a file has changed at all. Output folders store these too."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha1").hexdigest()

@@ -9,7 +9,7 @@ from biopitch.core.errors import InputError
 from biopitch.io.annotations.matching import Claim, Recordings
 from biopitch.io.files import StrPath
 from biopitch.io.output import unguard
-from biopitch.io.tables import parse_table, read_table, read_text, unique_headings
+from biopitch.io.tables import parse_table, read_text, unique_headings
 
 _FILE_KEYS = ("file", "filename", "soundfiles", "soundfile", "audiofile", "recording")
 _LISTED = 10  # files that a notice names
@@ -29,12 +29,16 @@ def read_metadata(path: StrPath, files: Sequence[str] | Mapping[str, StrPath]) -
     ``files`` are the recordings' names; with their paths, same-named ones are better told apart.
     """
     path = Path(os.path.abspath(path))
-    text = read_text(path)
-    table = (
-        parse_table(path, text, lambda keys: "file" in keys)
-        or parse_table(path, text, lambda keys: any(key in keys for key in _FILE_KEYS))
-        or read_table(path, "file")  # which says what is missing
-    )
+    return parse_metadata(path, read_text(path), files)
+
+
+def parse_metadata(path: Path, text: str, files: Sequence[str] | Mapping[str, StrPath]) -> Metadata:
+    """The same for a table's text."""
+    table = parse_table(path, text, lambda keys: "file" in keys)
+    table = table or parse_table(path, text, lambda keys: any(key in keys for key in _FILE_KEYS))
+    if table is None:
+        first_line = text.strip().partition("\n")[0][:600]
+        raise InputError(f"{path.name}: needs the columns file; its first line is {first_line!r}")
     file_column = table.find(*_FILE_KEYS)
     headings = unique_headings(table, (column for column in range(len(table.header)) if column != file_column))
     claims = [Claim(path.name, path, unguard(cell)) for cell in table.cells(file_column)]

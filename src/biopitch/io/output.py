@@ -1,7 +1,9 @@
 """Write result tables: Parquet between stages, and CSV that is safe to open in a spreadsheet."""
 
+import csv
 import re
 from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import pandas as pd
 from biopitch.core.contour import Contour
 from biopitch.io.files import StrPath, atomic_write
 
+NUMBER_FORMAT = "%.12g"  # keeps a time of many hours to the microsecond, and hides the errors of rounding
 GUARD = r"^'(?=[-+=@])"  # the apostrophe that ``as_text`` adds, for readers of our tables to remove
 _NUMBER = re.compile(r"[-+][\d.,]+([eE][-+]?\d+)?%?")
 _QUANTITY = re.compile(r"[-+][\d.,]+ +[^\W\d][^|!]*")  # as in -5 dB, which no spreadsheet can parse as a formula
@@ -58,7 +61,7 @@ def write_raven(path: StrPath, table: pd.DataFrame) -> None:
             return as_text(re.sub(r"[\t\r\n]+", " ", value))
         if pd.isna(value):
             return ""
-        return f"{value:.12g}" if isinstance(value, float) else str(value)
+        return NUMBER_FORMAT % value if isinstance(value, float) else str(value)
 
     rows = [table.columns, *table.itertuples(index=False)]
     with atomic_write(path) as partial:
@@ -77,8 +80,23 @@ def write_csv(path: StrPath, parts: pd.DataFrame | Iterable[pd.DataFrame], *, se
             for name in part.select_dtypes(exclude=["number", "bool"]):
                 safe[name] = part[name].map({cell: as_text(cell) for cell in part[name].dropna().unique()})
             safe.rename(columns=as_text).to_csv(
-                file, sep=sep, index=False, header=index == 0, float_format="%.12g", lineterminator="\n"
+                file, sep=sep, index=False, header=index == 0, float_format=NUMBER_FORMAT, lineterminator="\n"
             )
+
+
+def csv_lines(table: pd.DataFrame) -> list[bytes]:
+    """The header and then each row of a table of floats and text, as ``write_csv`` would write them."""
+    columns = []
+    for _, column in table.items():
+        if column.dtype == float:
+            columns.append(["" if cell != cell else NUMBER_FORMAT % cell for cell in column.tolist()])
+        else:
+            safe = {cell: as_text(cell) for cell in column.unique()}
+            columns.append([safe[cell] for cell in column.tolist()])
+    lines: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\n")
+    writer.writerows([map(as_text, table.columns), *zip(*columns, strict=True)])
+    return [line.encode(errors="backslashreplace") for line in lines]
 
 
 def write_parquet(path: StrPath, table: pd.DataFrame) -> None:

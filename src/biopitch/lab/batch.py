@@ -1,8 +1,8 @@
 """A batch from start to end: gather the inputs, measure what is new, and publish the outputs."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,36 +12,24 @@ from biopitch.analysis.finding.finder import Likeness, describe_examples
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
-from biopitch.core.version import __version__
 from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
-from biopitch.io.audio import Recording
 from biopitch.io.calls import box_fault
-from biopitch.io.files import write_text
-from biopitch.io.metadata import Metadata, read_metadata
+from biopitch.io.metadata import Metadata
 from biopitch.io.output import write_csv
 from biopitch.io.running import locked
-from biopitch.lab.cache import Cache
-from biopitch.lab.collect import UserColumns, feature_table, recording_records, write_tracked_tables
+from biopitch.lab.collect import collect, feature_table, recording_warnings, with_methods
+from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.praat import import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem, Workers, measure_items
-from biopitch.lab.inputs import Inputs, gather
-from biopitch.lab.methods import methods_paragraph
-from biopitch.lab.outputs import OutputFolder
+from biopitch.lab.inputs import FILES, Inputs, Item, Reader, gather
 from biopitch.lab.publish import OUTPUTS, publish
 from biopitch.lab.tasks import FmJob, TrackJob
 from biopitch.lab.worker import load_tracker
-from biopitch.results.contour_table import CONTOUR_INDEX, CONTOURS
-from biopitch.results.folder import CALLS, METHODS, Results
-from biopitch.results.run_record import (
-    FORMAT,
-    TRACKED,
-    BoxSource,
-    Export,
-    RunRecord,
-    TrackSettings,
-    check_positive,
-    write_run_record,
-)
+from biopitch.results import safeguards
+from biopitch.results.cache import Cache
+from biopitch.results.folder import Results, require_verdicts
+from biopitch.results.ledger import OutputFolder
+from biopitch.results.run_record import BoxSource, Export, RecordingRecord, TrackSettings, check_positive
 from biopitch.trackers import registry
 
 FEATURES = "features.csv"
@@ -62,13 +50,24 @@ class TrackRequest:
     contours: Sequence[Path] = ()
     exports: tuple[Export, ...] = ()
     review_page: bool = True
+    replace: bool = False  # even if finished recordings are dropped
+
+
+@dataclass(frozen=True)
+class TrackPlan:
+    """A request, with its inputs read and checked."""
+
+    job: TrackJob
+    inputs: Inputs
+    metadata: Metadata
+    n_examples: int  # of ``--like``
 
 
 @dataclass
 class Outcome:
     """What a command has to say when it ends."""
 
-    rows: pd.DataFrame  # of calls.csv or features.csv
+    rows: pd.DataFrame  # features.csv, or the main columns of calls.csv
     n_reused: int
     notices: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # files left alone, because they were edited or are not ours
@@ -83,57 +82,114 @@ def box_source(*, has_selections: bool, has_like: bool, clips: bool) -> BoxSourc
     return "table" if has_selections else "clips" if clips else "found"
 
 
-def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Announce) -> Outcome:
+def plan_track(request: TrackRequest, reader: Reader = FILES) -> TrackPlan:
+    """All that the command and ``biopitch.measure`` do before they measure."""
     settings = _with_checked_tracker(request.settings)
     if absent := [path for path in request.contours if not path.exists()]:
         raise InputError(f"--contours: no such file or folder: {absent[0]}")
-    inputs = gather(request.paths, request.selections, settings.time_expansion, request.table_options)
-    folder = _checked_folder(out, inputs, OUTPUTS)
-    like, n_examples = _describe_like(request, inputs) if request.like else (None, 0)
-    metadata = _metadata(request.metadata, inputs)
+    inputs = gather(request.paths, request.selections, settings.time_expansion, request.table_options, reader)
+    like, n_examples = _describe_like(request, inputs, reader) if request.like else (None, 0)
+    files = {item.file: item.path for item in inputs.items if item.path}
+    metadata = reader.metadata(request.metadata, files) if request.metadata else Metadata([], {}, [])
     inputs.notices += metadata.notices
     if settings.slowdown and settings.tracker == "biopitch":
         inputs.notices.append("--slowdown has no effect: the biopitch tracker chooses its own time scale.")
-    job = TrackJob(settings, like)
+    return TrackPlan(TrackJob(settings, like), inputs, metadata, n_examples)
 
-    with locked(folder.work):
-        announce(inputs)
-        cache = Cache(folder.work / "track")
-        measured = measure_items(inputs.items, job, cache, workers)
 
-        collected = cache.work / "collected"
-        user = UserColumns.of(measured, metadata)
-        write_tracked_tables(collected, measured, cache, user)
-        paragraph = _methods(job, collected, measured, cache, n_examples)
-        write_text(collected / METHODS, paragraph + "\n")
-        recordings = recording_records(measured, cache, user, folder.path)
-        record = RunRecord(FORMAT, __version__, settings, recordings, tuple(user.from_metadata.values()))
+def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Announce) -> Outcome:
+    plan = plan_track(request)
+    with _opened(out, plan.inputs, OUTPUTS, may_replace=request.replace) as folder:
+        earlier = safeguards.earlier_run(folder.path)
+        if earlier and not request.replace:
+            require_verdicts(folder.path, earlier)
+        CorrectionLog(folder.path)  # if it is damaged, that is told now, and not after hours of tracking
+        announce(plan.inputs)
 
-        folder.require_free(OUTPUTS)  # again, since tracking may have taken hours
-        tracked = _keep_as_tracked(collected, folder.path, replace(record, exports=request.exports))
-        notices = [f"{recording.file}: {recording.warning}" for recording in recordings if recording.warning]
+        finished = earlier.recordings if earlier else ()
+        cache = Cache(folder.path, "track")
+        measured = _measure(plan.inputs, plan.job, cache, workers, must_keep=() if request.replace else finished)
+        record, sections = collect(measured, plan.job.settings, plan.metadata, folder.path)
+        tracked = with_methods(Results.of_sections(folder.path, record, sections), plan.job, measured, plan.n_examples)
+
+        notices = recording_warnings(record)
+        if request.replace:
+            notices += safeguards.clear_the_way(folder, OUTPUTS, earlier)
+        folder.require_free(OUTPUTS, safeguards.MOVE_OR_REPLACE)  # again, since tracking may have taken hours
         if request.contours:
             notices += import_pitchtiers(tracked, folder.path, request.contours)
         published = publish(tracked, request.exports, page=request.review_page)
+        _tidy(cache, measured, finished)
     return Outcome(published.calls, _count_reused(measured), notices + published.notices, published.kept)
 
 
 def run_fm(
-    paths: Sequence[Path], job: FmJob, time_expansion: float | None, out: Path, workers: Workers, announce: Announce
+    paths: Sequence[Path],
+    job: FmJob,
+    time_expansion: float | None,
+    out: Path,
+    workers: Workers,
+    announce: Announce,
+    *,
+    may_replace: bool = False,
 ) -> Outcome:
     check_positive("--time-expansion", time_expansion)
     inputs = gather(paths, [], time_expansion)
-    folder = _checked_folder(out, inputs, [FEATURES])
-    with locked(folder.work):
+    with _opened(out, inputs, [FEATURES], may_replace=may_replace) as folder:
+        finished = [] if folder.edited([FEATURES]) else safeguards.earlier_features(folder.path / FEATURES)
         announce(inputs)
-        cache = Cache(folder.work / "fm")
-        measured = measure_items(inputs.items, job, cache, workers)
+        cache = Cache(folder.path, "fm")
+        measured = _measure(inputs, job, cache, workers, must_keep=() if may_replace else finished)
         features = feature_table(measured, cache, job.methods)
         staged = cache.work / "staged"
         write_csv(staged / FEATURES, features)
-        folder.require_free([FEATURES])
+        notices = safeguards.clear_the_way(folder, [FEATURES], None) if may_replace else []
+        folder.require_free([FEATURES], safeguards.MOVE_OR_REPLACE)
         folder.publish(staged)
-    return Outcome(features, _count_reused(measured))
+        _tidy(cache, measured, finished)
+    return Outcome(features, _count_reused(measured), notices)
+
+
+@contextmanager
+def _opened(out: Path, inputs: Inputs, outputs: Sequence[str], *, may_replace: bool) -> Iterator[OutputFolder]:
+    """The output folder, locked, if the outputs can be written there."""
+    if out.resolve() in {folder.resolve() for folder in {Path(item.path).parent for item in inputs.items if item.path}}:
+        raise InputError(f"{out} holds recordings; choose another folder for --out")
+    folder = OutputFolder(Path(os.path.abspath(out)))
+    folder.require_free([] if may_replace else outputs, safeguards.MOVE_OR_REPLACE)
+    with locked(folder.work):
+        if may_replace:
+            safeguards.delete_damaged_records(folder.path)
+        yield folder
+
+
+def _measure(
+    inputs: Inputs, job: TrackJob | FmJob, cache: Cache, workers: Workers, must_keep: Sequence[RecordingRecord]
+) -> list[MeasuredItem]:
+    """Refuse to drop any of ``must_keep``: before the work if the inputs show it, and else after."""
+
+    def require_kept(faults: Sequence[str]) -> None:
+        items = list(zip(inputs.items, faults, strict=True))
+        kept = {item.file: item.path for item, fault in items if not fault}
+        safeguards.refuse_to_drop(cache.folder, must_keep, kept, {item.file: fault for item, fault in items if fault})
+
+    require_kept([_fault_of_input(item) for item in inputs.items])
+    measured = measure_items(inputs.items, job, cache, workers)
+    require_kept([entry.problem or ("" if entry.findings.n_measured else "all its rows fail") for entry in measured])
+    return measured
+
+
+def _fault_of_input(item: Item) -> str:
+    """Why none of a recording can be measured; empty if some of it can."""
+    if item.problem or item.calls is None or not all(call.problem for call in item.calls):
+        return item.problem
+    return item.calls[0].problem if item.calls else "its table has no boxes"
+
+
+def _tidy(cache: Cache, measured: Sequence[MeasuredItem], earlier: Sequence[RecordingRecord]) -> None:
+    """Delete the archives that the new results have replaced."""
+    files = [*(entry.item.file for entry in measured), *(recording.file for recording in earlier)]
+    cache.keep_only({entry.key for entry in measured}, of_files=files)
 
 
 def _count_reused(measured: Sequence[MeasuredItem]) -> int:
@@ -149,23 +205,9 @@ def _with_checked_tracker(settings: TrackSettings) -> TrackSettings:
     return replace(settings, tracker=model)
 
 
-def _checked_folder(out: Path, inputs: Inputs, outputs: Sequence[str]) -> OutputFolder:
-    if out.resolve() in {Path(item.path).parent.resolve() for item in inputs.items if item.path}:
-        raise InputError(f"{out} holds recordings; choose another folder for --out")
-    folder = OutputFolder(Path(os.path.abspath(out)))
-    folder.require_free(outputs)
-    return folder
-
-
-def _metadata(path: Path | None, inputs: Inputs) -> Metadata:
-    if path is None:
-        return Metadata([], {}, [])
-    return read_metadata(path, {item.file: item.path for item in inputs.items if item.path})
-
-
-def _describe_like(request: TrackRequest, inputs: Inputs) -> tuple[Likeness, int]:
+def _describe_like(request: TrackRequest, inputs: Inputs, reader: Reader) -> tuple[Likeness, int]:
     """Describe the examples of ``--like``, and count those that serve. None may be faulty: all rows rest on them."""
-    examples = gather(request.paths, request.like, request.settings.time_expansion, request.table_options)
+    examples = gather(request.paths, request.like, request.settings.time_expansion, request.table_options, reader)
     recordings = {item.file for item in inputs.items}
     examples.items = [item for item in examples.items if item.calls or item.file not in recordings]
     if problems := list(examples.problems()):
@@ -174,7 +216,7 @@ def _describe_like(request: TrackRequest, inputs: Inputs) -> tuple[Likeness, int
 
     def boxed_sounds() -> Iterator[tuple[Sound, Box]]:
         for item in examples.items:
-            recording = Recording(item.path, item.time_expansion, overrule=True)
+            recording = reader.open(item.path, item.time_expansion)
             for call in item.calls or ():
                 if fault := box_fault(call.box, recording.duration_s, recording.rate):
                     raise InputError(f"--like: {item.file}, selection {call.selection}: {fault}")
@@ -187,20 +229,3 @@ def _describe_like(request: TrackRequest, inputs: Inputs) -> tuple[Likeness, int
             f"--like: {like.n_unheard} of the {n_examples} examples are left out: nothing there rises above noise."
         )
     return like, n_examples - like.n_unheard
-
-
-def _methods(job: TrackJob, tables: Path, measured: Sequence[MeasuredItem], cache: Cache, n_examples: int) -> str:
-    columns = ["file", "status", "low_hz", "high_hz", "slowdown", "time_expansion"]
-    calls = pd.read_csv(tables / CALLS, usecols=columns, dtype={"file": str}, keep_default_na=False, na_values=[""])
-    chosen = any(cache.findings(entry.key).slowdown_chosen for entry in measured if not entry.problem)
-    return methods_paragraph(job, calls, n_examples=n_examples, slowdown_chosen=chosen)
-
-
-def _keep_as_tracked(collected: Path, out: Path, record: RunRecord) -> Results:
-    """Make the collected tables the folder's calls as tracked. Until they are published, readers are told to wait."""
-    for name in (CONTOURS, CONTOUR_INDEX, METHODS, CALLS):
-        (out / TRACKED / name).parent.mkdir(parents=True, exist_ok=True)
-        (collected / name).replace(out / TRACKED / name)
-    shutil.rmtree(collected)
-    write_run_record(out, replace(record, applied_bytes=-1))
-    return Results.open(out, as_tracked=True)

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from biopitch.core.errors import InputError, MachineError
 from biopitch.io.files import write_json
-from biopitch.lab.cache import Cache
 from biopitch.lab.tasks import Task
 from biopitch.lab.worker import run_task
+from biopitch.results.cache import Cache
 from biopitch.workflow.pipeline import snakemake_command
 from biopitch.workflow.shards import assign
 
@@ -28,7 +28,7 @@ def run_on_cluster(cache: Cache, tasks: Sequence[Task], profile: str, cores: int
     """Yield each task as it ends. Those that a dead job leaves undone get a note of failure."""
     work = cache.work
     log_path = work / "snakemake.log"
-    config = _write_shards(work, tasks, cores)
+    config = _write_shards(cache, tasks, cores)
     options = ["--directory", str(work), "--configfile", str(config), "--profile", profile, "--cores", str(cores)]
     pending = {task.key: task for task in tasks}
     with log_path.open("w") as log:
@@ -55,23 +55,23 @@ def run_on_cluster(cache: Cache, tasks: Sequence[Task], profile: str, cores: int
 
 def run_shard(shard: Path) -> None:
     """What one job does. It fails if the machine did, so that Snakemake can try again with more memory."""
-    work = shard.absolute().parents[1]
-    begun = work / "begun"
+    cache, tasks = pickle.loads(shard.read_bytes())
+    begun = cache.work / "begun"
     begun.mkdir(exist_ok=True)
-    tasks: list[Task] = pickle.loads(shard.read_bytes())
     troubled = []
     # A task that was begun and never ended may have killed its job. It goes last, so that it cannot stop the rest.
     for task in sorted(tasks, key=lambda task: (begun / task.key).exists()):
         (begun / task.key).touch()
-        if not run_task(Cache(work), task):
+        if not run_task(cache, task):
             troubled.append(task.file)
         (begun / task.key).unlink()
     if troubled:
         raise MachineError(f"the machine failed on {len(troubled)} recording(s), such as {troubled[0]}")
 
 
-def _write_shards(work: Path, tasks: Sequence[Task], cores: int) -> Path:
+def _write_shards(cache: Cache, tasks: Sequence[Task], cores: int) -> Path:
     """Write each shard's tasks anew, and return the config that lists the shards."""
+    work = cache.work
     for folder in ("shards", ".snakemake"):
         shutil.rmtree(work / folder, ignore_errors=True)
     (work / "shards").mkdir()
@@ -79,7 +79,7 @@ def _write_shards(work: Path, tasks: Sequence[Task], cores: int) -> Path:
     max_files = min(_SHARD_FILES, math.ceil(len(tasks) / cores))
     shards = assign({task.file: task.size for task in tasks}, max_files, _SHARD_BYTES)
     for shard, files in shards.items():
-        (work / "shards" / f"{shard}.pickle").write_bytes(pickle.dumps([by_file[file] for file in files]))
+        (work / "shards" / f"{shard}.pickle").write_bytes(pickle.dumps((cache, [by_file[file] for file in files])))
     write_json(work / "config.json", {"batch": {"shards": list(shards)}})
     return work / "config.json"
 

@@ -1,127 +1,104 @@
-"""Join the recordings' saved results into tables."""
+"""Join what was measured with what the user's tables say, as the folder's calls and its record of the run."""
 
-import math
-import os
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
 
 import pandas as pd
 
 from biopitch.analysis.fm.recordings import COLUMNS as FM_COLUMNS
 from biopitch.analysis.row import COLUMNS, Cells, MeasuredCall
+from biopitch.core.version import __version__
 from biopitch.io.calls import Call
 from biopitch.io.metadata import Metadata
-from biopitch.io.output import free_names, write_csv
-from biopitch.lab.cache import Cache
+from biopitch.io.output import free_names
 from biopitch.lab.dispatch import MeasuredItem
-from biopitch.results.contour_table import CONTOURS, HEADER, ContourIndex, Span, copy_frames, write_index
-from biopitch.results.folder import CALLS
-from biopitch.results.run_record import RecordingRecord
+from biopitch.lab.methods import methods_paragraph
+from biopitch.lab.tasks import TrackJob
+from biopitch.results.cache import Cache
+from biopitch.results.folder import Results
+from biopitch.results.locating import path_from
+from biopitch.results.run_record import FORMAT, RecordingRecord, RunRecord, TrackSettings
+from biopitch.results.sections import Section, user_key
 
-_ROWS_AT_ONCE = 5000
+_METHODS_NEED = ["file", "status", "low_hz", "high_hz", "slowdown", "time_expansion"]
 
 
 @dataclass(frozen=True)
-class UserColumns:
+class _UserColumns:
     """The name in calls.csv of each of the user's headings. One that is taken gets the prefix ``user_``."""
 
     from_tables: dict[str, str]
     from_metadata: dict[str, str]
     metadata: Metadata
+    keys: dict[str, str]  # what each name is stored under, in the order of calls.csv
 
     @classmethod
-    def of(cls, measured: Sequence[MeasuredItem], metadata: Metadata) -> "UserColumns":
+    def of(cls, measured: Sequence[MeasuredItem], metadata: Metadata) -> "_UserColumns":
         calls = (call for entry in measured for call in entry.item.calls or ())
         headings = list(dict.fromkeys(heading for call in calls for heading in call.columns))
         names = free_names(headings, COLUMNS)
         metadata_names = free_names(metadata.columns, [*COLUMNS, *names])
         from_tables = dict(zip(headings, names, strict=True))
-        return cls(from_tables, dict(zip(metadata.columns, metadata_names, strict=True)), metadata)
+        from_metadata = dict(zip(metadata.columns, metadata_names, strict=True))
+        keys = {name: user_key(position) for position, name in enumerate([*names, *metadata_names])}
+        return cls(from_tables, from_metadata, metadata, keys)
 
     def metadata_of(self, file: str) -> dict[str, str]:
         return {self.from_metadata[heading]: cell for heading, cell in self.metadata.rows.get(file, {}).items()}
 
-    @property
-    def names(self) -> list[str]:
-        return [*self.from_tables.values(), *self.from_metadata.values()]
 
-
-def write_tracked_tables(folder: Path, measured: Sequence[MeasuredItem], cache: Cache, user: UserColumns) -> None:
-    """Write calls.csv, and contours.csv with its index, a few thousand rows at a time."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    index: ContourIndex = {}
-
-    def rows(contours: BinaryIO) -> Iterator[Cells]:
-        for entry in measured:
-            item = entry.item
-            about: Cells = {"file": item.file, "time_expansion": math.nan if entry.problem else item.time_expansion}
-            if item.path:
-                about |= user.metadata_of(item.file)
-            for cells, call in _recording_rows(entry, cache, contours, index):
-                theirs = {user.from_tables[heading]: cell for heading, cell in call.columns.items()}
-                yield {**cells, **about, "table": call.table, **theirs}
-
-    def parts(all_rows: Iterator[Cells]) -> Iterator[pd.DataFrame]:
-        columns = [*COLUMNS, *user.names]
-        yield pd.DataFrame(columns=columns)
-        while some := list(islice(all_rows, _ROWS_AT_ONCE)):
-            yield pd.DataFrame(some, columns=columns)
-
-    with (folder / CONTOURS).open("wb") as contours:
-        contours.write(HEADER)
-        write_csv(folder / CALLS, parts(rows(contours)))
-    write_index(folder, index)
-
-
-def _recording_rows(
-    entry: MeasuredItem, cache: Cache, contours: BinaryIO, index: ContourIndex
-) -> Iterator[tuple[Cells, Call]]:
-    """A recording's rows, each with the table's call that it answers. Its frames go to ``contours`` meanwhile."""
-    calls = entry.item.calls
-    if entry.problem:
-        for call in calls or [Call()]:
-            yield MeasuredCall(call.box, "failed", entry.problem).cells(), call
-        return
-
-    with cache.frames_path(entry.key).open("rb") as frames:
-        offset = copy_frames(frames, Span(0, os.fstat(frames.fileno()).st_size), contours).start
-    warning = cache.findings(entry.key).warning
-
-    def saved_rows() -> Iterator[Cells]:
-        for cells, span in cache.rows(entry.key):
-            index[entry.item.file, str(cells["selection"])] = Span(offset + span.start, offset + span.stop)
-            yield cells | {"reason": "; ".join(filter(None, [str(cells["reason"]), warning]))}
-
-    saved = saved_rows()
-    if calls is None:
-        no_table = Call()
-        yield from ((cells, no_table) for cells in saved)
-    for call in calls or ():
-        yield MeasuredCall(call.box, "failed", call.problem).cells() if call.problem else next(saved), call
-
-
-def recording_records(
-    measured: Sequence[MeasuredItem], cache: Cache, user: UserColumns, out: Path
-) -> tuple[RecordingRecord, ...]:
-    """One record for each name in the ``file`` column. A table's unpaired rows may share a recording's name."""
-    records: dict[str, RecordingRecord] = {}
+def collect(
+    measured: Sequence[MeasuredItem], settings: TrackSettings, metadata: Metadata, out: Path
+) -> tuple[RunRecord, list[Section]]:
+    user = _UserColumns.of(measured, metadata)
+    # A table's unpaired rows may share a recording's name.
+    recordings: dict[str, RecordingRecord] = {}
     for entry in measured:
         file = entry.item.file
-        if file not in records or entry.item.path:
-            records[file] = replace(_recording_record(entry, cache, out), metadata=user.metadata_of(file))
-    return tuple(records.values())
+        if file not in recordings or entry.item.path:
+            recordings[file] = replace(_recording_record(entry, out), metadata=user.metadata_of(file))
+    record = RunRecord(
+        FORMAT,
+        __version__,
+        settings,
+        tuple(recordings.values()),
+        user_columns=tuple(user.keys),
+        metadata_columns=tuple(user.from_metadata.values()),
+    )
+    return record, [_section(entry, user) for entry in measured]
 
 
-def _recording_record(entry: MeasuredItem, cache: Cache, out: Path) -> RecordingRecord:
+def _section(entry: MeasuredItem, user: _UserColumns) -> Section:
     item = entry.item
+    metadata = user.metadata_of(item.file) if item.path else {}
+    shared: Cells = {user.keys[name]: cell for name, cell in metadata.items()}
     if entry.problem:
-        return RecordingRecord(item.file, problem=entry.problem)
-    findings = cache.findings(entry.key)
+        given = [_given_cells(call, entry.problem, user) for call in item.calls or [Call()]]
+        return Section(item.file, len(given), shared=shared, given=given)
+    given = [_given_cells(call, call.problem, user) for call in item.calls or ()]
+    return Section(
+        item.file,
+        n_rows=len(given) or entry.findings.n_rows,
+        archive=entry.archive,
+        checksum=entry.checksum,
+        shared=shared | {"time_expansion": item.time_expansion},
+        given=given,
+        warning=entry.findings.warning,
+    )
+
+
+def _given_cells(call: Call, problem: str, user: _UserColumns) -> Cells:
+    """What a table says of one row; or the whole row, if it could not be measured."""
+    theirs = {user.keys[user.from_tables[heading]]: cell for heading, cell in call.columns.items()}
+    failure = MeasuredCall(call.box, "failed", problem).cells() if problem else {}
+    return {**{name: cell for name, cell in failure.items() if not pd.isna(cell)}, "table": call.table, **theirs}
+
+
+def _recording_record(entry: MeasuredItem, out: Path) -> RecordingRecord:
+    item, findings = entry.item, entry.findings
+    if entry.problem:
+        return RecordingRecord(item.file, problem=entry.problem, n_measured=0)
     return RecordingRecord(
         file=item.file,
         path=item.path,
@@ -130,16 +107,19 @@ def _recording_record(entry: MeasuredItem, cache: Cache, out: Path) -> Recording
         fingerprint=findings.fingerprint,
         duration_s=findings.duration_s,
         rate=findings.rate,
+        n_measured=findings.n_measured,
         warning=findings.warning,
     )
 
 
-def path_from(folder: Path, path: str | Path) -> str:
-    """A relative path that any system can read; empty if there is none, as between two of Windows' drives."""
-    try:
-        return Path(os.path.relpath(path, folder)).as_posix()
-    except ValueError:
-        return ""
+def with_methods(tracked: Results, job: TrackJob, measured: Sequence[MeasuredItem], n_examples: int) -> Results:
+    chosen = any(entry.findings.slowdown_chosen for entry in measured)
+    calls = tracked.source.table(_METHODS_NEED)
+    return replace(tracked, methods=methods_paragraph(job, calls, n_examples=n_examples, slowdown_chosen=chosen))
+
+
+def recording_warnings(record: RunRecord) -> list[str]:
+    return [f"{recording.file}: {recording.warning}" for recording in record.recordings if recording.warning]
 
 
 def feature_table(measured: Sequence[MeasuredItem], cache: Cache, methods: Sequence[str]) -> pd.DataFrame:
@@ -150,5 +130,6 @@ def feature_table(measured: Sequence[MeasuredItem], cache: Cache, methods: Seque
             failure: Cells = {"file": entry.item.file, "status": "failed", "reason": entry.problem}
             rows += [failure | {"method": method} for method in methods]
         else:
-            rows += [row.cells for row in cache.rows(entry.key)]
+            columns = cache.archive(entry.key).columns(FM_COLUMNS)
+            rows += [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     return pd.DataFrame(rows, columns=FM_COLUMNS)

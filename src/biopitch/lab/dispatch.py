@@ -1,6 +1,7 @@
 """Bring the cache up to date for a batch: in this process, in a pool, or on a cluster."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -8,13 +9,15 @@ from functools import partial
 from typing import NamedTuple
 
 from biopitch.core.errors import describe
-from biopitch.lab.cache import Cache
+from biopitch.io.fingerprint import checksum
 from biopitch.lab.cluster import run_on_cluster
 from biopitch.lab.inputs import Item
 from biopitch.lab.pool import run_in_pool
 from biopitch.lab.progress import Progress, ShowProgress
-from biopitch.lab.tasks import Job, Task, job_key, key_prefix, make_task
+from biopitch.lab.tasks import Job, Task, job_key, make_task, without_version
 from biopitch.lab.worker import run_task
+from biopitch.results.archive import Findings
+from biopitch.results.cache import Cache
 
 
 @dataclass(frozen=True)
@@ -23,45 +26,91 @@ class Workers:
 
     cores: int | None = None  # None for all that we may use
     profile: str | None = None  # Snakemake's
-    in_process: bool = False  # as a notebook needs, where no process can be spawned safely
+    in_process: bool = False
     show_progress: ShowProgress = lambda progress: None
 
 
 class MeasuredItem(NamedTuple):
-    """A recording, with the key of its result or else the reason why it has none."""
+    """A recording, with its archive or else the reason why it has none."""
 
     item: Item
-    key: str = ""
     problem: str = ""
+    key: str = ""
+    archive: str = ""  # its path within the working folder
+    checksum: str = ""  # of the archive
+    findings: Findings = Findings()
     reused: bool = False
 
 
 def measure_items(items: Sequence[Item], job: Job, cache: Cache, workers: Workers) -> list[MeasuredItem]:
-    """Measure those recordings that the cache lacks, and drop from it what no longer belongs to the batch."""
+    """Measure those recordings of which the cache has no whole archive."""
     cache.begin_run()
     key_of_job = job_key(job)
-    planned, to_do = [], []
-    for item in items:
+    earlier = _EarlierArchives(cache)
+    measured: dict[int, MeasuredItem] = {}
+    to_do: dict[int, Task] = {}
+    for number, item in enumerate(items):
         if item.problem:
-            planned.append(MeasuredItem(item, problem=item.problem))
+            measured[number] = MeasuredItem(item, item.problem)
             continue
         try:
             task = make_task(item, job, key_of_job)
+            saved = earlier.find(item, task)
         except OSError as error:
-            planned.append(MeasuredItem(item, problem=describe(error)))
+            measured[number] = MeasuredItem(item, describe(error))
             continue
-        planned.append(MeasuredItem(item, task.key, reused=cache.has(task.key)))
-        if not planned[-1].reused:
-            to_do.append(task)
+        if saved:
+            measured[number] = saved._replace(reused=True)
+        else:
+            cache.discard(task.key)  # if it is there, it is damaged
+            to_do[number] = task
+    earlier.note_copies()
 
     if to_do:
         # Starting a process costs more than a short file does, and a lone recording has no others to protect.
-        _run(to_do, cache, replace(workers, in_process=True) if len(items) == 1 else workers)
-    measured = [entry._replace(problem=entry.problem or cache.failure(entry.key)) for entry in planned]
-    # A recording that cannot be read today may be back tomorrow.
-    unread = tuple(key_prefix(entry.item.file) for entry in measured if not entry.key)
-    cache.keep_only({entry.key for entry in measured}, unread)
-    return measured
+        _run(list(to_do.values()), cache, replace(workers, in_process=True) if len(items) == 1 else workers)
+    for number, task in to_do.items():
+        item = items[number]
+        measured[number] = _saved(item, cache, task.key) or MeasuredItem(item, cache.failure(task.key))
+    return [measured[number] for number in range(len(items))]
+
+
+def _saved(item: Item, cache: Cache, key: str) -> MeasuredItem | None:
+    """None if the archive is missing or damaged."""
+    archive = cache.archive(key)
+    if not archive.checksum:
+        return None
+    return MeasuredItem(item, "", key, cache.name(key), archive.checksum, archive.findings)
+
+
+class _EarlierArchives:
+    """Finds a task's archive, also if the recording was copied or touched since."""
+
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._known_copies = cache.known_copies()
+        self._copies: dict[str, str] = {}
+        self._versions = defaultdict(list)
+        for key in sorted(cache.keys()):
+            self._versions[without_version(key)].append(key)
+
+    def find(self, item: Item, task: Task) -> MeasuredItem | None:
+        """A copy has other times, so it is read through once, to see whether every byte is the same."""
+        keys = self._versions[without_version(task.key)]
+        candidates = {key: saved for key in keys if (saved := _saved(item, self._cache, key))}
+        if not candidates or task.key in candidates:
+            return candidates.get(task.key)
+        original = candidates.get(self._known_copies.get(task.key, ""))
+        if original is None:
+            content = checksum(task.path)
+            original = next((each for each in candidates.values() if each.findings.audio_checksum == content), None)
+        if original:
+            self._copies[task.key] = original.key
+        return original
+
+    def note_copies(self) -> None:
+        if self._copies != self._known_copies:
+            self._cache.note_copies(self._copies)
 
 
 class _Tally:

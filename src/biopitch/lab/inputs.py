@@ -1,9 +1,10 @@
 """Find the recordings and selections that a command names, and check them before any work."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,27 +12,53 @@ from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.annotations.pairing import Inputs, Item, Pairing, with_unique_names
+from biopitch.io.audio import Recording
 from biopitch.io.calls import Call
 from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, named_files, suffix_of
+from biopitch.io.metadata import Metadata, read_metadata
 
-__all__ = ["Inputs", "Item", "gather"]
+__all__ = ["FILES", "Inputs", "Item", "Reader", "gather"]
+
+
+class Reader:
+    """How a batch gets at its inputs: as files. A notebook's reader also has some in memory."""
+
+    def find(self, paths: Sequence[Path], suffixes: Collection[str]) -> dict[str, Path]:
+        return named_files(paths, suffixes)
+
+    def open(self, path: str, time_expansion: float | None, *, overrule: bool = True) -> Recording:
+        return Recording(path, time_expansion, overrule=overrule)
+
+    def metadata(self, path: Path, files: Mapping[str, str]) -> Metadata:
+        return read_metadata(path, files)
+
+    def pairing(self, *arguments: Any, **options: Any) -> Pairing:
+        return Pairing(*arguments, **options)
+
+
+FILES = Reader()
 
 
 def gather(
-    paths: Sequence[Path], tables: Sequence[Path], time_expansion: float | None, options: TableOptions = NO_OPTIONS
+    paths: Sequence[Path],
+    tables: Sequence[Path],
+    time_expansion: float | None,
+    options: TableOptions = NO_OPTIONS,
+    reader: Reader = FILES,
 ) -> Inputs:
     """The recordings in ``paths``; if ``tables`` are given, only those with selections, and unpaired rows."""
-    audio = named_files(paths, AUDIO_SUFFIXES)
+    audio = reader.find(paths, AUDIO_SUFFIXES)
     if not audio:
         raise InputError(f"no audio in {', '.join(map(str, paths))}")
-    found = named_files(tables, ANNOTATION_SUFFIXES)
+    found = reader.find(tables, ANNOTATION_SUFFIXES)
     given = ", ".join(map(str, tables))
     if tables and not found:
         raise InputError(f"no tables in {given}")
     if tables and all(suffix_of(name) == ".pitchtier" for name in found):
         raise InputError(f"{given}: PitchTiers are contours, not boxes; to measure them, give them to --contours")
 
-    pairing = Pairing(audio, found, time_expansion, options, named=[Path(os.path.abspath(path)) for path in tables])
+    named = [Path(os.path.abspath(path)) for path in tables]
+    pairing = reader.pairing(audio, found, time_expansion, options, named=named)
     inputs = pairing.run()
     if not tables:
         return inputs

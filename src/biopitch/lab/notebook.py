@@ -1,67 +1,55 @@
-"""A batch for ``biopitch.measure``: it runs as the command does, in a temporary folder that the result owns."""
+"""A batch for ``biopitch.measure``: measured by the command's own code, and kept in memory."""
 
+import io
 import os
-import shutil
 import tempfile
 import warnings
-import weakref
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-import soundfile as sf
-from numpy.typing import ArrayLike
 
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
-from biopitch.core.errors import InputError
-from biopitch.core.sound import Sound, as_mono
+from biopitch.core.errors import InputError, describe
+from biopitch.core.sound import Sound
 from biopitch.dsp.regrid import unvoiced_contour
 from biopitch.io.files import StrPath
-from biopitch.lab.batch import TrackRequest, run_track
-from biopitch.lab.dispatch import Workers
-from biopitch.lab.publish import RECORDINGS
-from biopitch.results.contour_table import CONTOURS
-from biopitch.results.folder import CALLS, Results
+from biopitch.io.output import frame_table
+from biopitch.lab.batch import TrackRequest, plan_track
+from biopitch.lab.collect import collect, recording_warnings, with_methods
+from biopitch.lab.corrections.praat import import_pitchtiers
+from biopitch.lab.dispatch import MeasuredItem
+from biopitch.lab.in_memory import MemoryReader
+from biopitch.lab.inputs import Item
+from biopitch.lab.publish import with_verdicts
+from biopitch.lab.tasks import TrackJob, measurable_calls
+from biopitch.lab.worker import track_recording
+from biopitch.results.archive import NO_FRAMES, Archive, ArchiveWriter
+from biopitch.results.folder import Results
+from biopitch.results.locating import RecordingLocator
+from biopitch.results.sections import StoredCalls
+from biopitch.results.tables import recording_table
 
 Tables: TypeAlias = StrPath | Sequence[StrPath] | pd.DataFrame | None
 
-_SAMPLES_FILE = "samples.wav"
 _LISTED_FILES = 5
 
 
-class Workspace:
-    """A temporary folder, which lasts as long as this object, for inputs that are not files and for the outputs."""
-
-    def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="biopitch-"))
-        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
-
-    def save_samples(self, samples: ArrayLike, sample_rate: float) -> tuple[Path, float]:
-        """Write samples as a recording. Also returns the factor by which their rate exceeds its whole number."""
-        as_mono(samples, sample_rate)  # which checks them
-        array = np.asarray(samples)
-        full_scale = np.iinfo(array.dtype).max + 1 if array.dtype in (np.int16, np.int32) else 1
-        is_channels_first = array.ndim == 2 and array.shape[0] < array.shape[1]
-        frames = (array.T if is_channels_first else array).astype("f4") / np.float32(full_scale)
-        whole_rate = max(1, round(sample_rate))
-        sf.write(self.path / _SAMPLES_FILE, frames, whole_rate, "FLOAT", format="RF64")
-        return self.path / _SAMPLES_FILE, sample_rate / whole_rate
-
-    def tables(self, name: str, given: Tables) -> list[Path]:
-        """The paths of tables, after saving one that is a DataFrame."""
-        if given is None:
-            return []
-        if isinstance(given, pd.DataFrame):
-            given.to_csv(self.path / f"{name}.csv", index=False)
-            return [self.path / f"{name}.csv"]
-        paths = as_paths(given)
-        if not paths:  # as from a pattern that matched no file
-            raise InputError(f"{name} is an empty list; give at least one table, or None")
-        return paths
+def table_paths(reader: MemoryReader, name: str, given: Tables) -> list[Path]:
+    """The paths of tables, or one that stands for a DataFrame."""
+    if given is None:
+        return []
+    if isinstance(given, pd.DataFrame):
+        return [reader.add_table(name, given)]
+    paths = as_paths(given)
+    if not paths:  # as from a pattern that matched no file
+        raise InputError(f"{name} is an empty list; give at least one table, or None")
+    return paths
 
 
 def as_paths(given: StrPath | Sequence[StrPath]) -> list[Path]:
@@ -81,35 +69,84 @@ class Measured:
         What the command would print, such as how each table was understood.
     """
 
-    def __init__(self, request: TrackRequest, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self.notes: list[str] = []
-        out = workspace.path / "out"
-        outcome = run_track(request, out, Workers(in_process=True), lambda inputs: self.notes.extend(inputs.notices))
-        self.notes += outcome.notices
-        self.results = Results.open(out)
+    def __init__(self, request: TrackRequest, reader: MemoryReader) -> None:
+        self.results, self.notes = _measure_batch(request, reader)
         self.methods = self.results.methods
-        self.calls = _read_table(out / CALLS)
-        self.recordings = _read_table(out / RECORDINGS)
+        self.calls = _as_pandas_reads(self.results.calls)
+        self.recordings = _as_pandas_reads(recording_table(self.results.calls, self.results.record))
         failed = self.calls[self.calls["status"] == "failed"]
         if len(failed):
             warnings.warn(f"{len(failed)} row(s) failed, the first because: {failed['reason'].iloc[0]}", stacklevel=4)
 
     @cached_property
     def contours(self) -> pd.DataFrame:
-        types = self.calls.dtypes[["file", "selection"]].to_dict()  # so that the two tables can be joined
-        return pd.read_csv(self.results.folder / CONTOURS, dtype=types, keep_default_na=False, na_values=[""])
+        contours = [self.results.contour(row) for row in self.calls.index]
+        rows = np.repeat(self.calls.index, [len(contour.time_s) for contour in contours])
+        names = self.calls.loc[rows, ["file", "selection"]].reset_index(drop=True)
+        return names.join(frame_table(_joined([NO_FRAMES, *contours])))
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self.calls["status"].value_counts().items())
         return f"<biopitch results for {len(self.recordings)} recording(s): {counts}; see .calls and .contours>"
 
 
-def _read_table(path: Path) -> pd.DataFrame:
-    """As ``pandas.read_csv`` reads it, except that names such as ``NA`` and ``007`` stay as they are."""
-    cells = pd.read_csv(path, dtype=str, keep_default_na=False)
-    codes = [name for name in cells.columns if cells[name].str.fullmatch(r"0\d+").any()]
-    return pd.read_csv(path, dtype=dict.fromkeys(["file", *codes], str), keep_default_na=False, na_values=[""])
+def _measure_batch(request: TrackRequest, reader: MemoryReader) -> tuple[Results, list[str]]:
+    """The results, and notices about them."""
+    plan = plan_track(request, reader)
+    archives: dict[str, bytes] = {}
+    measured = [_measure_item(item, plan.job, reader, archives) for item in plan.inputs.items]
+    folder = Path.cwd()
+    record, sections = collect(measured, plan.job.settings, plan.metadata, folder)
+    locator = RecordingLocator(folder, record.recordings)
+    if reader.samples:
+        locator.open = lambda file: reader.open(file, locator.entry(file).time_expansion)
+    calls = StoredCalls(sections, record, lambda name: Archive(archives[name]))
+    results = with_methods(Results(folder, record, calls, "", locator), plan.job, measured, plan.n_examples)
+    notices = [*plan.inputs.notices, *recording_warnings(record)]
+    if not request.contours:
+        return results, notices
+
+    with tempfile.TemporaryDirectory(prefix="biopitch-") as scratch:  # PitchTiers go through a corrections file
+        notices += import_pitchtiers(results, Path(scratch), request.contours)
+        reviewed = with_verdicts(replace(results, folder=Path(scratch)), archives.__setitem__)
+    return reviewed.results, notices + reviewed.notices
+
+
+def _measure_item(item: Item, job: TrackJob, reader: MemoryReader, archives: dict[str, bytes]) -> MeasuredItem:
+    """Add a recording's archive to ``archives``. As in the command, one that fails does not stop the rest."""
+    if item.problem:
+        return MeasuredItem(item, item.problem)
+    content = io.BytesIO()
+    try:
+        with ArchiveWriter(content) as writer:
+            recording = reader.open(item.path, item.time_expansion)
+            findings = track_recording(recording, measurable_calls(item), job, writer, report=lambda share: None)
+            writer.finish(replace(findings, fingerprint=reader.fingerprint(item.path)))
+    except Exception as error:
+        return MeasuredItem(item, describe(error))
+    archives[item.file] = content.getvalue()
+    archive = Archive(archives[item.file])
+    return MeasuredItem(item, archive=item.file, checksum=archive.checksum, findings=archive.findings)
+
+
+def _as_pandas_reads(table: pd.DataFrame) -> pd.DataFrame:
+    """With the types that ``pandas.read_csv`` gives, except that names such as ``NA`` and ``007`` stay text."""
+
+    def typed(column: "pd.Series[Any]") -> "pd.Series[Any]":
+        if not pd.api.types.is_numeric_dtype(column):
+            column = column.where(column != "")
+            numbers = pd.to_numeric(column, errors="coerce")
+            is_code = column.fillna("").str.fullmatch(r"0\d+").any()
+            if column.name == "file" or is_code or numbers.count() < column.count():
+                return column
+            column = numbers
+        return column.astype(int) if (column % 1 == 0).all() else column.astype(float)
+
+    return pd.DataFrame({name: typed(column) for name, column in table.items()})
+
+
+def _joined(contours: Sequence[Contour]) -> Contour:
+    return Contour._make(np.concatenate(arrays) for arrays in zip(*contours, strict=True))
 
 
 def what_to_draw(results: Results, file: str | None, selection: str | int | None) -> tuple[Sound, Box, Contour]:
@@ -134,4 +171,4 @@ def what_to_draw(results: Results, file: str | None, selection: str | int | None
     parts = []
     for contour in map(results.contour, measured):
         parts += [contour, unvoiced_contour(contour.time_s[-1:])]  # so that no line joins two calls
-    return sound, Box(0.0, sound.duration_s), Contour(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+    return sound, Box(0.0, sound.duration_s), _joined(parts)

@@ -1,98 +1,110 @@
 """From the calls as tracked, and any review of them, to the files that the user gets."""
 
-import shutil
+import logging
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
-from biopitch.analysis.rhythm import counts_as_call, rhythm
-from biopitch.analysis.row import COLUMNS
-from biopitch.io.files import StrPath, write_text
-from biopitch.io.output import free_names, write_csv
+from biopitch.core.errors import InputError
+from biopitch.io.files import StrPath
 from biopitch.io.running import locked
-from biopitch.lab.corrections.apply import Reviewed, apply_corrections
-from biopitch.lab.exports import pitchtier_names, write_exports
-from biopitch.lab.outputs import OutputFolder
-from biopitch.lab.review_page import review_page
-from biopitch.lab.upgrade import FIRST_VERSION, mark_mixed_measures, upgrade
-from biopitch.results.contour_table import (
-    CONTOUR_INDEX,
-    CONTOURS,
-    HEADER,
-    ContourIndex,
-    copy_frames,
-    write_frames,
-    write_index,
-)
-from biopitch.results.folder import CALLS, METHODS, PendingEditsError, Results
-from biopitch.results.run_record import EXPORTS, FORMAT, Export, RunRecord, write_run_record
+from biopitch.lab.corrections.apply import apply_corrections
+from biopitch.lab.review_page import PAGE_NEEDS, choose_calls, review_page
+from biopitch.results.contour_table import CONTOURS
+from biopitch.results.folder import WRITTEN_ANEW, PendingEditsError, Results, corrections_size, with_replacements
+from biopitch.results.ledger import OutputFolder
+from biopitch.results.old_formats import FIRST_VERSION
+from biopitch.results.run_record import Export
+from biopitch.results.sections import StoredCalls
+from biopitch.results.tables import CALLS, METHODS, RECORDING_TABLE_NEEDS, RECORDINGS
+from biopitch.results.upgrade import mark_mixed_measures, upgrade
+from biopitch.results.writing import REVIEWED, Rewrite, SaveArchive, archive_rows, saving_in
 
-RECORDINGS = "recordings.csv"
 REVIEW_PAGE = "review.html"
 OUTPUTS = (CALLS, CONTOURS, RECORDINGS, REVIEW_PAGE, METHODS)
+# All the columns of a season's calls would not fit in memory.
+_OVERVIEW = list(dict.fromkeys([*PAGE_NEEDS, *RECORDING_TABLE_NEEDS]))
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
 class Published:
-    calls: pd.DataFrame
+    calls: pd.DataFrame  # the main columns of calls.csv
     notices: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # files left alone, because they were edited or are not ours
 
 
-def publish(tracked: Results, exports: tuple[Export, ...], *, is_review: bool = False, page: bool = True) -> Published:
+class WithVerdicts(NamedTuple):
+    results: Results
+    applied_bytes: int  # of the corrections file
+    notices: list[str]
+
+
+def with_verdicts(tracked: Results, save: SaveArchive) -> WithVerdicts:
+    """Lay the folder's corrections over the tracked calls. Each recording that they change gets a new archive."""
+    if not corrections_size(tracked.folder):
+        return WithVerdicts(tracked, 0, [])
+    reviewed = apply_corrections(tracked, tracked.folder)
+    calls = reviewed.calls
+    n_added = calls["file"].value_counts().sub(tracked.calls["file"].value_counts(), fill_value=0)
+    changed_files = {*calls.loc[calls["review"] != "", "file"], *n_added.index[n_added != 0]}
+    changed = calls[calls["file"].isin(changed_files)].copy()
+    sentences = [tracked.methods, reviewed.methods]
+    if tracked.version == FIRST_VERSION:
+        sentences.append(mark_mixed_measures(changed))
+
+    replacements = archive_rows(REVIEWED, changed, tracked.user_columns, reviewed.contour, save)
+    source = tracked.stored.with_sections(with_replacements(tracked.stored.sections, replacements))
+    results = replace(tracked, source=source, methods=" ".join(filter(None, sentences)))
+    return WithVerdicts(results, reviewed.applied_bytes, list(reviewed.notices))
+
+
+def publish(
+    tracked: Results, exports: tuple[Export, ...], *, is_review: bool = False, page: bool = True, whole: bool = False
+) -> Published:
     """Write every output. The caller holds the folder's lock.
 
-    Earlier exports are never deleted by a rerun. After a review, the PitchTier of a call that no longer has a
-    contour is removed, as taking back the edit restores it.
+    With ``whole``, nothing is written if an output would be the poorer for a recording that cannot be found.
     """
-    folder = OutputFolder(tracked.folder)
-    staged = folder.work / "staged"
-    shutil.rmtree(staged, ignore_errors=True)
-    reviewed = apply_corrections(tracked, tracked.folder)
-    results = _stage_tables(staged, tracked, reviewed)
+    reviewed, applied_bytes, notices = with_verdicts(tracked, saving_in(tracked.folder))
+    overview = replace(reviewed, columns=_OVERVIEW)
+    if whole:
+        _require_recordings(overview)
+    rewrite = Rewrite(tracked, reviewed)
+    rewrite.stage_tables(overview.calls)
     if page:
-        write_text(staged / REVIEW_PAGE, review_page(results.calls, results.methods, results.contour, results.sound))
-
-    unvoiced_tiers = _tiers_that_review_removed(results) if is_review and "pitchtiers" in exports else set()
-    notices = list(reviewed.notices)
-    current_exports = []
-    for kind in EXPORTS:
-        if kind not in exports and not folder.earlier(kind):
-            continue
-        write_exports(kind, staged, results)
-        outdated = [name for name in folder.outdated(kind, staged) if name not in unvoiced_tiers]
-        if kind in exports:
-            outdated = [name for name in outdated if not (staged / name).exists()]
-            advice = "no call has that name now"
-        else:
-            shutil.rmtree(staged / kind, ignore_errors=True)
-            advice = f"--{kind} writes them anew"
-        if outdated:
-            notices.append(f"{len(outdated)} earlier export(s) are outdated, such as {outdated[0]}: {advice}.")
-        if kind in exports or not outdated:
-            current_exports.append(kind)
-
-    kept = folder.publish(staged, tuple(unvoiced_tiers))
-    (staged / CONTOUR_INDEX).replace(folder.path / CONTOUR_INDEX)
-    write_run_record(
-        folder.path, replace(tracked.record, exports=tuple(current_exports), applied_bytes=reviewed.applied_bytes)
-    )
-    shutil.rmtree(staged)
-    return Published(results.calls, notices, kept)
+        rewrite.stage_text(REVIEW_PAGE, review_page(overview.calls, overview.methods, overview.contour, overview.sound))
+    notices += rewrite.stage_exports(exports, is_review=is_review)
+    return Published(overview.calls, notices, rewrite.commit(applied_bytes))
 
 
-def rewrite_outputs(folder: StrPath, recordings: StrPath | None = None) -> list[str]:
+def _require_recordings(results: Results) -> None:
+    """Those that edits are measured on, and those that review.html draws."""
+    calls = results.calls
+    unmeasured = calls.index[(calls["review"] != "") & (calls["status"] == "failed")]
+    drawn = [row for part in choose_calls(calls) for row in part]
+    for file in calls.loc[[*unmeasured, *drawn], "file"].unique():
+        try:
+            results.recording(file)
+        except InputError as error:
+            raise InputError(
+                f"the tables of {results.folder} are out of date, and are left as they are, since {error}. "
+                f"To write them without it, run `biopitch review {results.folder} --apply`"
+            ) from None
+
+
+def rewrite_outputs(folder: StrPath, recordings: StrPath | None = None, *, whole: bool = False) -> list[str]:
     """Bring an output folder up to date with its corrections, without tracking. Returns notices to print."""
     output = OutputFolder(Results.open(folder, recordings, as_tracked=True).folder)
     with locked(output.work):
         tracked = Results.open(folder, recordings, as_tracked=True)
-        upgrade_notices = []
-        if tracked.format < FORMAT:
-            upgrade_notices = upgrade(tracked)
-            tracked = Results.open(folder, recordings, as_tracked=True)
-        output.require_free([CALLS, CONTOURS])
-        published = publish(tracked, tracked.record.exports, is_review=True)
+        upgrade_notices: list[str] = []
+        if not isinstance(tracked.source, StoredCalls):
+            tracked, upgrade_notices = upgrade(tracked)
+        output.require_free([CALLS, CONTOURS], WRITTEN_ANEW)
+        published = publish(tracked, tracked.record.exports, is_review=True, whole=whole)
     return [
         *upgrade_notices,
         *published.notices,
@@ -101,65 +113,11 @@ def rewrite_outputs(folder: StrPath, recordings: StrPath | None = None) -> list[
 
 
 def open_up_to_date(folder: StrPath, recordings: StrPath | None = None) -> Results:
-    """Open an output folder, after applying any edits that its tables do not hold yet."""
+    """Open an output folder, after writing its tables anew if they are missing or lack some edits."""
     try:
         return Results.open(folder, recordings)
     except PendingEditsError:
-        rewrite_outputs(folder, recordings)
+        notices = rewrite_outputs(folder, recordings, whole=True)
+    for notice in [f"The tables in {folder} were missing or out of date, and are written anew.", *notices]:
+        log.warning("%s", notice)
     return Results.open(folder, recordings)
-
-
-def _stage_tables(staged: Path, tracked: Results, reviewed: Reviewed) -> Results:
-    calls = reviewed.calls.copy()
-    calls[["gap_before_s", "bout"]] = rhythm(calls, tracked.settings.bout_gap_s)
-    sentences = [tracked.methods, reviewed.methods]
-    if tracked.version == FIRST_VERSION:
-        sentences.append(mark_mixed_measures(calls))
-    write_csv(staged / CALLS, calls[[*COLUMNS, *tracked.user_columns]])
-    write_csv(staged / RECORDINGS, recording_table(calls, tracked.record))
-    write_text(staged / METHODS, " ".join(filter(None, sentences)) + "\n")
-    _stage_contours(staged, tracked, reviewed)
-    return tracked.with_tables(staged)
-
-
-def _stage_contours(staged: Path, tracked: Results, reviewed: Reviewed) -> None:
-    index: ContourIndex = {}
-    with (staged / CONTOURS).open("wb") as table, (tracked.tables / CONTOURS).open("rb") as as_tracked:
-        table.write(HEADER)
-        rows = reviewed.calls[["file", "selection", "review"]].itertuples(index=False)
-        for row, (file, selection, review) in enumerate(rows):
-            if review:
-                span = write_frames(table, file, selection, reviewed.contour(row))
-            else:
-                span = copy_frames(as_tracked, tracked.frame_span(reviewed.source_row[row]), table)
-            if span.stop > span.start:
-                index[file, selection] = span
-    write_index(staged, index)
-
-
-def recording_table(calls: pd.DataFrame, record: RunRecord) -> pd.DataFrame:
-    """recordings.csv: a row per recording, with its call rate and its metadata."""
-    recordings = record.recordings
-    table = pd.DataFrame(
-        {
-            "status": ["failed" if recording.problem else "ok" for recording in recordings],
-            "reason": [recording.problem or recording.warning for recording in recordings],
-            "duration_s": pd.array([recording.duration_s for recording in recordings], dtype=float),
-        },
-        index=pd.Index([recording.file for recording in recordings], name="file"),
-    )
-    was_measured = table["status"] == "ok"
-    by_file = calls[counts_as_call(calls)].groupby("file")
-    table["n_calls"] = by_file.size().reindex(table.index, fill_value=0).where(was_measured)
-    table["calls_per_s"] = table["n_calls"] / table["duration_s"]
-    table["n_bouts"] = by_file["bout"].max().reindex(table.index, fill_value=0).where(was_measured)
-    table["n_failed"] = (calls["status"] == "failed").groupby(calls["file"]).sum().reindex(table.index, fill_value=0)
-
-    metadata = pd.DataFrame([recording.metadata for recording in recordings], table.index, record.metadata_columns)
-    metadata.columns = free_names(record.metadata_columns, list(table.columns))
-    return table.join(metadata).reset_index()
-
-
-def _tiers_that_review_removed(results: Results) -> set[str]:
-    is_removed = ((results.calls["review"] != "") & (results.calls["status"] != "ok")).to_numpy()
-    return {name for row, name in pitchtier_names(results).items() if is_removed[row]}

@@ -20,6 +20,10 @@ from biopitch.lab.review.media import View, as_audio, as_jpeg, first_view
 
 # These bound the page to a few megabytes, and its making to a few seconds, whatever the size of the batch.
 FLAGGED, LEAST_RELIABLE, RANDOM_SAMPLE, LISTED_ROWS = 60, 20, 20, 500
+PAGE_NEEDS = (  # the columns of calls.csv that it shows or draws from
+    *("file", "selection", "status", "reason", "review", "reliability", "f0_median_hz"),
+    *("begin_s", "end_s", "low_hz", "high_hz", "channel"),
+)
 _WIDTH, _HEIGHT = 500, 220
 _SHOWN_SAMPLES, _SHOWN_FRAMES = 2**20, 1500
 _PLAYBACK_RATE, _PLAYBACK_S = 22_050, 4
@@ -90,8 +94,10 @@ def is_flagged(calls: pd.DataFrame) -> "pd.Series[bool]":
 
 def choose_calls(calls: pd.DataFrame) -> Chosen:
     """Flagged calls come first, whatever their reliability, and each kind of doubt gets its turn."""
-    drawable = calls[calls["status"].isin(["ok", "unvoiced"]) & (calls["end_s"] > calls["begin_s"])]
-    drawable = drawable.sort_values("reliability", kind="stable")
+    is_drawable = calls["status"].isin(["ok", "unvoiced"]) & (calls["end_s"] > calls["begin_s"])
+    drawable = calls.loc[is_drawable, ["status", "reason", "review", "reliability"]].sort_values(
+        "reliability", kind="stable"
+    )
     flagged = drawable[is_flagged(drawable)]
     turn = flagged.groupby("reason").cumcount().sort_values(kind="stable")
     # Room that the other parts leave unused goes to flagged calls.
@@ -141,14 +147,14 @@ def review_page(
     chosen = choose_calls(calls)
     # In the table's order, so that each recording is opened once.
     cards = {row: card(row) for row in sorted(row for part in chosen for row in part)}
-    left_out = calls[calls["status"].isin(["ok", "unvoiced"]) & calls["begin_s"].notna()].drop(list(cards))
-    flagged_left_out = left_out[is_flagged(left_out)].sort_values("reliability", kind="stable")
+    is_left_out = calls["status"].isin(["ok", "unvoiced"]) & calls["begin_s"].notna() & ~calls.index.isin(cards)
+    flagged_left_out = calls[is_left_out & is_flagged(calls)].sort_values("reliability", kind="stable")
     return render(
         "review.html",
         title="biopitch review",
         counts=calls["status"].value_counts().to_dict(),
         n_drawn=len(cards),
-        n_left_out=len(left_out),
+        n_left_out=int(is_left_out.sum()),
         flagged=[cards[row] for row in chosen.flagged],
         worst=[cards[row] for row in chosen.least_reliable],
         sample=[cards[row] for row in chosen.sample],

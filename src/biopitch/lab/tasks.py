@@ -9,12 +9,14 @@ from biopitch.analysis.finding.finder import Likeness
 from biopitch.analysis.fm.settings import Analysis
 from biopitch.io.calls import Call
 from biopitch.io.files import digest
+from biopitch.io.fingerprint import checksum
 from biopitch.lab.inputs import Item
+from biopitch.results.cache import key_prefix
 from biopitch.results.run_record import BOUT_GAP_S, TrackSettings
 from biopitch.trackers import registry
 from biopitch.workflow.pipeline import source_files, versions
 
-_SAMPLE_BYTES = 2**18
+_SAMPLE_BYTES = 2**14
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Task:
     calls: tuple[Call, ...]  # those of a table that can be measured; none where calls are to be found
     size: int  # in bytes
     version: str  # of the file; see ``file_version``
-    key: str
+    key: str  # names its archive: what is to be done to which recording, then a hyphen, then the file's version
 
 
 def file_version(path: str) -> str:
@@ -82,19 +84,24 @@ def job_key(job: Job) -> str:
         return digest([job.methods, job.analysis.model_dump(), code, software(job)])
     # Bouts are numbered after tracking, and each task has its own recording's time expansion.
     settings = replace(job.settings, bout_gap_s=BOUT_GAP_S, time_expansion=None)
-    model = None if settings.tracker in registry.TRACKERS else file_version(settings.tracker)
+    model = None if settings.tracker in registry.TRACKERS else checksum(settings.tracker)
     return digest([asdict(settings), job.like and asdict(job.like), model, code, software(job)])
 
 
-def key_prefix(file: str) -> str:
-    """What all of one recording's keys begin with."""
-    return f"{zlib.crc32(os.fsencode(file)):08x}-"
+def measurable_calls(item: Item) -> tuple[Call, ...]:
+    return tuple(Call(call.box, channels=call.channels) for call in item.calls or () if not call.problem)
 
 
 def make_task(item: Item, job: Job, key_of_job: str) -> Task:
     """The key leaves out the recording's path, so that a folder which has moved is not measured again."""
-    calls = tuple(Call(call.box, channels=call.channels) for call in item.calls or () if not call.problem)
+    calls = measurable_calls(item)
     boxes = [(vars(call.box), call.channels) for call in calls]
-    version = file_version(item.path)
-    key = key_prefix(item.file) + digest([key_of_job, item.file, version, item.time_expansion, boxes])
-    return Task(job, item.file, item.path, item.time_expansion, calls, os.path.getsize(item.path), version, key)
+    size, version = os.path.getsize(item.path), file_version(item.path)
+    work = digest([key_of_job, item.file, size, item.time_expansion, boxes])
+    key = f"{key_prefix(item.file)}-{work}-{digest(version)}"
+    return Task(job, item.file, item.path, item.time_expansion, calls, size, version, key)
+
+
+def without_version(key: str) -> str:
+    """What the keys of a recording and of its copy have in common."""
+    return key.rpartition("-")[0]

@@ -1,16 +1,19 @@
-"""Do one task. This is what a process of the pool, a cluster's job and a notebook all run."""
+"""Do one task. This is what a process of the pool and a cluster's job both run."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from biopitch.analysis.fm import recordings as fm
 from biopitch.core.errors import InputError, MachineError, describe, is_machine_failure
 from biopitch.io.audio import Recording
-from biopitch.io.fingerprint import fingerprint
-from biopitch.lab.cache import Cache, Findings, RowWriter
+from biopitch.io.calls import Call
+from biopitch.io.fingerprint import checksum, fingerprint
 from biopitch.lab.recording_calls import RecordingCalls
 from biopitch.lab.tasks import FmJob, Task, TrackJob, file_version
+from biopitch.results.archive import ArchiveWriter, Findings
+from biopitch.results.cache import Cache
 from biopitch.trackers import registry
 from biopitch.trackers.base import Tracker
 
@@ -27,15 +30,16 @@ def run_task(cache: Cache, task: Task, report: Report = lambda share: None) -> b
     if cache.has(task.key):
         return True
     try:
-        with cache.writing(task.key) as rows:
+        with cache.writing(task.key) as archive:
             if isinstance(task.job, FmJob):
-                findings = _measure_fm(task, task.job, rows)
+                findings = _measure_fm(task, task.job, archive)
             else:
-                findings = _track(task, task.job, rows, report)
+                recording = Recording(task.path, task.time_expansion, overrule=True)
+                findings = track_recording(recording, task.calls, task.job, archive, report)
+            archive.finish(replace(findings, fingerprint=fingerprint(task.path), audio_checksum=checksum(task.path)))
             # A drive that drops out can also look like a short or damaged file.
             if file_version(task.path) != task.version:
                 raise MachineError("it changed while it was being measured")
-        cache.complete(task.key, findings)
     except InputError as error:
         cache.note_failure(task.key, describe(error))
     except Exception as error:
@@ -64,24 +68,28 @@ def _loaded(name: str, _version: str, options: tuple[tuple[str, str | float], ..
     return registry.load(name, **dict(options))
 
 
-def _track(task: Task, job: TrackJob, rows: RowWriter, report: Report) -> Findings:
-    recording = Recording(task.path, task.time_expansion, overrule=True)
+def track_recording(
+    recording: Recording, boxes: Sequence[Call], job: TrackJob, archive: ArchiveWriter, report: Report
+) -> Findings:
+    """Add a recording's calls to an archive. ``boxes`` are those of the user's table, if the job takes one."""
     calls = RecordingCalls(recording, load_tracker(job.settings.tracker), job.settings, report)
     match job.settings.boxes:
         case "table":
-            measured = calls.in_boxes(task.calls)
+            measured = calls.in_boxes(boxes)
         case "clips":
             measured = calls.as_clip()
         case "found":
             measured = calls.found(job.like)
     for call in measured:
-        rows.add_call(task.file, call)
+        archive.add_call(call)
     warning = "; ".join(filter(None, [recording.warning, calls.warning]))
-    return Findings(fingerprint(task.path), recording.duration_s, recording.rate, warning, calls.slowdown_chosen)
+    return Findings(
+        duration_s=recording.duration_s, rate=recording.rate, warning=warning, slowdown_chosen=calls.slowdown_chosen
+    )
 
 
-def _measure_fm(task: Task, job: FmJob, rows: RowWriter) -> Findings:
+def _measure_fm(task: Task, job: FmJob, archive: ArchiveWriter) -> Findings:
     factor = task.time_expansion
     for cells in fm.measure(task.path, task.file, job.methods, job.analysis, time_expansion=factor, overrule=True):
-        rows.add_cells(cells)
+        archive.add_row(cells)
     return Findings()

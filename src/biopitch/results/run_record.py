@@ -1,23 +1,20 @@
-"""What an output folder remembers of the run that filled it: ``DIR/.biopitch/run.json``.
-
-Format 1 is release 0.1's folder, which has no such file. Format 2 adds it, with the tracker's own tables under
-``DIR/.biopitch/tracked/``, and an index beside each contours.csv.
-"""
+"""What an output folder remembers of the run that filled it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from json import JSONDecodeError
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
-from biopitch.io.files import WORK_FOLDER, read_json, write_text
+from biopitch.io.files import WORK_FOLDER, read_json
+from biopitch.results.catalogue import DamagedFolderError, read_documents
 
 FORMAT = 2
-RUN_RECORD = f"{WORK_FOLDER}/run.json"
-TRACKED = f"{WORK_FOLDER}/tracked"
+RUN_FILE = f"{WORK_FOLDER}/run.json"  # where release 0.2 kept the record
 CORRECTIONS = "corrections.jsonl"
 BOUT_GAP_S = 1.0  # a common criterion for songs and bat passes; slower callers need a longer one
 
@@ -67,6 +64,7 @@ class RecordingRecord:
     duration_s: float | None = None
     rate: float | None = None
     problem: str = ""  # why none of it was measured
+    n_measured: int = 1  # rows that did not fail; release 0.2 did not count them
     warning: str = ""  # such as that it is cut short
     metadata: dict[str, str] = field(default_factory=dict)  # its cells from --metadata, by column of calls.csv
 
@@ -77,29 +75,43 @@ class RunRecord:
     version: str  # of the biopitch that tracked the calls
     settings: TrackSettings
     recordings: tuple[RecordingRecord, ...]
+    user_columns: tuple[str, ...] = ()  # from the user's tables, and then from --metadata
     metadata_columns: tuple[str, ...] = ()  # those of the user's columns that describe whole recordings
     exports: tuple[Export, ...] = ()  # those that follow the tables
     applied_bytes: int = 0  # how much of the corrections file the tables hold; -1 while they are being replaced
+
+    def with_user_columns(self, names: list[str]) -> "RunRecord":
+        """The same record, with the user's columns under other names."""
+        new = dict(zip(self.user_columns, names, strict=True))
+        recordings = tuple(
+            replace(recording, metadata={new[name]: cell for name, cell in recording.metadata.items()})
+            for recording in self.recordings
+        )
+        metadata_columns = tuple(new[name] for name in self.metadata_columns)
+        return replace(self, recordings=recordings, user_columns=tuple(names), metadata_columns=metadata_columns)
 
 
 _RUN_RECORD = TypeAdapter(RunRecord)
 
 
-def write_run_record(folder: Path, record: RunRecord) -> None:
-    write_text(folder / RUN_RECORD, _RUN_RECORD.dump_json(record, indent=1).decode())
+def as_document(record: RunRecord) -> dict[str, Any]:
+    return _RUN_RECORD.dump_python(record, mode="json")
+
+
+def from_document(folder: Path, content: dict[str, Any]) -> RunRecord:
+    if content["format"] > FORMAT:
+        raise InputError(f"{folder} was written by a later biopitch, in format {content['format']}; upgrade to open it")
+    return _RUN_RECORD.validate_python(content)
 
 
 def read_run_record(folder: Path) -> RunRecord | None:
-    """The folder's record, or None if it has none."""
-    path = folder / RUN_RECORD
+    """The folder's record, or None if it has none, as in release 0.1."""
+    if content := read_documents(folder, "run").get("run"):
+        return from_document(folder, content)
+    path = folder / RUN_FILE
     if not path.exists():
         return None
     try:
-        content = read_json(path)
-        is_newer = content["format"] > FORMAT
-        record = None if is_newer else _RUN_RECORD.validate_python(content)
-    except (ValueError, KeyError, TypeError, ValidationError):
-        raise InputError(f"{path} is damaged; delete it and run biopitch track again") from None
-    if is_newer:
-        raise InputError(f"{folder} was written by a later biopitch, in format {content['format']}; upgrade to open it")
-    return record
+        return from_document(folder, read_json(path))
+    except (JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
+        raise DamagedFolderError(f"{path.parent} has lost its record of the run") from None

@@ -5,6 +5,7 @@ import pytest
 from biopitch.core.errors import InputError
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.records import Edit
+from biopitch.results.verdict_files import SECOND_COPY
 
 # Format version 1, which every later release must read.
 VERSION_1 = (
@@ -21,6 +22,7 @@ VERSION_1 = (
 
 
 def log_of(folder, content):
+    (folder / SECOND_COPY).unlink(missing_ok=True)
     (folder / "corrections.jsonl").write_bytes(content)
     return CorrectionLog(folder)
 
@@ -49,6 +51,14 @@ def test_a_kill_at_any_byte_loses_only_the_edit_being_written(tmp_path):
         assert list(CorrectionLog(tmp_path).corrections) == expected
 
 
+def test_a_file_that_is_deleted_while_in_use_loses_no_edit(tmp_path):
+    log = log_of(tmp_path, VERSION_1)
+    log.path.unlink()
+    log.append(Edit(action="accept", corrections=(log.corrections["c1"].model_copy(update={"call": "c2"}),)))
+    (tmp_path / SECOND_COPY).unlink()
+    assert list(CorrectionLog(tmp_path).corrections) == ["c1", "c2"]
+
+
 def test_two_writers_see_each_other(tmp_path):
     one, other = log_of(tmp_path, VERSION_1), CorrectionLog(tmp_path)
     correction = one.corrections["c1"]
@@ -61,7 +71,7 @@ def test_two_writers_see_each_other(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (VERSION_1.replace(b'"version":1', b'"version":2'), "version 2, which needs a newer biopitch"),
+        (VERSION_1.replace(b'"version":1', b'"version":99'), "version 99, which needs a newer biopitch"),
         (VERSION_1.replace(b'"review":"corrected"', b'"review":"maybe"'), "line 2: damaged"),
         (VERSION_1.replace(b"2000.0 ", b"two "), "line 2: damaged"),
         (VERSION_1.replace(b"2000.0 ", b""), "line 2: damaged"),
@@ -71,3 +81,4 @@ def test_two_writers_see_each_other(tmp_path):
 def test_a_file_that_cannot_be_read_whole_is_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=f"corrections.jsonl.*{message}"):
         log_of(tmp_path, content)
+    assert not (tmp_path / SECOND_COPY).exists()

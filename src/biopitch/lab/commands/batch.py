@@ -53,6 +53,9 @@ Resolution = Annotated[
     ),
 ]
 BoutGap = Annotated[float, typer.Option("--bout-gap", help="A longer gap begins a new bout.", metavar="SECONDS")]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Replace the results in DIR, even if that drops finished recordings.")
+]
 
 _LISTED = 30
 
@@ -79,6 +82,7 @@ def track(
     pitchtiers: Annotated[bool, typer.Option("--pitchtiers", help="Also write Praat PitchTiers.")] = False,
     cores: Cores = None,
     profile: Profile = None,
+    replace: Replace = False,
     column: tables.Column = None,
     decimal: tables.Decimal = None,
     time_unit: tables.TimeUnit = None,
@@ -105,6 +109,7 @@ def track(
             metadata=metadata,
             contours=contours or (),
             exports=tuple(kind for kind, is_wanted in wanted.items() if is_wanted),
+            replace=replace,
         )
         narrator = _Narrator([*OUTPUTS, *(f"{kind}/" for kind in request.exports)], out)
         with showing_progress() as show:
@@ -123,6 +128,7 @@ def fm(
     time_expansion: Expansion = None,
     cores: Cores = None,
     profile: Profile = None,
+    replace: Replace = False,
 ) -> None:
     """Write FM features: one row per recording and method."""
     with plain_errors():
@@ -134,7 +140,7 @@ def fm(
         narrator = _Narrator([FEATURES], out)
         with showing_progress() as show:
             workers = Workers(cores, profile and find_profile(profile), show_progress=show)
-            outcome = run_fm(paths, job, time_expansion, out, workers, narrator.announce)
+            outcome = run_fm(paths, job, time_expansion, out, workers, narrator.announce, may_replace=replace)
         narrator.conclude(outcome)
 
 
@@ -167,8 +173,8 @@ class _Narrator:
 
     def conclude(self, outcome: "Outcome") -> None:
         """Print the summary, and end with status 1 if any row failed."""
-        rows = outcome.rows.reindex(columns=["file", "selection", "status", "reason"]).astype(object).fillna("")
-        failed = rows[rows["status"] == "failed"].drop_duplicates()
+        rows = outcome.rows.reindex(columns=["file", "selection", "status", "reason"])
+        failed = rows[rows["status"] == "failed"].astype(object).fillna("").drop_duplicates()
         told = "\n".join(self._told)
         untold = {reason for reason in set(failed["reason"]) if reason not in told}
         failures = [

@@ -1,41 +1,52 @@
 """corrections.jsonl: a header, then one edit a line. Lines are only ever added."""
 
 import codecs
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import ValidationError
 
 from biopitch.core.errors import InputError
-from biopitch.io.files import WORK_FOLDER
 from biopitch.lab.corrections.records import FORMAT_NAME, FORMAT_VERSION, Correction, Edit, Header, Sample
-from biopitch.results.run_record import CORRECTIONS
+from biopitch.results.verdict_files import VerdictFiles
 
 _CUT_SHORT = b" (cut short)\n"  # closes a line that a kill or a full disk left unfinished
-_LOCK_WAIT_S = 10
 
 
 class CorrectionLog:
     """The state that the edits in an output folder add up to."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / CORRECTIONS
+        self._files = VerdictFiles(folder)
+        self.path = self._files.path
         self.corrections: dict[str, Correction] = {}  # by call, oldest call first
         self.sample: Sample | None = None
         self.imported: dict[str, str] = {}
         self.n_bytes = 0  # the file's size when it was last read
-        self._lock = FileLock(folder / WORK_FOLDER / "corrections.lock", timeout=_LOCK_WAIT_S)
         self._n_bytes_taken = 0  # the same, less an unfinished last line
         self._n_lines = 0
         self._has_header = False
         self._unfinished_line_needs = b""
+        if not self._files.are_alike():
+            self._mend()
         self.catch_up()
 
     def catch_up(self) -> None:
         """Read what was added since last time, here or by another process."""
+        if self._files.differ_in_size():
+            self._mend()
+        else:
+            self._read_new_lines()
+
+    def _mend(self) -> None:
+        """Make the file and its second copy alike again, after a loss or a kill. A damaged file is never copied."""
+        with self.locked():
+            self._files.restore()
+            self._read_new_lines()
+            self._files.update_second_copy()
+
+    def _read_new_lines(self) -> None:
         size = self.path.stat().st_size if self.path.exists() else 0
         if size < self.n_bytes:
             raise InputError(f"{self.path} was removed or shortened while in use; start biopitch again")
@@ -52,8 +63,8 @@ class CorrectionLog:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other processes from writing, between looking at the state and adding to it."""
-        Path(self._lock.lock_file).parent.mkdir(exist_ok=True)
-        with self._lock:
+        Path(self._files.lock.lock_file).parent.mkdir(exist_ok=True)
+        with self._files.lock:
             yield
 
     def append(self, edit: Edit) -> None:
@@ -62,10 +73,7 @@ class CorrectionLog:
             self.catch_up()
             records = [edit] if self._has_header else [Header(format=FORMAT_NAME, version=FORMAT_VERSION), edit]
             lines = b"".join(record.model_dump_json().encode() + b"\n" for record in records)
-            with self.path.open("ab") as file:
-                file.write(self._unfinished_line_needs + lines)
-                file.flush()
-                os.fsync(file.fileno())
+            self._files.append(self._unfinished_line_needs + lines)
             self.catch_up()
 
     def _take_line(self, line: bytes) -> bool:

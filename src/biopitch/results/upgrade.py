@@ -1,4 +1,4 @@
-"""Bring an output folder of release 0.1 to today's format, so that its calls can be reviewed without a rerun."""
+"""Bring an output folder of an earlier release to today's format, so that it can be reviewed without a rerun."""
 
 import math
 import shutil
@@ -6,41 +6,38 @@ from dataclasses import replace
 
 import pandas as pd
 
-from biopitch.analysis.row import COLUMNS
 from biopitch.core.errors import InputError
 from biopitch.core.version import __version__
-from biopitch.io.files import atomic_write, write_text
+from biopitch.io.files import atomic_write
 from biopitch.io.fingerprint import fingerprint
-from biopitch.io.output import free_names, write_csv
-from biopitch.lab.collect import path_from
-from biopitch.lab.outputs import OutputFolder
-from biopitch.results.contour_table import CONTOURS, read_index, write_index
-from biopitch.results.folder import CALLS, METHODS, Results
-from biopitch.results.run_record import EXPORTS, FORMAT, TRACKED, RecordingRecord, write_run_record
+from biopitch.results.cache import TRACKED
+from biopitch.results.contour_table import CONTOURS
+from biopitch.results.folder import Results
+from biopitch.results.ledger import OutputFolder
+from biopitch.results.locating import RecordingLocator, path_from
+from biopitch.results.run_record import EXPORTS, FORMAT, RecordingRecord
+from biopitch.results.tables import CALLS, METHODS
+from biopitch.results.writing import archive_rows, saving_in
 
-FIRST_VERSION = "0.1.0"
 EDITED_COPIES = "before-upgrade"
 
 
-def upgrade(results: Results) -> list[str]:
-    """Keep the folder's tables as the calls as tracked. No number changes, and the new columns are empty.
+def upgrade(old: Results) -> tuple[Results, list[str]]:
+    """Put the calls as tracked into archives. No cell of calls.csv changes, and new columns are empty.
 
-    Returns notices to print.
+    The folder stays one of the earlier release until the returned results are committed. Also returns notices to print.
     """
-    folder, tracked = results.folder, results.folder / TRACKED
-    if results.tables != tracked:  # else an upgrade was cut short after this step
-        user_names = free_names(results.user_columns, COLUMNS)
-        calls = results.calls.rename(columns=dict(zip(results.user_columns, user_names, strict=True)))
-        write_text(tracked / METHODS, results.methods + "\n")
-        shutil.copyfile(folder / CONTOURS, tracked / CONTOURS)
-        write_index(tracked, read_index(folder))
-        write_csv(tracked / CALLS, calls.reindex(columns=[*COLUMNS, *user_names]))
-    notices = _take_over_tables(OutputFolder(folder))
-
-    recordings = tuple(_examined(recording, results) for recording in results.record.recordings)
-    exports = tuple(kind for kind in EXPORTS if (folder / kind).is_dir())
-    write_run_record(folder, replace(results.record, format=FORMAT, recordings=recordings, exports=exports))
-    return notices
+    folder = old.folder
+    sections = archive_rows(TRACKED, old.calls, old.user_columns, old.contour, saving_in(folder))
+    record, notices = replace(old.record, format=FORMAT), []
+    locator: RecordingLocator = old.locator
+    if old.format == 1:
+        notices = _take_over_tables(OutputFolder(folder))
+        recordings = tuple(_examined(recording, old) for recording in record.recordings)
+        exports = tuple(kind for kind in EXPORTS if (folder / kind).is_dir())
+        record = replace(record, recordings=recordings, exports=exports)
+        locator = RecordingLocator(folder, recordings)
+    return replace(Results.of_sections(folder, record, sections, old.methods), locator=locator), notices
 
 
 def _take_over_tables(folder: OutputFolder) -> list[str]:
