@@ -1,5 +1,6 @@
 """Folders that releases 0.1 and 0.2 wrote."""
 
+import json
 import shutil
 
 import numpy as np
@@ -107,7 +108,7 @@ def test_release_02_is_upgraded_with_its_verdicts_and_its_error_sample(release_0
     assert rewrite_outputs(out) == []
 
     upgraded = Results.open(out, as_tracked=True)
-    assert upgraded.format == FORMAT
+    assert upgraded.format == json.loads((out / ".biopitch/run.json").read_text())["format"] == 3
     cells = tracked.calls.columns.intersection(upgraded.calls.columns).drop(["gap_before_s", "bout"])
     pd.testing.assert_frame_equal(upgraded.calls[cells], tracked.calls[cells], check_exact=True)
     np.testing.assert_equal([upgraded.contour(row) for row in tracked.calls.index], tracked_contours)

@@ -13,8 +13,8 @@ from biopitch.core.hints import Hints
 from biopitch.io.files import WORK_FOLDER, read_json
 from biopitch.results.catalogue import DamagedFolderError, read_documents
 
-FORMAT = 2
-RUN_FILE = f"{WORK_FOLDER}/run.json"  # where release 0.2 kept the record
+FORMAT = 3
+RUN_FILE = f"{WORK_FOLDER}/run.json"  # release 0.2 kept the record here; it now holds only the format
 CORRECTIONS = "corrections.jsonl"
 BOUT_GAP_S = 1.0  # a common criterion for songs and bat passes; slower callers need a longer one
 

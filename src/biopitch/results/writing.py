@@ -15,7 +15,7 @@ from pathlib import Path
 import pandas as pd
 
 from biopitch.core.contour import Contour
-from biopitch.io.files import WORK_FOLDER, atomic_write, digest, write_text
+from biopitch.io.files import WORK_FOLDER, atomic_write, digest, write_json, write_text
 from biopitch.io.output import write_csv
 from biopitch.results import old_formats, tables
 from biopitch.results.archive import Archive, ArchiveWriter
@@ -115,6 +115,7 @@ class Rewrite:
         }
         exports = self._exports
         kept = folder.publish(self._staged, exports.removed, main=CALLS, sources=exports.sources, documents=documents)
+        write_json(folder.path / RUN_FILE, {"format": record.format})  # so that an earlier release keeps out
         self._delete_leftovers({section.archive for section in reviewed})
         write_documents(folder.path, run=as_document(replace(record, applied_bytes=applied_bytes)))
         return kept
@@ -126,4 +127,3 @@ class Rewrite:
             if f"{REVIEWED}/{path.name}" not in reviewed_archives:
                 path.unlink()
         old_formats.delete_working_files(folder.path)
-        (folder.path / RUN_FILE).unlink(missing_ok=True)
