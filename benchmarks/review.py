@@ -28,14 +28,17 @@ import soundfile as sf
 from playwright.sync_api import Page, sync_playwright
 
 from biopitch.analysis.row import COLUMNS
+from biopitch.core.contour import Contour
 from biopitch.core.version import __version__
 from biopitch.io.fingerprint import fingerprint
 from biopitch.lab.corrections.contours import placed
+from biopitch.lab.publish import publish
 from biopitch.lab.review.regrouping import Change
 from biopitch.lab.review.session import Session
-from biopitch.results.contour_table import CONTOURS, HEADER, write_frames, write_index
-from biopitch.results.folder import CALLS
-from biopitch.results.run_record import FORMAT, TRACKED, RecordingRecord, RunRecord, TrackSettings, write_run_record
+from biopitch.results.cache import TRACKED
+from biopitch.results.folder import Results
+from biopitch.results.run_record import FORMAT, RecordingRecord, RunRecord, TrackSettings
+from biopitch.results.writing import archive_rows, saving_in
 from biopitch.study.synthetic import voice
 
 RATE, CALL_S, PERIOD_S, FRAMES = 48_000, 0.3, 1.08, 200
@@ -56,33 +59,33 @@ def write_tracked_folder(out: Path) -> None:
     random, progress = np.random.default_rng(0), np.linspace(0, 1, FRAMES)
     f0_hz = 3000 * 2 ** (0.3 * np.sin(3 * np.pi * progress))
     sung = 0.1 * voice(np.repeat(f0_hz, round(CALL_S * RATE / FRAMES)), RATE)
-    tables, rows, recordings, index = out / TRACKED, [], [], {}
-    tables.mkdir(parents=True)
-    with (tables / CONTOURS).open("wb") as contours:
-        contours.write(HEADER)
-        for hour, n_calls in enumerate(CALLS_BY_FILE):
-            path = out.parent / f"hour{hour}.wav"
-            period = np.pad(sung, (0, round(PERIOD_S * RATE) - len(sung)))
-            period = (2**15 * (period + random.normal(0, 0.005, len(period)))).astype("i2")
-            with sf.SoundFile(path, "w", RATE, 1) as audio:
-                for number in range(n_calls):
-                    audio.write(period)
-                    begin_s, name = round(number * PERIOD_S, 4), str(number + 1)
-                    contour = placed(begin_s + CALL_S * progress, f0_hz)
-                    index[path.name, name] = write_frames(contours, path.name, name, contour)
-                    row = {"file": path.name, "selection": name, "status": "ok", "channel": 1, "time_expansion": 1}
-                    row |= {"begin_s": begin_s, "end_s": begin_s + CALL_S, "low_hz": 2000, "high_hz": 4500}
-                    rows.append(row | {"f0_median_hz": 3300, "reliability": random.uniform()})
-            recordings.append(RecordingRecord(path.name, str(path), fingerprint=fingerprint(path)))
-    write_index(tables, index)
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    table[table.columns[table.columns.str.endswith(("_per_s", "_db"))]] = 1234.56
-    table.round(4).to_csv(tables / CALLS, index=False)
-    write_run_record(out, RunRecord(FORMAT, __version__, TrackSettings(), tuple(recordings)))
+    period = np.pad(sung, (0, round(PERIOD_S * RATE) - len(sung)))
+    period = (2**15 * (period + random.normal(0, 0.005, len(period)))).astype("i2")
+    rows, recordings = [], []
+    for hour, n_calls in enumerate(CALLS_BY_FILE):
+        path = out.parent / f"hour{hour}.wav"
+        with sf.SoundFile(path, "w", RATE, 1) as audio:
+            for number in range(n_calls):
+                audio.write(period)
+                begin_s, name = round(number * PERIOD_S, 4), str(number + 1)
+                row = {"file": path.name, "selection": name, "status": "ok", "channel": 1, "time_expansion": 1}
+                row |= {"begin_s": begin_s, "end_s": begin_s + CALL_S, "low_hz": 2000, "high_hz": 4500}
+                rows.append(row | {"f0_median_hz": 3300, "reliability": random.uniform()})
+        recordings.append(RecordingRecord(path.name, str(path), fingerprint=fingerprint(path)))
+    table = pd.DataFrame(rows).round(4)
+    table[[name for name in COLUMNS if name.endswith(("_per_s", "_db"))]] = 1234.56
+
+    def contour(row: int) -> Contour:
+        return placed(rows[row]["begin_s"] + CALL_S * progress, f0_hz)
+
+    sections = archive_rows(TRACKED, table, [], contour, saving_in(out))
+    record = RunRecord(FORMAT, __version__, TrackSettings(), tuple(recordings))
+    publish(Results.of_sections(out, record, sections), exports=(), page=False)
 
 
 def accept_most(out: Path) -> None:
-    (out / "corrections.jsonl").unlink()
+    shutil.rmtree(out)
+    write_tracked_folder(out)
     session = Session(out, None)
     calls = [call for number, call in enumerate(session.calls.values()) if number % 10]
     session.save("accept", Change([session.batch.accept(call, session.placed[call.file]) for call in calls]))
