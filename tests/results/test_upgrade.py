@@ -14,6 +14,7 @@ from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.publish import rewrite_outputs
 from biopitch.results.folder import Results
 from biopitch.results.run_record import FORMAT
+from biopitch.results.safeguards import earlier_run
 
 TRACK_02 = ("track", "recordings", "--metadata", "metadata.csv", "--out", "out")
 
@@ -134,6 +135,12 @@ def test_a_rerun_into_a_folder_of_release_02_keeps_every_verdict(release_02):
     verdicts = ["file", "review", "begin_s", "end_s"]
     assert sorted(calls[verdicts].to_numpy().tolist()) == sorted(stored[verdicts].to_numpy().tolist())
     assert CorrectionLog(out).sample == sample
+
+
+def test_a_recording_that_had_no_measured_call_in_release_02_is_not_dropped(release_02):
+    out = release_02 / "out"
+    read(out / "calls.csv").query("file != 'synthetic_south.wav'").to_csv(out / "calls.csv", index=False)
+    assert [recording.n_measured for recording in earlier_run(out).recordings] == [5, 6, 0]
 
 
 @pytest.mark.parametrize("share", [0, 0.6])

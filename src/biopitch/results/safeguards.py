@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from biopitch.core.errors import InputError
@@ -9,9 +10,10 @@ from biopitch.io.fingerprint import fingerprint
 from biopitch.io.output import read_result
 from biopitch.results.catalogue import CATALOGUE, DamagedFolderError, require_whole
 from biopitch.results.contour_table import CONTOURS
-from biopitch.results.folder import Results, corrections_size
+from biopitch.results.folder import corrections_size
 from biopitch.results.ledger import OLD_LEDGER, SET_ASIDE, OutputFolder
-from biopitch.results.run_record import RUN_FILE, RecordingRecord, RunRecord, read_run_record
+from biopitch.results.old_formats import CsvCalls, first_format_record
+from biopitch.results.run_record import FORMAT, RUN_FILE, RecordingRecord, RunRecord, read_run_record
 from biopitch.results.tables import CALLS, METHODS
 
 MOVE_OR_REPLACE = f"Move it, choose another --out, or add --replace, which moves it to {SET_ASIDE}/."
@@ -36,9 +38,17 @@ def delete_damaged_records(folder: Path) -> None:
 def earlier_run(folder: Path) -> RunRecord | None:
     """The run whose results the folder holds, if it holds any."""
     record = read_run_record(folder)
-    if record is None and OutputFolder(folder).has_written(CALLS) and (folder / CALLS).exists():  # release 0.1
-        with suppress(DamagedFolderError):
-            return Results.open(folder, as_tracked=True).record
+    if record and record.format == FORMAT:
+        return record
+    # Earlier releases did not note which recordings have measured calls, but their tables show it.
+    if not OutputFolder(folder).has_written(CALLS) or not (folder / CALLS).exists():
+        return record
+    with suppress(DamagedFolderError):
+        calls = CsvCalls(folder).table()
+        record = record or first_format_record(folder, calls)
+        n_measured = calls.loc[calls["status"] != "failed", "file"].value_counts()
+        recordings = tuple(replace(each, n_measured=int(n_measured.get(each.file, 0))) for each in record.recordings)
+        record = replace(record, recordings=recordings)
     return record
 
 
