@@ -16,8 +16,9 @@ RATE = 16_000
 
 
 def run(*arguments, cwd, status=0):
-    """What the command prints."""
-    with chdir(cwd), patch("biopitch.lab.dispatch.Workers", partial(Workers, in_process=True)):
+    """What the command prints. review.html is left blank, as it is slow to draw and has tests of its own."""
+    in_process = patch("biopitch.lab.dispatch.Workers", partial(Workers, in_process=True))
+    with chdir(cwd), in_process, patch("biopitch.lab.publish.review_page", lambda *_: "A page."):
         done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert done.exit_code == status, done.output
     return done.output

@@ -70,6 +70,12 @@ def test_a_captured_log_shows_progress_and_how_tables_were_read(lab):
         assert text in lab[1]
 
 
+def test_the_review_page_draws_each_measured_call_and_lists_the_failures(lab):
+    page = (lab[0] / "out {1}" / "review.html").read_text()
+    assert page.count("data:image/jpeg") == page.count("data:audio/mpeg") == 6
+    assert "past the end" in page
+
+
 def test_recordings_csv(lab):
     recordings = read(lab[0] / "out {1}" / "recordings.csv").set_index("file")
     own = recordings.loc["a/same.wav", ["status", "duration_s", "n_calls", "calls_per_s", "n_failed"]]

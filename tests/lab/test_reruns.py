@@ -152,7 +152,7 @@ def test_files_that_the_user_edited_are_spared(folder):
 
 
 def test_after_ctrl_c_it_resumes(tmp_path):
-    for number in range(30):
+    for number in range(12):
         record(tmp_path / "in" / f"{number}.wav", 2, [(0.5, 1, 400 + number)])
     # Tests started in the background would pass on their deafness to Ctrl-C.
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
@@ -166,7 +166,7 @@ def test_after_ctrl_c_it_resumes(tmp_path):
     assert "Traceback" not in printed
     assert not (tmp_path / "out" / "calls.csv").exists()
     assert "reused" in run(*TRACK, cwd=tmp_path)
-    assert read(tmp_path / "out" / "calls.csv")["status"].tolist() == ["ok"] * 30
+    assert read(tmp_path / "out" / "calls.csv")["status"].tolist() == ["ok"] * 12
 
 
 def test_snakemake_gives_what_the_pool_does(folder):

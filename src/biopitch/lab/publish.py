@@ -1,6 +1,7 @@
 """From the calls as tracked, and any review of them, to the files that the user gets."""
 
 import logging
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -48,8 +49,11 @@ def with_verdicts(tracked: Results, save: SaveArchive) -> WithVerdicts:
         return WithVerdicts(tracked, 0, [])
     reviewed = apply_corrections(tracked, tracked.folder)
     calls = reviewed.calls
-    n_added = calls["file"].value_counts().sub(tracked.calls["file"].value_counts(), fill_value=0)
-    changed_files = {*calls.loc[calls["review"] != "", "file"], *n_added.index[n_added != 0]}
+    n_tracked: Counter[str] = Counter()
+    for section in tracked.stored.sections:
+        n_tracked[section.file] += section.n_rows
+    changed_files = {file for file, n_rows in calls["file"].value_counts().items() if n_rows != n_tracked[file]}
+    changed_files |= set(calls.loc[calls["review"] != "", "file"])
     changed = calls[calls["file"].isin(changed_files)].copy()
     sentences = [tracked.methods, reviewed.methods]
     if tracked.version == FIRST_VERSION:
