@@ -121,6 +121,7 @@ def timed(work: Callable[[], object]) -> Wait:
 def until_shown(page: Page, action: Callable[[], object]) -> Wait:
     """Time an action until another call is drawn, or the same one after its edit was saved."""
     page.wait_for_timeout(300)  # as a person looks at a call
+    page.wait_for_selector("#call-view:not([data-too-soon])")
     page.evaluate(WATCH_FOR_A_CALL)
     return timed(lambda: (action(), page.evaluate("window.drawn")))
 
