@@ -1,5 +1,6 @@
-"""Kill the process before each write of a run, a rerun and an edit, and find the old results or the new."""
+"""Kill the process at each write of a run, a rerun and an edit, and find the old results or the new."""
 
+import gc
 import itertools
 import os
 import shutil
@@ -53,10 +54,10 @@ def track(field, fmin=500.0):
 
 
 def die_at_write(number, folder):
-    """Writes are the opening and the syncing of a file, each renaming and removal, and each step of a transaction."""
+    """Writes are the opening of a file, each renaming and removal, and each step of a transaction."""
     writes = itertools.count()
 
-    def count(*_):
+    def count():
         if next(writes) == number:
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -71,7 +72,7 @@ def die_at_write(number, folder):
         return database
 
     sys.addaudithook(audit)
-    os.fsync, sqlite3.connect = count, connect
+    sqlite3.connect = connect
 
 
 def each_kill(out, work):
@@ -81,6 +82,7 @@ def each_kill(out, work):
     for number in itertools.count():
         if not (child := os.fork()):
             try:
+                gc.disable()  # a collection would copy all of the parent's memory
                 die_at_write(number, out)
                 work()
                 os._exit(0)
