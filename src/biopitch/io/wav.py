@@ -48,6 +48,7 @@ class WavHeader:
     metadata_frames: int  # at the start of the audio, which are not sound
     time_expansion: float | None  # GUANO's TE, or else Wildlife Acoustics'
     true_rate: float | None  # GUANO's Samplerate, which includes any time expansion
+    recorder: str  # GUANO's Make and Model
 
 
 class _Chunk(NamedTuple):
@@ -100,6 +101,7 @@ def read_header(file: BinaryIO) -> WavHeader | None:
         metadata_frames=_D500X_BYTES // frame_bytes if opening[_D500X_MARK] == b"D500X" else 0,
         time_expansion=_positive(fields.get("TE")) or _wamd_time_expansion(content(b"wamd")),
         true_rate=_positive(fields.get("Samplerate")),
+        recorder=" ".join(str(fields[name]) for name in ("Make", "Model") if fields.get(name)),
     )
 
 

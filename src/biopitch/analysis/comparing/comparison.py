@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,33 +12,51 @@ from biopitch.analysis.comparing.clusters import Clusters, cluster_calls, map_ca
 from biopitch.analysis.comparing.discrimination import Discrimination, discriminate
 from biopitch.analysis.comparing.question import FEWEST_CALLS, MOST_GROUPS, SHAPE, Question
 from biopitch.analysis.comparing.shapes import FEWEST_FRAMES, contour_shape, dtw_distances
-from biopitch.core.arrays import Floats, Ints
+from biopitch.core.arrays import Bools, Floats, Ints
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 
 # These are skewed, and vary more in groups where they are large, while the discriminant pools the groups' spreads.
 LOGGED = re.compile(r"f0_\w+_hz|duration_s|voiced_s")
 ROOTED = re.compile(r"fm_\w+_per_s|n_inflections")  # as these can be 0
+COPY_OF = "a copy of "  # begins the reason for leaving out a call that is there twice
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Arrays have a row for each of ``calls``, which keeps the index of the whole table."""
+    """``calls`` keeps the index of the whole table. Shapes and what follows from them cover only ``with_shape``."""
 
     question: Question
     calls: pd.DataFrame
     left_out: pd.DataFrame  # file, selection, group, reason
+    has_shape: Bools  # for each call; a test on other measures also takes calls without a pitch
     shapes_hz: Floats
     distances: Floats  # in cents, condensed
-    clusters: Clusters
+    clusters: Clusters | None  # None if too few calls have a shape
     positions: Floats  # on the map
     group_names: list[str]  # none without a column to compare by
     groups: Ints  # indexes of those names
     discrimination: Discrimination | None
 
+    @property
+    def with_shape(self) -> pd.DataFrame:
+        return self.calls[self.has_shape]
 
-def compare_calls(calls: pd.DataFrame, contour_of: Callable[[int], Contour], question: Question) -> Comparison:
+    @property
+    def in_doubt(self) -> pd.Series:
+        """The calls that have a reason to be doubted, and that nobody has reviewed."""
+        return self.calls["reason"].ne("") & self.calls["review"].eq("")
+
+
+def compare_calls(
+    calls: pd.DataFrame,
+    contour_of: Callable[[int], Contour],
+    question: Question,
+    fingerprints: Mapping[str, str] | None = None,
+) -> Comparison:
     """Compare the calls of a table like calls.csv, given a function from its index to their contours.
+
+    ``fingerprints`` of the recordings, by ``file``, show which are copies of another.
 
     Raises
     ------
@@ -50,14 +68,15 @@ def compare_calls(calls: pd.DataFrame, contour_of: Callable[[int], Contour], que
     unit = column_as_names(calls, question.within) if question.within else pd.Series(calls.index, calls.index)
 
     reason = _reasons_in_table(calls, question)
+    reason.update(_copied_calls(calls[reason == ""], fingerprints or {}, group))
     question.require_within_limits(int((reason == "").sum()))
     shapes_hz = {}
-    for row in calls.index[reason == ""]:
+    for row in calls.index[(reason == "") & (calls["status"] == "ok")]:
         contour = contour_of(row)
-        if contour.voiced.sum() < FEWEST_FRAMES:
-            reason[row] = f"fewer than {FEWEST_FRAMES} voiced frames"
-        else:
+        if contour.voiced.sum() >= FEWEST_FRAMES:
             shapes_hz[row] = contour_shape(contour, question.n_points)
+        elif question.needs_shape:
+            reason[row] = f"fewer than {FEWEST_FRAMES} voiced frames"
     if question.by:
         # Holding out a group's only unit would leave nothing to learn the group from.
         units_in_group = unit[reason == ""].groupby(group).transform("nunique")
@@ -65,7 +84,9 @@ def compare_calls(calls: pd.DataFrame, contour_of: Callable[[int], Contour], que
 
     kept = reason == ""
     _require_enough(reason, group[kept], question)
-    shapes = np.array([shapes_hz[row] for row in calls.index[kept]])
+    has_shape = calls.index[kept].isin(shapes_hz)
+    shapes = np.array([shapes_hz[row] for row in calls.index[kept][has_shape]]).reshape(-1, question.n_points)
+    can_cluster = len(shapes) >= max(FEWEST_CALLS, question.n_clusters or 0)
     group_names = sorted(set(group[kept]) - {""}, key=natural_order)
     groups = pd.Index(group_names).get_indexer(pd.Index(group[kept]))
     discrimination = None
@@ -82,10 +103,11 @@ def compare_calls(calls: pd.DataFrame, contour_of: Callable[[int], Contour], que
         question=question,
         calls=calls[kept],
         left_out=calls[["file", "selection"]].assign(group=group, reason=reason)[~kept],
+        has_shape=has_shape,
         shapes_hz=shapes,
         distances=distances,
-        clusters=cluster_calls(distances, question.n_clusters),
-        positions=map_calls(distances),
+        clusters=cluster_calls(distances, question.n_clusters) if can_cluster else None,
+        positions=map_calls(distances) if can_cluster else np.empty((0, 2)),
         group_names=group_names,
         groups=groups,
         discrimination=discrimination,
@@ -126,7 +148,7 @@ def _reasons_in_table(calls: pd.DataFrame, question: Question) -> pd.Series:
         "rejected in review": calls["review"] == "rejected",
         "failed": calls["status"] == "failed",
         "no call in the recording": calls["begin_s"].isna(),
-        "unvoiced": calls["status"] != "ok",
+        "unvoiced": (calls["status"] != "ok") & question.needs_shape,
         # A contour that a person accepted or corrected no longer rests on the tracker's word.
         f"reliability below {question.min_reliability:g}": (calls["reliability"] < question.min_reliability)
         & (calls["review"] == ""),
@@ -136,6 +158,17 @@ def _reasons_in_table(calls: pd.DataFrame, question: Question) -> pd.Series:
     for column in question.columns if question.by else []:
         tests[f"no number in {column}"] = _numbers(calls, column).isna()
     return pd.Series(np.select(list(tests.values()), list(tests), ""), calls.index, dtype=object)
+
+
+def _copied_calls(calls: pd.DataFrame, fingerprints: Mapping[str, str], group: pd.Series) -> pd.Series:
+    """Why to leave out each call that another name of its recording also holds. Of one group's, the first stays."""
+    audio = calls["file"].map(lambda file: fingerprints.get(file) or file)
+    places = calls.reindex(columns=["begin_s", "end_s", "channel"])
+    same_call = calls.assign(_group=group).groupby([audio, *(places[name] for name in places)], dropna=False)
+    first_file = same_call["file"].transform("first")
+    reason = (COPY_OF + first_file.astype(str)).where(first_file != calls["file"])
+    is_disputed = (same_call["file"].transform("nunique") > 1) & (same_call["_group"].transform("nunique") > 1)
+    return reason.mask(is_disputed, COPY_OF + "a recording in another group").dropna()
 
 
 def _require_columns(calls: pd.DataFrame, question: Question) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from statsmodels.stats.proportion import proportion_confint
 
 from biopitch.analysis.comparing.design import Design, without_names
 from biopitch.analysis.comparing.discriminant import Sums, fit_discriminant
@@ -23,6 +24,18 @@ class Discrimination:
     def accuracy(self) -> float:
         """Balanced: every group counts the same, and within a group every unit."""
         return float(np.diag(self.confusion).mean())
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval, with each unit as one trial however many calls it has.
+
+        That errs on the wide side, which makes up for the folds sharing their training calls. Groups count equally,
+        so small ones lower the effective number of trials.
+        """
+        units_by_group = np.bincount(self.design.group_of_cell)
+        n_trials = min(self.design.n_units, len(units_by_group) ** 2 / np.sum(1 / units_by_group))
+        low, high = proportion_confint(self.accuracy * n_trials, n_trials, method="wilson")
+        return float(low), float(high)
 
     @property
     def chance(self) -> float:

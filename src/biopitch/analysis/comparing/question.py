@@ -59,6 +59,11 @@ class Question:
         return f"levels of {self.within}" if self.unit.startswith("level of ") else f"{self.unit}s"
 
     @property
+    def needs_shape(self) -> bool:
+        """Whether a call without a pitch is of no use."""
+        return self.by is None or SHAPE in self.measures
+
+    @property
     def columns(self) -> list[str]:
         """The measures that are columns of the table of calls."""
         return [name for name in self.measures if name != SHAPE]

@@ -18,7 +18,7 @@ from biopitch.analysis.drawing.style import (
     PAGE_WIDTH_IN,
     frequency_unit,
     label_in_units,
-    shorten,
+    wrap_name,
 )
 from biopitch.core.arrays import Floats, Ints
 
@@ -28,6 +28,8 @@ MOST_IN_LEGEND = 12  # colours and markers that can be told apart
 _MOST_NAMED = 30  # groups along the confusion matrix
 _MOST_NUMBERED = 10  # groups whose cells in that matrix hold a number
 _NAME_LETTERS = 20
+_TITLE_LETTERS = 108  # across a page
+_LINE_IN = 0.11  # the height of a line of a title
 _BELOW_LEGEND = 0.74  # of a panel's height
 _LOG_AXIS_SPAN = 10  # highest over lowest F0, beyond which a linear axis flattens the low voices
 
@@ -37,17 +39,22 @@ def contours_figure(shapes_hz: Floats, sets: Ints, names: Sequence[str]) -> Figu
     shown = names[:MOST_PANELS]
     n_rows = math.ceil(len(shown) / 4)
     n_columns = math.ceil(len(shown) / n_rows)
-    height_in = 0.5 + n_rows * min(1.9, 5 / n_columns)
+    titles = [
+        wrap_name(f"{name} (n = {np.sum(sets == number):,})", _TITLE_LETTERS // n_columns)
+        for number, name in enumerate(shown)
+    ]
+    height_in = 0.5 + n_rows * (min(1.9, 5 / n_columns) + _LINE_IN * max(title.count("\n") for title in titles))
     figure = Figure(figsize=(PAGE_WIDTH_IN, height_in), layout="constrained")
     axes = figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).ravel()
     percent = np.linspace(0, 100, shapes_hz.shape[1])
-    for number, (ax, name, colour) in enumerate(zip(axes, shown, cycle(COLOURS), strict=False)):
+    for number, (ax, title, colour) in enumerate(zip(axes, titles, cycle(COLOURS), strict=False)):
         members = shapes_hz[sets == number]
-        some = members[np.unique(np.linspace(0, len(members) - 1, MOST_LINES).round().astype(int))]
-        lines = [np.column_stack([percent, shape]) for shape in some]
-        ax.add_collection(LineCollection(lines, colors=colour, linewidths=0.5, alpha=0.45))
-        ax.plot(percent, np.median(members, axis=0), color="black", linewidth=1.2)
-        ax.set_title(f"{shorten(name, _NAME_LETTERS * 4 // n_columns - 2)} (n = {len(members):,})", fontsize=7)
+        if len(members):  # a group may have no call with a pitch
+            some = members[np.unique(np.linspace(0, len(members) - 1, MOST_LINES).round().astype(int))]
+            lines = [np.column_stack([percent, shape]) for shape in some]
+            ax.add_collection(LineCollection(lines, colors=colour, linewidths=0.5, alpha=0.45))
+            ax.plot(percent, np.median(members, axis=0), color="black", linewidth=1.2)
+        ax.set_title(title, fontsize=7)
         ax.set_xticks([0, 50, 100])
         ax.spines[["top", "right"]].set_visible(False)
     for number in range(len(shown), len(axes)):
@@ -73,10 +80,11 @@ def _label_f0_axis(ax: Axes, shapes_hz: Floats) -> None:
 
 def discrimination_figure(test: Discrimination, names: Sequence[str], by: str) -> Figure:
     """The accuracy against that of the permutations, and where each group's calls went."""
-    figure = Figure(figsize=(PAGE_WIDTH_IN, 3.0 if len(names) <= _MOST_NUMBERED else 4.2), layout="constrained")
-    permutations, confusion = figure.subplots(1, 2, width_ratios=[1, 1 if len(names) <= _MOST_NUMBERED else 1.6])
+    is_crowded = len(names) > _MOST_NUMBERED or max(map(len, names)) > _NAME_LETTERS
+    figure = Figure(figsize=(PAGE_WIDTH_IN, 4.2 if is_crowded else 3.0), layout="constrained")
+    permutations, confusion = figure.subplots(1, 2, width_ratios=[1, 1.6 if is_crowded else 1])
     _draw_permutations(permutations, test)
-    _draw_confusion(confusion, test.confusion, names, shorten(by, _NAME_LETTERS))
+    _draw_confusion(confusion, test.confusion, names, wrap_name(by, _NAME_LETTERS))
     _letter([permutations, confusion])
     return figure
 
@@ -111,7 +119,9 @@ def _draw_confusion(ax: Axes, confusion: Floats, names: Sequence[str], by: str) 
     cells.set_rasterized(len(names) > _MOST_NAMED)
     ax.invert_yaxis()
     ax.figure.colorbar(cells, ax=ax, label="Share of the group's calls (%)", aspect=25)
-    labels = [shorten(name, _NAME_LETTERS) for name in names] if len(names) <= _MOST_NAMED else []
+    # Many groups leave each the height of one line, which may then be longer.
+    letters, most_lines = (_NAME_LETTERS + 8, 2) if len(names) <= _MOST_NUMBERED else (2 * _NAME_LETTERS, 1)
+    labels = [wrap_name(name, letters, most_lines) for name in names] if len(names) <= _MOST_NAMED else []
     ax.set_xticks(range(len(labels)), labels, rotation=45, ha="right", rotation_mode="anchor")
     ax.set_yticks(range(len(labels)), labels)
     ax.set(xlabel=f"Assigned {by}", ylabel=f"True {by}")
@@ -137,15 +147,15 @@ def map_figure(positions: Floats, colourings: Sequence[tuple[str, Ints, Sequence
         ax.set_aspect("equal", adjustable="datalim")
         ax.spines[["top", "right"]].set_visible(False)
         if len(names) <= MOST_IN_LEGEND:
-            labels = [shorten(name, _NAME_LETTERS) for name in names]
+            labels = [wrap_name(name, _NAME_LETTERS) for name in names]
             ax.legend(
                 marks,
                 labels,
-                title=shorten(title, _NAME_LETTERS),
+                title=wrap_name(title, _NAME_LETTERS),
                 title_fontsize=7,
                 loc="upper center",
                 bbox_to_anchor=(0.5, -0.16),
-                ncols=max(2, min(6, 40 // (4 + max(map(len, labels))))),
+                ncols=max(2, min(6, 40 // (4 + min(_NAME_LETTERS, max(map(len, labels)))))),
                 markerscale=math.sqrt(16 / area),
                 handletextpad=0.1,
                 columnspacing=0.8,

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from biopitch.analysis.drawing.call import draw_call
-from biopitch.analysis.drawing.style import COLUMN_WIDTH_IN, PAGE_WIDTH_IN, label_in_units, shorten
+from biopitch.analysis.drawing.style import COLUMN_WIDTH_IN, PAGE_WIDTH_IN, label_in_units, wrap_name
 from biopitch.analysis.drawing.view import View
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
@@ -31,11 +31,14 @@ class Panel(NamedTuple):
     view: View
 
 
+def _title(panel: Panel, width_in: float) -> str:
+    return "\n".join(wrap_name(line, int(width_in * _LETTERS_PER_INCH), most_lines=2) for line in panel.title)
+
+
 def _draw_panel(ax: Axes, panel: Panel, width_in: float) -> None:
     """Time is counted from the start of the call's box."""
     draw_call(panel.sound, panel.box, panel.contour, ax, view=panel.view, origin_s=panel.box.begin_s)
-    lines = [shorten(line, int(width_in * _LETTERS_PER_INCH)) for line in panel.title]
-    ax.set_title("\n".join(lines), fontsize=_TITLE_POINTS)
+    ax.set_title(_title(panel, width_in), fontsize=_TITLE_POINTS)
 
 
 def single_figure(panel: Panel) -> Figure:
@@ -61,7 +64,7 @@ def contact_sheet(panels: Sequence[Panel], n_columns: int = SHEET_COLUMNS) -> Fi
     between_columns = 2 * _EDGE if same_band else left + _EDGE
     width = (PAGE_WIDTH_IN - left - 2 * _EDGE - (n_columns - 1) * between_columns) / n_columns
     height = width / _PANEL_ASPECT
-    above = _EDGE + _FOR_TITLE_LINE * max(len(panel.title) for panel in panels)
+    above = _EDGE + _FOR_TITLE_LINE * max(1 + _title(panel, width + _EDGE).count("\n") for panel in panels)
     below = _FOR_TICKS + _FOR_LABEL
     between_rows = above + (_FOR_TICKS if same_time else below)
     sheet_height = above + n_rows * height + (n_rows - 1) * between_rows + below

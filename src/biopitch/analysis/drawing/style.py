@@ -1,8 +1,11 @@
 """The look of a printed figure, and files that an editor can open and a rerun reproduces."""
 
 import io
+import textwrap
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import matplotlib as mpl
 import matplotlib.style
@@ -22,15 +25,30 @@ MARKERS = "os^DvP<>Xh*p"
 FORMATS = ("pdf", "svg", "png")
 DOTS_PER_INCH = 300  # what journals ask of halftones
 # Journals ask for Arial or Helvetica. The later ones supply letters that those lack, in users' names.
-_FONTS = ("Arial", "Liberation Sans", "DejaVu Sans", "Microsoft YaHei", "Hiragino Sans", "Noto Sans CJK JP")
+_FONTS = (
+    *("Arial", "Liberation Sans", "DejaVu Sans"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),  # Windows
+    *("Hiragino Sans", "Arial Unicode MS"),  # macOS
+    *("Noto Sans CJK JP", "IPAexGothic", "IPAGothic", "WenQuanYi Zen Hei", "Droid Sans Fallback"),  # Linux
+)
+
+
+def _installed_fonts() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return [name for name in _FONTS if name in installed]
+
+
+@cache
+def _drawable_letters() -> set[str]:
+    fonts = (font_manager.get_font(font_manager.findfont(name)) for name in _installed_fonts())
+    return {chr(code) for font in fonts for code in font.get_charmap()}
 
 
 @contextmanager
 def journal_style() -> Iterator[None]:
     """Make and save figures inside this. The caller's own Matplotlib settings are neither used nor changed."""
-    installed = set(font_manager.get_font_names())
     settings = {
-        "font.family": [*(name for name in _FONTS if name in installed), "sans-serif"],
+        "font.family": [*_installed_fonts(), "sans-serif"],
         "font.size": 8,
         "axes.titlesize": 8,
         "axes.titlelocation": "left",
@@ -85,8 +103,16 @@ def frequency_unit(highest_hz: float) -> tuple[str, float]:
     return ("kHz", 1000) if highest_hz >= 2000 else ("Hz", 1)
 
 
-def shorten(name: str, letters: int) -> str:
-    """A user's name on one line, with its middle left out if it is too long."""
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
-    head = (letters - 1) // 3  # names of recordings differ most at their ends
-    return name if len(name) <= letters else f"{name[:head]}…{name[head + 1 - letters :]}"
+def wrap_name(name: str, letters: int, most_lines: int = 3) -> str:
+    """A user's name on lines of so many letters. Only one too long for them all has its middle left out.
+
+    A letter that no installed font has is given by its code, as ``<U+9CE5>``, rather than as an empty box.
+    """
+    name = unicodedata.normalize("NFC", "".join(letter if letter.isprintable() else " " for letter in name))
+    name = "".join(letter if letter in _drawable_letters() else f"<U+{ord(letter):04X}>" for letter in name)
+    n_wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in name)  # each takes the room of two
+    letters = max(2, letters * len(name) // max(1, len(name) + n_wide))
+    lines = textwrap.wrap(name, letters)
+    if len(lines) > most_lines:  # names of recordings differ most at their ends
+        lines = [*lines[: most_lines - 1], f"…{name[1 - letters :]}"]
+    return "\n".join(lines)

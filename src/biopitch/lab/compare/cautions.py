@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from biopitch.analysis.comparing.comparison import ROOTED, Comparison, column_as_names
+from biopitch.analysis.comparing.comparison import COPY_OF, ROOTED, Comparison, column_as_names
 
 SIGNIFICANT = 0.05
 _UNEVEN_LOSS = 0.25  # the difference between two groups' shares of calls left out that is worth a word
@@ -60,6 +60,12 @@ def _gathers_units(comparison: Comparison, column: str) -> bool:
 
 def other_cautions(comparison: Comparison, tracked_by: str) -> Iterator[str]:
     question, test = comparison.question, comparison.discrimination
+    copies = comparison.left_out[comparison.left_out["reason"].str.startswith(COPY_OF)]
+    if len(copies):
+        yield (
+            f"{copies['file'].iloc[0]} is {copies['reason'].iloc[0]}. {len(copies):,} call(s) of such recordings are "
+            "left out, so that none counts twice."
+        )
     if test is None:
         return
     if tracked_by.startswith("0.1.") and any(map(ROOTED.fullmatch, question.columns)):

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from biopitch.analysis.comparing.clusters import Clusters
 from biopitch.analysis.comparing.comparison import Comparison
+from biopitch.analysis.comparing.discrimination import Discrimination
 from biopitch.analysis.drawing.comparison import (
     MOST_IN_LEGEND,
     MOST_LINES,
@@ -39,28 +41,32 @@ class _Table(NamedTuple):
 def draw_figures(comparison: Comparison, results: Results) -> tuple[dict[str, Figure], list[str]]:
     """The figures by name, and why any is missing."""
     by, clusters, names = comparison.question.by, comparison.clusters, comparison.group_names
-    numbers = [str(label) for label in range(1, clusters.count + 1)]
-    colourings = [("cluster", clusters.labels - 1, numbers)]
     figures = {}
     if by and comparison.discrimination:
-        figures["groups"] = contours_figure(comparison.shapes_hz, comparison.groups, names)
         figures["discrimination"] = discrimination_figure(comparison.discrimination, names, by)
+    if clusters is None:
+        return figures, []
+    numbers = [str(label) for label in range(1, clusters.count + 1)]
+    colourings = [("cluster", clusters.labels - 1, numbers)]
+    if by:
+        groups = comparison.groups[comparison.has_shape]
+        figures["groups"] = contours_figure(comparison.shapes_hz, groups, names)
         if len(names) <= MOST_IN_LEGEND:
-            colourings.append((by, comparison.groups, names))
+            colourings.append((by, groups, names))
     figures["map"] = map_figure(comparison.positions, colourings)
     figures["clusters"] = contours_figure(comparison.shapes_hz, clusters.labels - 1, [f"Cluster {n}" for n in numbers])
     try:
-        figures["examples"] = _examples(comparison, results)
+        figures["examples"] = _examples(comparison, clusters, results)
     except InputError as error:
         return figures, [f"No example calls were drawn: {error}"]
     return figures, []
 
 
-def _examples(comparison: Comparison, results: Results) -> Figure:
+def _examples(comparison: Comparison, clusters: Clusters, results: Results) -> Figure:
     """A row of the most typical calls for each cluster, those that are in no doubt first."""
-    clusters, in_doubt = comparison.clusters, _in_doubt(comparison)
+    in_doubt = comparison.in_doubt[comparison.has_shape].tolist()
     typical = [
-        (label, int(comparison.calls.index[call]))
+        (label, int(comparison.with_shape.index[call]))
         for label in range(1, min(clusters.count, _CLUSTERS_WITH_EXAMPLES) + 1)
         for call in sorted(clusters.typical(label), key=lambda call: in_doubt[call])[:SHEET_COLUMNS]
     ]
@@ -72,10 +78,6 @@ def _examples(comparison: Comparison, results: Results) -> Figure:
             for (label, _), panel in zip(typical, panels, strict=True)
         ]
     )
-
-
-def _in_doubt(comparison: Comparison) -> list[bool]:
-    return (comparison.calls["reason"].ne("") & comparison.calls["review"].eq("")).tolist()
 
 
 def _picture(figure: Figure) -> str:
@@ -99,9 +101,10 @@ def comparison_page(
         notices=notices,
         tracking=tracking,
         groups=_groups(comparison) if test else None,
-        clusters=_clusters_by_group(comparison) if test else None,
+        clusters=_clusters_by_group(comparison, comparison.clusters) if test and comparison.clusters else None,
+        effects=_effects(comparison, test) if test and question.columns else None,
         left_out=_listed(left_out if test else left_out.iloc[:, 1:]),
-        n_doubtful=sum(_in_doubt(comparison)),
+        n_doubtful=int(comparison.in_doubt.sum()),
         n_groups=len(comparison.group_names),
         most_lines=MOST_LINES,
         most_panels=MOST_PANELS,
@@ -113,7 +116,7 @@ def _listed(table: pd.DataFrame) -> _Table:
 
 
 def _digits(value: float) -> str:
-    return "" if np.isnan(value) else f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+    return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
 
 
 def _groups(comparison: Comparison) -> _Table:
@@ -133,7 +136,26 @@ def _groups(comparison: Comparison) -> _Table:
     return _listed(pd.concat(columns, axis=1))
 
 
-def _clusters_by_group(comparison: Comparison) -> _Table:
-    counts = pd.crosstab(comparison.groups, comparison.clusters.labels).iloc[:, :MOST_PANELS].add_prefix("Cluster ")
+def _effects(comparison: Comparison, test: Discrimination) -> _Table:
+    table = tables.effects_table(comparison, test)
+    intervals = [
+        f"{_digits(low)} to {_digits(high)}" if low < high else f"{comparison.question.units} too few or too alike"
+        for low, high in zip(table["ci_low"], table["ci_high"], strict=True)
+    ]
+    columns = {
+        "Measure": table["measure"],
+        "Group": table["group"],
+        "Against": table["against"],
+        "Mean": table["mean"].map(_digits),
+        "Difference": table["difference"].map(_digits),
+        "95% interval": intervals,
+        "Cohen's d": table["standardised_difference"].map(_digits),
+    }
+    return _listed(pd.DataFrame(columns))
+
+
+def _clusters_by_group(comparison: Comparison, clusters: Clusters) -> _Table:
+    counts = pd.crosstab(comparison.groups[comparison.has_shape], clusters.labels).iloc[:, :MOST_PANELS]
+    counts = counts.reindex(range(len(comparison.group_names)), fill_value=0).add_prefix("Cluster ")
     counts.insert(0, comparison.question.by, comparison.group_names, allow_duplicates=True)
     return _listed(counts)

@@ -14,6 +14,7 @@ from biopitch.io.metadata import read_metadata
 from biopitch.io.output import free_names, write_csv
 from biopitch.io.running import locked
 from biopitch.lab.compare import tables
+from biopitch.lab.compare.equipment import equipment_of
 from biopitch.lab.compare.page import comparison_page, draw_figures
 from biopitch.lab.compare.wording import Words, put_in_words
 from biopitch.lab.outputs import OutputFolder
@@ -24,7 +25,8 @@ PAGE = "compare.html"
 _FILES = (
     PAGE,
     "methods.txt",
-    *(f"{name}.csv" for name in ("shapes", "distances", "map", "left_out", "discrimination", "groups", "assignments")),
+    *(f"{name}.csv" for name in ("shapes", "distances", "map", "left_out")),
+    *(f"{name}.csv" for name in ("discrimination", "groups", "effects", "assignments")),
     *(f"{name}.pdf" for name in ("groups", "discrimination", "map", "clusters", "examples")),
 )
 
@@ -35,8 +37,9 @@ def write_comparison(
     """Returns the result in words, and notices about the files."""
     folder = _free_folder(out)
     calls, user_columns, joined = _with_metadata(results, metadata)
-    comparison = compare_calls(calls, results.contour, question)
-    words = put_in_words(comparison, user_columns, results.version)
+    fingerprints = {recording.file: recording.fingerprint or "" for recording in results.record.recordings}
+    comparison = compare_calls(calls, results.contour, question, fingerprints)
+    words = put_in_words(comparison, user_columns, results.version, equipment_of(results))
 
     with locked(folder.work), tempfile.TemporaryDirectory(dir=folder.work) as scratch, journal_style():
         staged = Path(scratch)
@@ -76,11 +79,13 @@ def _free_folder(out: Path) -> OutputFolder:
 
 
 def _write_tables(folder: Path, comparison: Comparison, words: Words) -> None:
-    write_csv(folder / "shapes.csv", tables.shapes_table(comparison))
-    write_csv(folder / "map.csv", tables.map_table(comparison))
     write_csv(folder / "left_out.csv", comparison.left_out)
-    tables.write_distances(folder / "distances.csv", comparison)
+    if clusters := comparison.clusters:
+        write_csv(folder / "shapes.csv", tables.shapes_table(comparison, clusters))
+        write_csv(folder / "map.csv", tables.map_table(comparison, clusters))
+        tables.write_distances(folder / "distances.csv", comparison)
     if test := comparison.discrimination:
         write_csv(folder / "discrimination.csv", tables.discrimination_table(comparison, test, words.cautions))
         write_csv(folder / "groups.csv", tables.groups_table(comparison, test))
+        write_csv(folder / "effects.csv", tables.effects_table(comparison, test))
         write_csv(folder / "assignments.csv", tables.assignments_table(comparison, test))

@@ -9,28 +9,30 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
 
+from biopitch.analysis.comparing.clusters import Clusters
 from biopitch.analysis.comparing.comparison import Comparison, column_as_names, natural_order
 from biopitch.analysis.comparing.discrimination import Discrimination
+from biopitch.analysis.comparing.effects import Effect, group_effects
 from biopitch.io.files import atomic_write
 from biopitch.io.output import as_text
 
 _DESCRIBED = ("f0_median_hz", "f0_05pc_hz", "f0_95pc_hz", "duration_s", "fm_med_oct_per_s")
 
 
-def _names_of_calls(comparison: Comparison) -> pd.DataFrame:
-    return comparison.calls[["file", "selection"]].reset_index(drop=True)
+def _names_of_calls(calls: pd.DataFrame) -> pd.DataFrame:
+    return calls[["file", "selection"]].reset_index(drop=True)
 
 
-def shapes_table(comparison: Comparison) -> pd.DataFrame:
+def shapes_table(comparison: Comparison, clusters: Clusters) -> pd.DataFrame:
     n_points = comparison.question.n_points
     columns = [f"f0_{point:0{len(str(n_points))}}_hz" for point in range(1, n_points + 1)]
     shapes = pd.DataFrame(comparison.shapes_hz.round(3), columns=columns)
-    return _names_of_calls(comparison).assign(cluster=comparison.clusters.labels).join(shapes)
+    return _names_of_calls(comparison.with_shape).assign(cluster=clusters.labels).join(shapes)
 
 
-def map_table(comparison: Comparison) -> pd.DataFrame:
+def map_table(comparison: Comparison, clusters: Clusters) -> pd.DataFrame:
     across, up = comparison.positions.astype(float).round(1).T + 0.0  # no negative zero
-    return _names_of_calls(comparison).assign(cluster=comparison.clusters.labels, x_cents=across, y_cents=up)
+    return _names_of_calls(comparison.with_shape).assign(cluster=clusters.labels, x_cents=across, y_cents=up)
 
 
 def discrimination_table(comparison: Comparison, test: Discrimination, cautions: Sequence[str]) -> pd.DataFrame:
@@ -49,6 +51,9 @@ def discrimination_table(comparison: Comparison, test: Discrimination, cautions:
         "n_permutations": len(test.permuted),
         "seed": comparison.question.seed,
         "cautions": " ".join(cautions),
+        "accuracy_ci_low": round(test.accuracy_interval[0], 4),
+        "accuracy_ci_high": round(test.accuracy_interval[1], 4),
+        "n_in_doubt": int(comparison.in_doubt.sum()),
     }
     return pd.DataFrame([row])
 
@@ -56,7 +61,7 @@ def discrimination_table(comparison: Comparison, test: Discrimination, cautions:
 def assignments_table(comparison: Comparison, test: Discrimination) -> pd.DataFrame:
     names = np.array(comparison.group_names, dtype=object)
     units = column_as_names(comparison.calls, comparison.question.within).to_numpy()
-    return _names_of_calls(comparison).assign(
+    return _names_of_calls(comparison.calls).assign(
         unit=units, group=names[comparison.groups], assigned=names[test.predicted]
     )
 
@@ -74,6 +79,19 @@ def groups_table(comparison: Comparison, test: Discrimination) -> pd.DataFrame:
     return table.join(comparison.calls[list(_DESCRIBED)].groupby(comparison.groups).median())
 
 
+def effects_table(comparison: Comparison, test: Discrimination) -> pd.DataFrame:
+    """For each measure of the test, each group against the others. Of two groups, the first tells all."""
+    names = comparison.group_names
+    rows = []
+    for measure in comparison.question.columns:
+        effects = group_effects(pd.to_numeric(comparison.calls[measure]).to_numpy(float), test.design)
+        if len(names) == 2:
+            rows.append((measure, *names, *effects[0]))
+        else:
+            rows += [(measure, name, "the others", *effect) for name, effect in zip(names, effects, strict=True)]
+    return pd.DataFrame(rows, columns=["measure", "group", "against", *Effect._fields])
+
+
 def left_out_by_group(comparison: Comparison) -> pd.DataFrame:
     """The number of calls left out, for each group and reason."""
     counts = comparison.left_out.groupby(["group", "reason"]).size().reset_index(name="n_calls")
@@ -85,7 +103,7 @@ def write_distances(path: Path, comparison: Comparison) -> None:
 
     Written line by line, as pandas takes a minute over 5,000 columns.
     """
-    names = _names_of_calls(comparison).to_numpy().tolist()
+    names = _names_of_calls(comparison.with_shape).to_numpy().tolist()
     numbers = ",%.1f" * len(names) + "\n"
     with atomic_write(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         file.write(_cells(["file", "selection", *(f"{name}#{selection}" for name, selection in names)]) + "\n")

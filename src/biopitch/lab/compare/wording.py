@@ -4,12 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from biopitch.analysis.comparing.comparison import LOGGED, ROOTED, Comparison
 from biopitch.analysis.comparing.discrimination import Discrimination
 from biopitch.analysis.comparing.question import SHAPE, Question
 from biopitch.analysis.comparing.shapes import WARP_SHARE
 from biopitch.core.version import __version__
 from biopitch.lab.compare.cautions import SIGNIFICANT, dependence_cautions, other_cautions
+from biopitch.lab.compare.equipment import confounds
 from biopitch.lab.compare.tables import left_out_by_group
 
 _LISTED_GROUPS = 30
@@ -38,26 +41,34 @@ class Words(NamedTuple):
     methods: str
 
 
-def put_in_words(comparison: Comparison, user_columns: Sequence[str], tracked_by: str = __version__) -> Words:
-    """``tracked_by`` is the version of biopitch that measured the calls."""
+def put_in_words(
+    comparison: Comparison,
+    user_columns: Sequence[str],
+    tracked_by: str = __version__,
+    equipment: pd.DataFrame | None = None,
+) -> Words:
+    """``tracked_by`` is the version of biopitch that measured the calls, and ``equipment`` is ``equipment_of`` them."""
     question, test = comparison.question, comparison.discrimination
     dependence = dependence_cautions(comparison, user_columns)
+    confounded = confounds(comparison, user_columns, equipment)
     methods = [_left_out_methods(comparison), _cluster_methods(comparison)]
     if test is None:
         answer = f"{len(comparison.calls):,} calls were compared by the shape of their contours."
         evidence = "To test whether individuals, sites or species differ, add --by COLUMN."
     else:
-        answer = _answer(question, test, in_doubt=bool(dependence))
+        answer = _answer(question, test, list(confounded), in_doubt=bool(dependence))
         evidence = _evidence(question, test)
         methods.insert(1, _test_methods(question, test))
+        if confounded:
+            methods.insert(2, f"The groups were confounded with the {_listed(list(confounded))}.")
     return Words(
         answer=answer,
         evidence=evidence,
-        cautions=[*dependence, *other_cautions(comparison, tracked_by)],
+        cautions=[*dependence, *confounded.values(), *other_cautions(comparison, tracked_by)],
         left_out=_left_out(comparison),
         left_out_by_group=_left_out_by_group(comparison) if test else [],
         clusters=_clusters(comparison),
-        methods=" ".join(methods),
+        methods=" ".join(filter(None, methods)),
     )
 
 
@@ -66,21 +77,29 @@ def p_text(p_value: float) -> str:
     return f"{p_value:.4g}" if f"{p_value:.2g}" == f"{SIGNIFICANT:.2g}" else f"{p_value:.2g}"
 
 
-def _answer(question: Question, test: Discrimination, *, in_doubt: bool) -> str:
+def _answer(question: Question, test: Discrimination, confounded: Sequence[str], *, in_doubt: bool) -> str:
     if test.smallest_p > SIGNIFICANT:
         return f"These data cannot show whether calls differ by {question.by}."
     if test.p_value > SIGNIFICANT or test.accuracy <= test.chance:
         return f"There is no evidence that calls differ by {question.by}."
     if in_doubt:
         return f"Calls seem to differ by {question.by}, but this test may overstate it."
+    if confounded:
+        return f"Calls differ by {question.by}, or by the {confounded[0]} that goes with it."
     return f"Calls differ by {question.by}."
+
+
+def _interval(test: Discrimination) -> str:
+    low, high = test.accuracy_interval
+    return f"95% interval {low:.0%} to {high:.0%}"
 
 
 def _evidence(question: Question, test: Discrimination) -> str:
     unseen = f"Calls from {question.units} that were" if question.within else "Calls that were"
     text = (
         f"{unseen} held out of training were assigned to the right one of {test.design.n_groups} groups "
-        f"{test.accuracy:.0%} of the time, where chance gives {test.chance:.0%} (p = {p_text(test.p_value)})."
+        f"{test.accuracy:.0%} of the time ({_interval(test)}), where chance gives {test.chance:.0%} "
+        f"(p = {p_text(test.p_value)})."
     )
     if test.exact:
         text += (
@@ -118,6 +137,8 @@ def _left_out_by_group(comparison: Comparison) -> list[str]:
 
 
 def _clusters(comparison: Comparison) -> str:
+    if comparison.clusters is None:
+        return "Too few calls have a pitch for their contours to be drawn or clustered."
     count, width = comparison.clusters.count, comparison.clusters.silhouette
     if count == 1:
         return "The contours were kept as one cluster."
@@ -133,8 +154,11 @@ def _left_out_methods(comparison: Comparison) -> str:
     text = f"We compared {len(comparison.calls):,} calls in biopitch {__version__}"
     text += f", after leaving out {lost:,} ({_reasons(comparison)})" if lost else ""
     text += f"; {n_corrected:,} of their contours had been corrected in review" if n_corrected else ""
+    text += f". Of those used, {comparison.in_doubt.sum():,} were flagged as doubtful and had not been reviewed"
+    if n_pitchless := int((~comparison.has_shape).sum()):
+        text += f", and {n_pitchless:,} had no pitch, and so count in the test but not among the shapes"
     return (
-        f"{text}. The shape of each was its log F0 at {comparison.question.n_points} evenly spaced points, "
+        f"{text}. A call's shape was its log F0 at {comparison.question.n_points} evenly spaced points, "
         "with unvoiced gaps closed up."
     )
 
@@ -173,11 +197,14 @@ def _test_methods(question: Question, test: Discrimination) -> str:
         f"Accuracy was measured by {design.n_folds}-fold cross-validation {folds}, and averaged with equal weight "
         f"for each group{f' and for each {unit} in it' if question.within else ''}. "
         f"It was compared with {tried} of the groups {shuffle}, with seed {question.seed}: "
-        f"accuracy {test.accuracy:.1%}, chance {test.chance:.1%}, p = {p_text(test.p_value)}."
+        f"accuracy {test.accuracy:.1%} (Wilson's {_interval(test)}, over {units}), chance {test.chance:.1%}, "
+        f"p = {p_text(test.p_value)}."
     )
 
 
 def _cluster_methods(comparison: Comparison) -> str:
+    if comparison.clusters is None:
+        return ""
     count = comparison.clusters.count
     chosen = "" if comparison.question.n_clusters else ", the number with the highest mean silhouette width"
     return (
