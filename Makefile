@@ -34,7 +34,9 @@ pins:
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 --no-header --no-annotate -o envs/requirements.txt
 
 # basic-pitch goes in without its dependencies: only its ONNX model is used, not TensorFlow.
+# Importing pYIN compiles librosa, once; Intel Macs have none.
 .venv/installed: pyproject.toml envs/requirements.txt
 	test -x $(BIN)/python || "$(PYTHON)" -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-deps -r envs/requirements.txt basic-pitch==0.4.0 -e .
+	$(BIN)/python -c 'import biopitch.trackers.pyin' || true
 	touch $@

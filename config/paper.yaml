@@ -45,11 +45,10 @@ fm:
     # The paper's own recordings. Its query gives another sample today:
     #   xeno_canto: {query: 'gen:Phylloscopus q:">C"'}
     - {name: PhyllXC, xeno_canto: {numbers_from: PhyllXC-published}, expected_files: 1390}
-    # The published features. The article's file names and columns are unconfirmed: if they
-    # differ, the error lists what it holds, and table.file_column and the like adapt to it.
-    - {name: PhyllASA-published, table: {figshare: "*PhyllASA*"}}
-    - {name: PassaASA-published, table: {figshare: "*PassaASA*"}}
-    - {name: PhyllXC-published, table: {figshare: "*PhyllXC*"}}
+    # The published features, found as in published.yaml.
+    - {name: PhyllASA-published, table: {figshare: "*PhyllASA*", n_recordings: 45}}
+    - {name: PassaASA-published, table: {figshare: "*PassaASA*", n_recordings: 762}}
+    - {name: PhyllXC-published, table: {figshare: "*PhyllXC*", n_recordings: 1390}}
   methods: [ss, rm, mp, dd]
   robustness: [PhyllASA]
   ranking_engine: weka

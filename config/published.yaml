@@ -21,11 +21,11 @@ f0:
     - {name: La_Palma_chaffinches, source: published, window_ms: 23.22, step: 0.0625, slowdown: 5, resample_hz: 44100}
 
 fm:
-  # The article's file names and columns are unconfirmed: if they differ, the error
-  # lists what it holds, and table.file_column and the like adapt to it.
+  # Each table is found in figshare's own listing: by the dataset's name, or else by the paper's count of recordings.
+  # One that cannot be had or read is left out, and the report says why.
   datasets:
-    - {name: PhyllASA, table: {figshare: "*PhyllASA*"}}
-    - {name: PassaASA, table: {figshare: "*PassaASA*"}}
-    - {name: PhyllXC, table: {figshare: "*PhyllXC*"}}
+    - {name: PhyllASA, table: {figshare: "*PhyllASA*", n_recordings: 45}}
+    - {name: PassaASA, table: {figshare: "*PassaASA*", n_recordings: 762}}
+    - {name: PhyllXC, table: {figshare: "*PhyllXC*", n_recordings: 1390}}
   # The paper has no baseline from shuffled species, which would take most of the time.
   classifier: {group_by_recordist: false, min_recordings: 1, permutations: 0}

@@ -10,11 +10,13 @@ dependencies:
       - filelock==4.7.0
       - guano==1.0.16
       - librosa==0.11.0
+      - numba==0.68.1
       - numpy==2.4.6
       - onnx==1.24.0
       - onnxruntime==1.32.0
       - pandas==3.1.2
       - pesto-pitch==2.0.1
+      - platformdirs==4.16.0
       - praat-parselmouth==0.4.7
       - pyarrow==27.0.0
       - pydantic==2.14.4

@@ -6,6 +6,7 @@ from snakemake.settings.types import DeploymentMethod
 from biopitch.study.config.reading import check_config_text
 from biopitch.study.config.study import load_study
 from biopitch.core.errors import InputError
+from biopitch.study.download.problems import forget_if_incomplete
 from biopitch.study.figures.names import (
     BEST,
     BEST_WITHOUT_AUDIO,
@@ -14,9 +15,10 @@ from biopitch.study.figures.names import (
     gallery_files,
 )
 from biopitch.io.files import digest, find_files, stamp
+from biopitch.workflow.forking import fork_jobs
 from biopitch.workflow.pipeline import installed_packages, library, versions
 from biopitch.trackers.registry import packages_of
-from biopitch.study.workflow.plan import Plan
+from biopitch.study.planning.plan import Plan
 from biopitch.io.running import growing, hold_lock
 
 # With conda, trackers are installed in the jobs' environments rather than in this one.
@@ -33,7 +35,7 @@ try:
 except InputError as error:
     raise WorkflowError(str(error)) from None
 
-TARGET = f"{PLAN.results}/report.html"
+TARGET = [f"{PLAN.results}/report.html", *PLAN.partial_downloads]
 CALLS = "results/{study}/f0/work/{taxon}/calls/{shard}.parquet"
 INDEX = "results/{study}/f0/work/{taxon}/index.parquet"
 FRAMES = "results/{study}/f0/frames/{taxon}/{tracker}/{shard}.parquet"
@@ -50,9 +52,14 @@ wildcard_constraints:
 
 onstart:
     hold_lock(PLAN.results)
+    in_this_python = not workflow.deployment_settings.deployment_method
+    if workflow.local_exec and in_this_python and PLAN.allows_forks:
+        waiting = {job.rule.name for job in workflow.dag.needrun_jobs()}
+        fork_jobs(PLAN.shared_imports(waiting))
 
 
 onsuccess:
+    forget_if_incomplete(PLAN.partial_downloads)
     logger.info(f"Results are in {PLAN.results}")
 
 

@@ -46,7 +46,7 @@ rule find_taxon:
 rule download_figshare:
     """Fetch the FM paper's feature tables."""
     output:
-        files="results/{study}/data/figshare.json",
+        receipt="results/{study}/data/figshare_listing.json",
     log:
         "results/{study}/logs/download_figshare.log",
     localrule: True
@@ -89,6 +89,7 @@ rule download_scores:
     """Fetch the F0 paper's published scores."""
     output:
         scores="results/{study}/f0/published_scores.csv",
+        receipt="results/{study}/data/published_scores.json",
     log:
         "results/{study}/logs/download_scores.log",
     localrule: True

@@ -47,6 +47,10 @@ rule summarise_f0:
         mem_mb=growing(3000),
         runtime=growing(30),
     params:
-        settings={"taxa": list(PLAN.taxa), "trackers": list(PLAN.trackers)},
+        settings={
+            "taxa": list(PLAN.taxa),
+            "trackers": list(PLAN.trackers),
+            "reference": PLAN.reference,
+        },
     script:
         "../scripts/summarise_f0.py"

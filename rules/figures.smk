@@ -7,6 +7,7 @@ if PLAN.published_taxa:
         """Draw those of the F0 paper's figures and tables that its published scores allow."""
         input:
             scores=rules.download_scores.output.scores,
+            receipt=rules.download_scores.output.receipt,
             code=library("draw_published_scores"),
         output:
             files=gallery_files("results/{study}", BEST_WITHOUT_AUDIO),
@@ -41,7 +42,16 @@ else:
                 )
             ],
             models=[os.path.splitext(path)[0] + ".json" for path in PLAN.all_models],
-            published=rules.download_scores.output if PLAN.f0.published_scores else [],
+            published=(
+                [rules.download_scores.output.scores]
+                if PLAN.f0.published_scores
+                else []
+            ),
+            download_problems=(
+                [rules.download_scores.output.receipt]
+                if PLAN.f0.published_scores
+                else []
+            ),
             code=library("draw_best2025"),
         output:
             files=gallery_files("results/{study}", BEST),
@@ -76,6 +86,7 @@ rule draw_stowell2014:
                 if data.xeno_canto and not data.path
             ],
         ),
+        readings=each_dataset(rules.read_features.output.reading, PLAN.tables),
         code=library("draw_stowell2014"),
     output:
         files=gallery_files("results/{study}", STOWELL),

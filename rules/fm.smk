@@ -25,6 +25,7 @@ rule read_features:
         code=library("read_features"),
     output:
         features="results/{study}/fm/{dataset}/table.parquet",
+        reading="results/{study}/fm/{dataset}/reading.txt",
     log:
         "results/{study}/logs/read_features/{dataset}.log",
     localrule: True

@@ -10,4 +10,4 @@ from biopitch.study.download.figshare import download_article
 
 services = Services(**snakemake.config.get("services", {}))
 folder = Path(settings["downloads"], "figshare", str(settings["article"]))
-write_json(snakemake.output.files, download_article(settings["article"], folder, services))
+write_json(snakemake.output.receipt, download_article(settings["article"], folder, services).model_dump())

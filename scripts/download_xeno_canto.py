@@ -11,7 +11,7 @@ from biopitch.study.config.fm import FeatureTable, XenoCanto
 from biopitch.study.config.services import Services
 from biopitch.study.download.xeno_canto import fetch_sample, numbers_in, read_sample
 from biopitch.study.fm.datasets import open_table, table_path
-from biopitch.study.workflow.sources import write_receipt
+from biopitch.study.planning.sources import write_receipt
 
 services = Services(**snakemake.config.get("services", {}))
 request = XenoCanto(**settings["request"])

@@ -5,7 +5,7 @@ from _job import settings, snakemake
 from biopitch.io.files import read_json
 from biopitch.study.config.services import Services
 from biopitch.study.download.deposit import Deposit, fetch_taxon
-from biopitch.study.workflow.sources import write_receipt
+from biopitch.study.planning.sources import write_receipt
 
 services = Services(**snakemake.config.get("services", {}))
 deposit = Deposit(**read_json(snakemake.input.deposit))

@@ -2,9 +2,9 @@
 
 from _job import settings, snakemake
 
-from biopitch.io.groups import index_calls
 from biopitch.io.output import write_parquet
-from biopitch.study.workflow.sources import locate
+from biopitch.study.groups import index_calls
+from biopitch.study.planning.sources import locate
 
 folder, manifest = locate(settings["where"])
 index = index_calls(

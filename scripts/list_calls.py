@@ -9,7 +9,7 @@ from biopitch.io.annotations.options import TableOptions
 from biopitch.io.calls import to_table
 from biopitch.io.output import write_parquet
 from biopitch.study.f0.dataset import read_calls
-from biopitch.study.workflow.sources import locate
+from biopitch.study.planning.sources import locate
 from biopitch.workflow.shards import Folder
 
 root, _ = locate(settings["where"])

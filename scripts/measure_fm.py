@@ -6,7 +6,7 @@ from _job import settings, snakemake
 from biopitch.analysis.fm.recordings import COLUMNS, measure
 from biopitch.analysis.fm.settings import Analysis
 from biopitch.io.output import write_parquet
-from biopitch.study.workflow.sources import locate
+from biopitch.study.planning.sources import locate
 from biopitch.workflow.shards import Folder
 
 folder, analysis, rows = Folder(locate(settings["where"])[0]), Analysis(**settings["analysis"]), []

@@ -2,10 +2,15 @@
 
 from _job import settings, snakemake
 
+from biopitch.io.files import write_text
 from biopitch.io.output import write_parquet
 from biopitch.study.config.fm import FeatureTable
-from biopitch.study.fm.datasets import read_features, table_path
+from biopitch.study.download.client import progress
+from biopitch.study.fm.datasets import read_dataset
 
 layout = FeatureTable(**settings["table"]["layout"])
-features = read_features(table_path(layout, snakemake.input.files), layout, settings["methods"])
+features, note = read_dataset(snakemake.wildcards.dataset, layout, snakemake.input.files, settings["methods"])
 write_parquet(snakemake.output.features, features)
+write_text(snakemake.output.reading, note)
+if features.empty:
+    progress.warning("%s", note)

@@ -9,7 +9,7 @@ from _job import settings, snakemake
 from biopitch.io.output import write_parquet
 from biopitch.study.f0.evaluate import score_taxon
 from biopitch.study.f0.settings import Run, Scoring
-from biopitch.study.workflow.stale import remove_stale_frames
+from biopitch.study.planning.stale import remove_stale_frames
 
 taxon = snakemake.wildcards.taxon
 shard_named = {Path(shard).name: shard for shard in snakemake.input.calls}

@@ -6,7 +6,7 @@ from biopitch.io.annotations.options import TableOptions
 from biopitch.io.output import write_parquet
 from biopitch.study.finding.recordings import read_boxed
 from biopitch.study.finding.scoring import Search, search_recordings
-from biopitch.study.workflow.sources import locate
+from biopitch.study.planning.sources import locate
 from biopitch.workflow.shards import Folder
 
 root, manifest = locate(settings["where"])

@@ -8,18 +8,17 @@ from _job import settings, snakemake
 from biopitch.io.output import concat, read_parquets, write_csv
 from biopitch.study.f0 import summary
 from biopitch.study.f0.distributions import COLUMNS
-from biopitch.study.workflow.stale import remove_stale_taxa
+from biopitch.study.planning.stale import remove_stale_taxa
 
-scores, differences, problems = [], [], []
+scores, differences, problems = [], {}, []
 for taxon, *paths in zip(settings["taxa"], snakemake.input.scores, snakemake.input.indexes, strict=True):
     calls, index = map(pd.read_parquet, paths)
     scores.append(summary.taxon_scores(calls, index, settings["trackers"]).assign(taxon=taxon))
-    differences.append(summary.taxon_differences(calls, settings["trackers"]).assign(taxon=taxon))
+    differences[taxon] = summary.taxon_differences(calls, settings["reference"], settings["trackers"])
     problems.append(summary.taxon_problems(calls, index).assign(taxon=taxon))
-differences.append(summary.overall_differences(concat(scores)))
 tables = {
     "scores": scores,
-    "differences": differences,
+    "differences": [summary.differences_table(settings["reference"], differences)],
     "problems": problems,
     "slowdowns": [read_parquets(snakemake.input.runs)],
 }

@@ -3,7 +3,7 @@
 import pandas as pd
 from _job import settings, snakemake
 
-from biopitch.training import splits
+from biopitch.study import splits
 from biopitch.training.crepe import fine_tune
 from biopitch.training.job import train_and_save
 from biopitch.training.settings import CrepeTraining

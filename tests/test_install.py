@@ -14,6 +14,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from pipeline_helpers import imported_by
 
+NOT_IN_CORE = {"torch", "pesto-pitch", "swift-f0", "librosa", "numba", "platformdirs", "python-weka-wrapper3"}
+
 
 def run(*arguments, cwd):
     done = subprocess.run(list(map(str, arguments)), cwd=cwd, capture_output=True, text=True)
@@ -53,7 +55,7 @@ def test_a_conda_environment_pins_what_its_scripts_import(environment, scripts):
     distributions = packages_distributions()
     imported = {canonicalize_name(name) for module in imported_by(paths) for name in distributions.get(module, ())}
     # Core jobs reach these only through imports inside functions that they do not call.
-    elsewhere = {"torch", "pesto-pitch", "swift-f0", "python-weka-wrapper3"} if environment == "core" else set()
+    elsewhere = NOT_IN_CORE if environment == "core" else set()
     provided = {"biopitch", "pydantic-core", "snakemake"} | {pin.partition("==")[0] for pin in pins_of(environment)}
     assert imported - provided - elsewhere == set()
 
@@ -72,7 +74,7 @@ def test_a_wheel_and_a_git_url_both_work(tmp_path):
     assert list(env.glob("lib/*/site-packages/biopitch/lab/review/static/index.html"))
 
     output = run(biopitch, "run", "--cores", 2, cwd=empty)
-    assert set(read(empty / "results/demo/f0/scores.csv")["tracker"]) == {"biopitch", "praat", "pyin"}
+    assert set(read(empty / "results/demo/f0/scores.csv")["tracker"]) == {"biopitch", "praat"}
     for text in (output, (empty / "results/demo/report.html").read_text()):
         assert "crepe-music is left out" in text
         assert "pip install --no-deps basic-pitch" in text

@@ -1,37 +1,67 @@
 """The sentences and the table that the report opens with."""
 
+import numpy as np
 import pandas as pd
 
-from biopitch.study.f0.summary import overall_differences
+from biopitch.study.f0 import summary
+from biopitch.study.f0.metrics import METRICS
 from biopitch.study.figures.f0_answer import Standings
 
 
-def standings(**accuracy_by_taxon):
-    rows = [
-        (f"taxon_{n}", tracker, value)
-        for tracker, values in accuracy_by_taxon.items()
-        for n, value in enumerate(values)
-    ]
-    scores = pd.DataFrame(rows, columns=["taxon", "tracker", "pitch_accuracy"]).assign(recall=0.5, specificity=0.5)
-    return Standings(scores, overall_differences(scores))
+def standings(n_groups=5, spread=0.01, **accuracy_by_taxon):
+    """Of a study with one call in each group. The first tracker is the reference."""
+    rng, trackers = np.random.default_rng(0), list(accuracy_by_taxon)
+    names = [f"group {n}" for n in range(n_groups)]
+    index = pd.DataFrame({"file": names, "selection": "", "group": names, "status": "ok", "has_group": True})
+    blank = index.assign(error="", run="", slowdown=np.nan, floor_hz=np.nan, threshold=0.5, pitch_accuracy_viterbi=0.5)
+    scores, differences = [], {}
+    for number, accuracies in enumerate(zip(*accuracy_by_taxon.values(), strict=True)):
+        calls = pd.concat(
+            blank.assign(tracker=tracker, **dict.fromkeys(METRICS, accuracy + spread * centred(rng, n_groups)))
+            for tracker, accuracy in zip(trackers, accuracies, strict=True)
+        )
+        scores.append(summary.taxon_scores(calls, index, trackers).assign(taxon=f"taxon_{number}"))
+        differences[f"taxon_{number}"] = summary.taxon_differences(calls, trackers[0], trackers)
+    return Standings(pd.concat(scores), summary.differences_table(trackers[0], differences))
 
 
-def test_a_clear_lead_and_an_unclear_one_are_told_apart():
-    found = standings(poor=[0.31, 0.2, 0.41, 0.3], close=[0.7, 0.9, 0.85, 0.75], best=[0.9, 0.8, 1.0, 0.9])
-    assert found.sentences() == [
-        "best has the highest pitch accuracy: 0.90 (95% interval 0.77 to 1.00), as a mean over 4 taxa. "
-        "It leads close by 0.10 (95% interval −0.23 to 0.43).",
-        "It is best on 3 of the 4 taxa. The lead over poor is beyond chance. "
-        "These data do not show that it is better than close.",
-    ]
-    table = found.table().set_index("score")
-    assert table.columns.tolist() == ["best", "close", "poor"]
-    assert table.loc["Behind best by"].tolist() == ["", "0.10\n(−0.23 to 0.43)", "0.60\n(0.58–0.61)"]
+def centred(rng, n):
+    return rng.permutation(np.linspace(-1, 1, n)) if n > 1 else np.zeros(1)
 
 
-def test_a_tie_is_no_lead_and_one_observation_gives_no_certainty():
-    assert standings(a=[0.5, 0.7], b=[0.5, 0.7]).sentences()[0].endswith("It ties with b.")
-    assert standings(a=[0.5], b=[0.7]).sentences() == [
-        "b has the highest pitch accuracy: 0.70, on taxon 0. It leads a by 0.20.",
-        "The groups are too few, or too alike, to say how sure that is.",
-    ]
+def test_a_lead_can_be_sure_on_these_taxa_and_unsure_on_a_new_one():
+    found = standings(best=[0.9, 0.8, 0.98, 0.92], poor=[0.31, 0.2, 0.41, 0.3], close=[0.7, 0.9, 0.85, 0.75])
+    headline, on_these, on_new = found.sentences()
+    assert headline.startswith("best has the highest pitch accuracy: 0.90 (95% interval")
+    assert headline.endswith("It is best on 3 of the 4 taxa.")
+    assert on_these == "On these taxa, best is better than close and poor."
+    assert on_new == "On a new taxon, best is on average better than poor; it is not shown to differ from close."
+    table = found.table().set_index("Tracker")
+    assert table.index.tolist() == ["best", "close", "poor"]
+    # 0.10 ± 4.18 * 0.068: Student's t for 3 degrees of freedom, corrected for two comparisons.
+    assert table.at["close", "Lead of best on a new taxon"] == "0.10\n(−0.18 to 0.38)"
+    assert found.by_taxon().iloc[1].tolist() == ["taxon 1", "0.80", "0.90", "0.20"]
+
+
+def test_the_reference_is_not_chosen_by_its_score():
+    headline, on_these, on_new = standings(first=[0.5, 0.7], second=[0.7, 0.8]).sentences()
+    assert "second has the highest" in headline
+    assert "The tests are of first" in headline
+    assert on_these == "On these taxa, first is worse than second."
+    assert on_new == "Of a new taxon nothing can be said, as that takes at least 3 taxa."
+
+
+def test_too_few_groups_are_said_in_words_and_give_no_interval():
+    for n_groups in (1, 2):
+        found = standings(n_groups, a=[0.7], b=[0.5])
+        assert found.sentences()[:2] == [
+            "a has the highest pitch accuracy: 0.70, on taxon 0.",
+            "On this taxon, the groups are too few, or too alike, to say how sure the differences are.",
+        ]
+        assert "(" not in found.table().to_csv()
+
+
+def test_an_interval_that_rules_nothing_out_is_not_printed():
+    found = standings(a=[0.95, 0.05, 0.5], b=[0.05, 0.95, 0.4])
+    assert found.sentences()[2] == "On a new taxon, 3 taxa are too few to say which tracker will do better."
+    assert "(" not in standings(3, spread=0.45, a=[0.5]).sentences()[0]

@@ -7,7 +7,7 @@ from helpers import HOWLS, ROOT
 from biopitch.core.errors import InputError
 from biopitch.study.config.reading import check_config_text
 from biopitch.study.config.study import Study, load_study
-from biopitch.study.workflow.plan import Plan
+from biopitch.study.planning.plan import Plan
 from biopitch.trackers import registry
 from biopitch.workflow.shards import fingerprints, in_shard, remove_outdated, split
 

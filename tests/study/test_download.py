@@ -11,9 +11,10 @@ from services import SECRETS, serving, zipped
 
 from biopitch.core.errors import InputError
 from biopitch.study.config.f0 import Dryad
-from biopitch.study.config.fm import XenoCanto
+from biopitch.study.config.fm import FeatureTable, XenoCanto
 from biopitch.study.config.services import Services
 from biopitch.study.download import archives, authors, deposit, dryad, figshare, xeno_canto
+from biopitch.study.fm.datasets import table_path
 
 DOI = "10.5061/dryad.prr4xgxw8"
 CONTENT = np.random.default_rng(0).bytes(300_000)
@@ -234,10 +235,24 @@ def test_a_recording_without_a_status_is_not_taken_as_identified(services, tmp_p
 
 def test_figshare_lists_every_file_and_a_mismatch_names_them(services, tmp_path):
     services.figshare = {f"table{n}.csv": b"x" for n in range(12)} | {"more.zip": zipped({"in/PhyllXC.csv": b"y"})}
-    files = list(map(str, figshare.download_article(795273, tmp_path, network(services))))
-    assert figshare.pick("*phyllxc*", files).read_bytes() == b"y"
+    listing = figshare_listing(services, tmp_path)
+    assert table_path(FeatureTable(figshare="*phyllxc*"), listing).read_bytes() == b"y"
     with pytest.raises(InputError, match=r"fits 0 files.*table11\.csv"):
-        figshare.pick("*PassaASA*", files)
+        table_path(FeatureTable(figshare="*PassaASA*"), listing)
+
+
+def figshare_listing(services, folder):
+    (folder / "listing.json").write_text(figshare.download_article(795273, folder, network(services)).model_dump_json())
+    return [folder / "listing.json"]
+
+
+def test_a_table_under_another_name_is_known_by_its_size_unless_two_have_it(services, tmp_path):
+    sizes = {"one.csv": 45, "two.csv": 7, "three.csv": 7}
+    services.figshare = {name: b"file,species\n" + b"a,b\n" * size for name, size in sizes.items()} | {"x.pdf": b"\0"}
+    listing = figshare_listing(services, tmp_path)
+    assert table_path(FeatureTable(figshare="*PhyllASA*", n_recordings=45), listing).name == "one.csv"
+    with pytest.raises(InputError, match="2 have 7 recordings"):
+        table_path(FeatureTable(figshare="*PhyllASA*", n_recordings=7), listing)
 
 
 def test_weights_are_verified_by_git_blob_id(services, tmp_path, monkeypatch):

@@ -16,15 +16,15 @@ from biopitch.core.errors import InputError
 from biopitch.core.reference import frame_times, reference_f0, run_into_gaps
 from biopitch.io.annotations import pitchtier
 from biopitch.io.calls import readable_calls, to_table
-from biopitch.io.groups import find_groups, index_calls, labelled_folds
 from biopitch.study.f0 import metrics, summary
 from biopitch.study.f0.dataset import read_calls
 from biopitch.study.f0.distributions import modulation_rates
-from biopitch.study.f0.entrants import Entrant
 from biopitch.study.f0.evaluate import choose_runs, score_taxon
-from biopitch.study.f0.intervals import group_interval, paired_differences
+from biopitch.study.f0.intervals import compare_with, group_interval, group_mean
 from biopitch.study.f0.predict import predict_calls
 from biopitch.study.f0.settings import Run, Scoring, Tracking
+from biopitch.study.f0.tracker_choice import CallTracker
+from biopitch.study.groups import find_groups, index_calls, labelled_folds
 from biopitch.trackers.base import Answer, Tracker
 from biopitch.workflow.shards import Folder
 
@@ -134,7 +134,7 @@ def scored(corpus, tmp_path):
 
     def score(confidence_of, manifest=corpus / "howls" / "manifest.csv", all_voiced=False, **how):
         job = Tracking(taxon="howls", **HOWLS)
-        table = predict_calls(readable_calls(shard), lambda call: Entrant(Oracle(call, confidence_of)), job)
+        table = predict_calls(readable_calls(shard), lambda call: CallTracker(Oracle(call, confidence_of)), job)
         (table.dropna(subset="reference_hz") if all_voiced else table).to_parquet(frames)
         index = index_calls([shard], corpus / "howls", manifest)
         calls, _ = score_taxon(
@@ -230,8 +230,10 @@ def test_paired_differences():
     rng = np.random.default_rng(0)
     base = rng.random(40) / 2
     scores = pd.DataFrame({"a": base, "twin": base, "better": base + 0.2 + rng.normal(0, 0.02, 40)})
-    table = paired_differences(scores, pd.Series(np.arange(40) % 5)).set_index(["tracker", "other"])
-    assert table.loc[("a", "twin"), ["difference", "ci_low", "ci_high", "p_holm"]].tolist() == [0, 0, 0, 1]
-    better = table.loc["a", "better"]
+    groups = pd.Series(np.arange(40) % 5)
+    differences = {other: group_mean(scores["a"] - scores[other], groups) for other in ("twin", "better")}
+    table = compare_with("a", differences).set_index("other")
+    assert table.loc["twin", ["difference", "ci_low", "ci_high", "p_holm"]].tolist() == [0, 0, 0, 1]
+    better = table.loc["better"]
     assert better["ci_low"] < -0.2 < better["ci_high"] < 0
-    assert better["p_holm"] == pytest.approx(3 * better["p_value"])
+    assert better["p_holm"] == pytest.approx(2 * better["p_value"])

@@ -93,7 +93,7 @@ def test_published_numbers_give_the_papers_figures_without_a_key(data, tmp_path)
     # As the paper prints them.
     assert read(results / "tables" / "best2025_table1.csv").set_index("taxon").at["hummingbirds", "n_calls"] == 13_680
     hyenas = read(results / "tables" / "best2025_table4.csv").set_index("taxon").loc["spotted_hyenas"]
-    assert hyenas.tolist() == pytest.approx([0.94, 0.91, -0.028], abs=0.005)
+    assert hyenas.tolist() == pytest.approx([0.94, 0.91, -0.028, 0.94, 0.91], abs=0.005)
     ranking = read(results / "fm" / "ranking.csv")
     assert ranking.groupby("dataset").head(12)["feature"].str.startswith("fm").all()
     auc = read(results / "fm" / "auc.csv").groupby(["feature_set", "dataset"])["auc_paper_protocol"].mean()
@@ -102,9 +102,37 @@ def test_published_numbers_give_the_papers_figures_without_a_key(data, tmp_path)
     report = (results / "report.html").read_text()
     opening = report.partition("<h2")[0]
     assert "crepe-consp has the highest pitch accuracy: 0.62" in opening
-    assert "It leads crepe-heterosp by 0.07" in opening
+    assert "On a new taxon, crepe-consp is on average better than" in opening
     assert "In PhyllXC (3 species), FM adds" in opening
-    assert "Figure 7: accuracy by salience needs the audio" in report
+    assert "Left out: accuracy by salience needs the audio" in report
+    assert 'href="#part1-figure-5"' in report
+    assert 'id="part1-figure-5"' in report
+
+
+def test_a_service_that_fails_costs_only_its_own_figures_and_is_tried_again(tmp_path):
+    config = packaged("published", "lions")
+    config["fm"] |= {"methods": ["ss"], "classifier": config["fm"]["classifier"] | {"folds": 2}}
+    report = tmp_path / "results" / "published" / "report.html"
+    with serving() as services:
+        config["services"] = services.network(retries=0)
+        services.github["paper_experiments/scores/lions_scores.csv"] = PUBLISHED
+        services.figshare = {"features 1.csv": feature_table(45, np.random.default_rng(0)), "PassaASA.csv": b"lost"}
+        services.faults["/mim-team"] = [(503, {}, b"")]
+        services.faults["/v2/articles"] = [(503, {}, b"")]
+        run_study(tmp_path, config)
+        assert "The published scores of lions could not be fetched" in report.read_text()
+        assert "PhyllASA is left out" in report.read_text()
+
+        services.faults["/files/1"] = [(403, {}, b"")]
+        run_study(tmp_path, config)
+    for statement in (
+        "praat has a pitch accuracy of 0.12",
+        "PhyllASA is read from features 1.csv",
+        "In PhyllASA (3 species), FM adds",
+        "PassaASA.csv could not be fetched",
+        "PhyllXC is left out",
+    ):
+        assert statement in report.read_text()
 
 
 def test_overnight_gives_each_tracker_its_best_slowdown(tmp_path):
@@ -151,6 +179,7 @@ def test_from_nothing_to_both_papers(tmp_path):
     assert scores.query("taxon == 'canids' and tracker == 'crepe-consp'")["pitch_accuracy_viterbi"].item() > 0.7
     beside = read(results / "tables" / "best2025_published.csv").query("tracker == 'praat'")
     assert beside["pitch_accuracy_published"].tolist() == [0.123] * 2
+    assert read(results / "tables" / "best2025_table1.csv")["n_calls_paper"].tolist() == [2282, 164]
     auc = read(results / "fm" / "auc.csv")
     assert auc["dataset"].value_counts().to_dict() == {"PhyllXC": 16, "PhyllXC-published": 16}
     assert read(results / "fm" / "PhyllXC" / "xeno_canto_sample.csv")["sha256"].count() == 11

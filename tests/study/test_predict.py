@@ -9,9 +9,9 @@ from helpers import HOWLS, cents, with_calls
 from biopitch.core.box import Box
 from biopitch.core.hints import Hints
 from biopitch.io.calls import Call
-from biopitch.study.f0.entrants import entrants
 from biopitch.study.f0.predict import predict_calls
 from biopitch.study.f0.settings import Tracking
+from biopitch.study.f0.tracker_choice import choose_trackers
 from biopitch.trackers import registry
 from biopitch.trackers.base import FrameGrid
 from biopitch.trackers.runner import track
@@ -30,7 +30,7 @@ def call(tmp_path):
 
 def frames_of(call, **settings):
     job = Tracking(taxon="howls", **HOWLS, **settings)
-    return predict_calls([(0, call)], entrants(job, [call]), job)
+    return predict_calls([(0, call)], choose_trackers(job, [call]), job)
 
 
 @pytest.mark.parametrize("name", ["biopitch", "praat"])

@@ -25,17 +25,17 @@ def python(code, *, prefix=(), env):
     return done.stdout.split()
 
 
-def test_no_built_in_tracker_loads_numba():
+def test_no_tracker_but_pyin_loads_numba():
     """So jobs that start together cannot corrupt its cache, and one that is already corrupt is never read."""
     code = f"""
 import sys
 sys.modules["numba"] = sys.modules["librosa"] = None  # importing either now fails
 {TRACK}
-for name in ("pyin", "praat", "biopitch", "swift-f0", "basic-pitch", "pesto-music"):
+for name in ("praat", "biopitch", "swift-f0", "basic-pitch", "pesto-music"):
     print(heard(name))
 print(heard("crepe-music", capacity="tiny", decoder="viterbi"))
 """
-    assert python(code, env=os.environ) == ["440.0"] * 7
+    assert python(code, env=os.environ) == ["440.0"] * 6
 
 
 def test_a_users_function_compiles_into_a_cache_of_its_own(tmp_path):

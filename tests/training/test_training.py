@@ -9,13 +9,14 @@ import biopitch
 from biopitch.core.errors import InputError
 from biopitch.dsp.resample import resample
 from biopitch.io.calls import to_table
-from biopitch.io.groups import index_calls, labelled_folds
+from biopitch.study import splits
 from biopitch.study.config import f0 as sections
 from biopitch.study.f0.dataset import read_calls
-from biopitch.study.f0.entrants import entrants
 from biopitch.study.f0.settings import Tracking
+from biopitch.study.f0.tracker_choice import choose_trackers
+from biopitch.study.groups import index_calls, labelled_folds
 from biopitch.trackers import crepe_network, saved
-from biopitch.training import crepe, pesto_losses, splits, stream
+from biopitch.training import crepe, pesto_losses, stream
 from biopitch.training import pesto as pesto_training
 from biopitch.training.job import train_and_save
 from biopitch.training.resume import Checkpoint
@@ -95,9 +96,9 @@ def test_no_held_out_audio_is_opened_and_a_short_run_learns(indexes, tmp_path, m
     before = accuracy(held_out, scale, tracker="crepe-music", capacity="tiny", slowdown=3)
     assert accuracy(held_out, scale, tracker=model) > before + 0.1
 
-    entrants(JOB, calls_of(held_out), [model])
+    choose_trackers(JOB, calls_of(held_out), [model])
     with pytest.raises(InputError, match="was trained on the labels of"):
-        entrants(JOB, calls_of(index.assign(file="copy.wav")), [model])
+        choose_trackers(JOB, calls_of(index.assign(file="copy.wav")), [model])
 
 
 @pytest.mark.parametrize(
@@ -163,7 +164,7 @@ def test_pesto_learns_without_labels_and_its_package_opens_the_result(indexes, t
     assert not saved.load_model(model).facts["collapsed"]
     assert accuracy(indexes["howls"], HOWLS, tracker=model) > 0.7
     call = calls_of(indexes["howls"])[0]
-    entrants(JOB, [call], [model])
+    choose_trackers(JOB, [call], [model])
     samples = resample(call.samples(), call.rate, 16_000)
     with torch.no_grad():
         pitch = pesto.load_model(model, 10.0, 16_000)(torch.from_numpy(samples), convert_to_freq=True)[0]
@@ -186,7 +187,7 @@ def test_models_that_must_not_load_or_be_scored(tmp_path):
     samples = np.sin(np.arange(8000) * 2 * np.pi * 440 / 16_000)
     assert cents(biopitch.track(samples, 16_000, tracker=tmp_path / "published.pth")["f0_hz"].median(), 440) < 20
     with pytest.raises(InputError, match="does not list what it was trained on"):
-        entrants(JOB, [], [str(tmp_path / "published.pth")])
+        choose_trackers(JOB, [], [str(tmp_path / "published.pth")])
 
 
 def test_a_run_with_nothing_to_learn_saves_why(indexes, tmp_path):

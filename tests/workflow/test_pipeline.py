@@ -1,6 +1,7 @@
 """What reruns a rule, and how jobs are started."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,8 @@ from helpers import HOWLS, ROOT, planned_jobs
 from pipeline_helpers import imported_by
 
 from biopitch.trackers import registry
-from biopitch.workflow.pipeline import NARROW_SCRIPTS, PACKAGE, library
+from biopitch.workflow import pipeline
+from biopitch.workflow.pipeline import NARROW_SCRIPTS, PACKAGE, library, library_files
 
 
 def names(files):
@@ -19,21 +21,21 @@ def names(files):
 
 
 def tracking(name):
-    return names(library("track_calls", *registry.sources_of(name)))
+    return names(library_files("track_calls", *registry.sources_of(name)))
 
 
 @pytest.mark.parametrize("script", NARROW_SCRIPTS)
 def test_a_script_depends_on_all_that_it_imports(script):
     modules = [name for name in imported_by([ROOT / "scripts" / f"{script}.py"]) if name.startswith("biopitch.")]
     files = {module.removeprefix("biopitch.").replace(".", "/") + ".py" for module in modules}
-    listed = set().union(*map(tracking, registry.TRACKERS)) if script == "track_calls" else names(library(script))
+    listed = set().union(*map(tracking, registry.TRACKERS)) if script == "track_calls" else names(library_files(script))
     assert {file for file in files - listed if (PACKAGE / file).exists()} == set()
 
 
 @pytest.mark.parametrize("script", ["make_calls", "list_calls", "index_calls", "train_crepe", "train_pesto"])
 def test_figures_and_lab_code_neither_retrain_nor_retrack(script):
     unrelated = ("lab/", "study/figures/", "io/pages/", "analysis/drawing/", "analysis/comparing/", "study/fm/")
-    assert not [name for name in names(library(script)) | tracking("biopitch") if name.startswith(unrelated)]
+    assert not [name for name in names(library_files(script)) | tracking("biopitch") if name.startswith(unrelated)]
 
 
 def test_a_tracker_depends_on_its_own_files_and_no_other_trackers():
@@ -41,6 +43,24 @@ def test_a_tracker_depends_on_its_own_files_and_no_other_trackers():
     assert tracking("crepe-music") - tracking("praat") == {"trackers/crepe.py", "trackers/crepe_network.py"}
     assert "trackers/pitchnet/weights.onnx" in tracking("biopitch") - tracking("praat")
     assert tracking("model.pt") == tracking("crepe-consp") | tracking("pesto-bio")
+
+
+def test_a_rules_code_input_changes_with_the_code_and_only_then(tmp_path, monkeypatch):
+    source = tmp_path / "edited.py"
+    source.write_text("a = 1")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pipeline, "library_files", lambda script: [source])
+
+    def state():
+        (path,) = map(Path, library.__wrapped__("script"))
+        return path.read_text(), path.stat().st_mtime_ns
+
+    first = state()
+    assert first[1] == source.stat().st_mtime_ns
+    shutil.rmtree(".snakemake")
+    assert state() == first
+    source.write_text("a = 2")
+    assert state()[0] != first[0]
 
 
 def test_tracking_jobs_under_a_path_with_spaces(corpus, tmp_path):

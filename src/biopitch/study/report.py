@@ -11,15 +11,8 @@ from biopitch.io.pages.page import render, versions
 _PACKAGES = (
     *("snakemake", "numpy", "scipy", "pandas", "av", "soundfile", "soxr", "onnxruntime", "praat-parselmouth"),
     *("mir_eval", "scikit-learn", "statsmodels", "matplotlib"),
-    *("torch", "torchcrepe", "pesto-pitch", "swift-f0", "basic-pitch", "python-weka-wrapper3"),
+    *("torch", "torchcrepe", "librosa", "pesto-pitch", "swift-f0", "basic-pitch", "python-weka-wrapper3"),
 )
-
-
-class ShownFigure(BaseModel):
-    kind: Literal["figure"] = "figure"
-    title: str
-    caption: str
-    image: str  # the path of a PNG
 
 
 class ShownTable(BaseModel):
@@ -32,6 +25,14 @@ class ShownTable(BaseModel):
     folded: bool
 
 
+class ShownFigure(BaseModel):
+    kind: Literal["figure"] = "figure"
+    title: str
+    caption: str
+    image: str  # the path of a PNG
+    beside_paper: ShownTable | None = None
+
+
 class Chapter(BaseModel):
     title: str
     synthetic: bool
@@ -40,6 +41,14 @@ class Chapter(BaseModel):
     notes: list[str] = []
     left_out: dict[str, str] = {}  # for each figure or table that could not be made, why
     items: list[ShownFigure | ShownTable] = []
+    subjects: dict[str, str] = {}  # of the paper's own figures and tables, by title
+
+    @property
+    def sections(self) -> list[tuple[str, ShownFigure | ShownTable | None]]:
+        """Each title with its item, or None if that is left out: the paper's own in order of number, then ours."""
+        shown = {item.title: item for item in self.items}
+        titles = dict.fromkeys([*self.subjects, *shown, *self.left_out])
+        return [(title, shown.get(title)) for title in titles if title in shown or title in self.left_out]
 
 
 def study_report(config: Mapping[str, object], notices: Sequence[str], chapters: Sequence[Chapter]) -> str:

@@ -79,6 +79,7 @@ class Entry(NamedTuple):
     sources: tuple[str, ...]  # its own files in this package; editing one reruns no other tracker
     distributions: tuple[str, ...] = ()  # what it computes with, as pip names them
     packages: tuple[str, ...] = ()  # what it imports beyond the core install
+    slow_imports: tuple[str, ...] = ()  # that the jobs of a study share
     options: tuple[str, ...] = ()
     install: str = _PAPER_EXTRA
     trained: bool = False  # the workflow trains it on the study's own data
@@ -90,6 +91,7 @@ _CREPE = Entry(
     sources=("crepe*.py",),
     distributions=("torchcrepe", "torch"),
     packages=("torch", "torchcrepe"),
+    slow_imports=("torch",),
     options=("capacity", "decoder"),
     citation="Kim, Salamon, Li & Bello 2018, ICASSP",
 )
@@ -98,6 +100,7 @@ _PESTO = Entry(
     sources=("pesto.py", "pesto_network.py"),
     distributions=("pesto-pitch", "torch"),
     packages=("torch", "pesto"),
+    slow_imports=("pesto", "omegaconf"),
     options=("checkpoint",),
     citation="Riou, Lattner, Hadjeres & Peeters 2023, ISMIR",
 )
@@ -111,7 +114,14 @@ TRACKERS = {
         options=("floor_hz",),
         citation="Boersma & Van Heuven 2001, Glot International 5",
     ),
-    "pyin": Entry(_pyin, sources=("pyin.py",), citation="Mauch & Dixon 2014, ICASSP"),
+    "pyin": Entry(
+        _pyin,
+        sources=("pyin.py",),
+        distributions=("librosa",),
+        packages=("librosa",),
+        slow_imports=("biopitch.trackers.pyin",),
+        citation="Mauch & Dixon 2014, ICASSP",
+    ),
     "basic-pitch": Entry(
         _basic_pitch,
         sources=("basic_pitch.py",),

@@ -111,7 +111,8 @@ def fine_tune(calls: pd.DataFrame, settings: CrepeTraining, checkpoint: Checkpoi
     optimiser = torch.optim.Adam(trainable(weights), lr=settings.learning_rate, fused=True)
     if progress.step:
         optimiser.load_state_dict(progress.optimiser)
-    validation = draw(held_out, taxa, _VALIDATION_FRAMES, np.random.default_rng([settings.seed, 1]))
+    n_validation = min(_VALIDATION_FRAMES, max(1, count_frames(held_out, taxa)))  # more would only be repeats
+    validation = draw(held_out, taxa, n_validation, np.random.default_rng([settings.seed, 1]))
 
     while progress.step < total_steps and progress.step - progress.best_step < settings.patience_steps:
         steps = min(round_steps(total_steps), total_steps - progress.step)

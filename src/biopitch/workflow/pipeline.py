@@ -3,10 +3,13 @@
 import os
 import re
 import sys
+import zlib
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+
+from biopitch.io.files import digest, write_text
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # An installed wheel carries the workflow inside the package; a checkout has it at the root.
@@ -16,30 +19,45 @@ PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline" / "Snakefile").exists()
 _EVERY_STAGE = ("core", "dsp", "io", "trackers", "analysis", "training", "results", "workflow", "study")
 _READING = ("core", "dsp", "io", "workflow/shards.py")
 _PRESENTING = ("io/pages", "io/terminal.py")
-_LISTING = ("study/workflow/sources.py", "study/f0/dataset.py")
-_FM_STUDY = ("analysis/fm", "study/config", "study/download", "study/fm", "study/workflow/sources.py")
+_GROUPS = ("study/groups.py", "study/manifest.py")
+_LISTING = (*_GROUPS, "study/planning/sources.py", "study/f0/dataset.py")
+_FM_STUDY = (*_GROUPS, "analysis/fm", "study/config", "study/download", "study/fm", "study/planning/sources.py")
 _NETWORKS = tuple(f"trackers/{name}.py" for name in ("compute", "gpu", "pesto_format", "salience", "saved"))
 _RUNNING = tuple(f"trackers/{name}.py" for name in ("base", "external", "registry", "runner", "silence", "slowed"))
-_TRAINING = tuple(f"training/{name}.py" for name in ("job", "resume", "settings", "splits", "stream"))
+_TRAINING = tuple(f"training/{name}.py" for name in ("job", "resume", "settings", "stream"))
 
 # The scripts that are costly or lead to costly ones, and what they run beside ``_READING``. Any other script
 # depends on the whole library. tests/workflow/test_pipeline.py holds these lists against the scripts' imports.
 NARROW_SCRIPTS = {
-    "make_calls": ("study/synthetic.py", "study/workflow/sources.py"),
-    "make_songs": ("study/synthetic.py", "study/workflow/sources.py"),
+    "make_calls": ("study/synthetic.py", "study/planning/sources.py"),
+    "make_songs": ("study/synthetic.py", "study/planning/sources.py"),
     "list_calls": _LISTING,
     "index_calls": _LISTING,
     "characterise_calls": ("analysis/characterise.py", "analysis/measures", "study/f0/distributions.py"),
-    "score_calls": ("study/f0", "study/workflow/stale.py"),
-    "make_recordings": ("study/synthetic.py", "study/workflow/sources.py"),
+    "score_calls": (*_GROUPS, "study/f0", "study/planning/stale.py"),
+    "make_recordings": ("study/synthetic.py", "study/planning/sources.py"),
     "score_finding": (*_LISTING, "analysis/finding", "study/finding", "study/f0/intervals.py", "study/f0/settings.py"),
-    "measure_fm": ("analysis/fm", "study/workflow/sources.py"),
+    "measure_fm": ("analysis/fm", "study/planning/sources.py"),
     "read_features": _FM_STUDY,
     "label_features": _FM_STUDY,
     "rank_features": _FM_STUDY,
     "classify_species": _FM_STUDY,
-    "track_calls": (*_NETWORKS, *_RUNNING, "study/f0/entrants.py", "study/f0/predict.py", "study/f0/settings.py"),
-    "train_crepe": (*_NETWORKS, *_TRAINING, "training/crepe.py", "trackers/crepe_network.py"),
+    "track_calls": (
+        *_GROUPS,
+        *_NETWORKS,
+        *_RUNNING,
+        "study/f0/tracker_choice.py",
+        "study/f0/predict.py",
+        "study/f0/settings.py",
+    ),
+    "train_crepe": (
+        *_GROUPS,
+        *_NETWORKS,
+        *_TRAINING,
+        "study/splits.py",
+        "training/crepe.py",
+        "trackers/crepe_network.py",
+    ),
     "train_pesto": (*_NETWORKS, *_TRAINING, "training/pesto*.py", "trackers/pesto_network.py"),
     "train_pitchnet": (*_NETWORKS, "training/pitchnet", "trackers/pitchnet/*.py", "study/config/pitchnet.py"),
 }
@@ -54,13 +72,29 @@ def source_files(*parts: str) -> list[str]:
     return sorted({str(file) for file in files if is_source(file.name)})
 
 
-def library(script: str, *parts: str) -> list[str]:
+def library_files(script: str, *parts: str) -> list[str]:
     """The files whose editing should rerun ``scripts/SCRIPT.py``, with those of any further parts."""
     if script in NARROW_SCRIPTS:
         files = set(source_files(*_READING, *NARROW_SCRIPTS[script])) - set(source_files(*_PRESENTING))
     else:
         files = set(source_files(*_EVERY_STAGE))
     return sorted({*files, *source_files(*parts), str(PIPELINE / "scripts" / f"{script}.py")})
+
+
+@cache
+def library(script: str, *parts: str) -> list[str]:
+    """A rule's input that stands for all its ``library_files``: it changes when they do, and is as new as the newest.
+
+    After each job Snakemake looks at the inputs of all that wait, which for hundreds of files costs more than the jobs.
+    """
+    files = [Path(file) for file in library_files(script, *parts)]
+    checksums = "".join(f"{zlib.crc32(file.read_bytes()):08x} {file.name}\n" for file in files)
+    path = Path(".snakemake", "library", f"{script}-{digest(parts)[:8]}.txt")
+    if not path.exists() or path.read_text(encoding="utf-8") != checksums:
+        write_text(path, checksums)
+        newest_ns = max(file.stat().st_mtime_ns for file in files)
+        os.utime(path, ns=(newest_ns, newest_ns))  # so that deleting .snakemake reruns nothing
+    return [path.as_posix()]
 
 
 def versions(packages: Iterable[str]) -> dict[str, str]:

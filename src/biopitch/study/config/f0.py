@@ -130,6 +130,8 @@ class F0(Section):
         default=[TrackerEntry(name=name) for name in ("biopitch", "praat", "pyin")], min_length=1
     )
     """Built-in names, paths of saved models, or mappings."""
+    reference: Name | None = None
+    """The tracker that the others are compared with; by default the first. Choose it before you see the scores."""
     skip_missing: bool = False
     """Leave out trackers that are not installed, instead of stopping."""
     threshold: Literal["held_out", "pooled"] = "held_out"
@@ -158,6 +160,9 @@ class F0(Section):
         names = [taxon.name for taxon in self.taxa]
         require_unique("taxa", names)
         require_unique("trackers", (tracker.name for tracker in self.trackers))
+        is_run_here = any(taxon.path or taxon.source != "published" for taxon in self.taxa)
+        if self.reference and is_run_here and self.reference not in [tracker.name for tracker in self.trackers]:
+            raise ValueError(f"reference names {self.reference}, which is not in trackers")
         for taxon in self.taxa:
             if unknown := set(taxon.exclude) - set(names):
                 raise ValueError(f"exclude of {taxon.name} names {min(unknown)}, which is not in taxa")

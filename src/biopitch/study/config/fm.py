@@ -15,6 +15,8 @@ class FeatureTable(Section):
     """A CSV or ARFF file, or the features.csv of an earlier run."""
     figshare: str | None = None
     """Or a pattern, such as *PhyllXC*, for one file of the figshare article."""
+    n_recordings: Count | None = None
+    """Where the pattern does not single out one file of the article, the table with this many recordings is taken."""
     file_column: str = "file"
     species_column: str = "species"
     feature_column: str = "{feature}_{method}"

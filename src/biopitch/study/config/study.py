@@ -129,7 +129,9 @@ def _absences(study: Study) -> Iterator[str]:
 
 
 def _not_installed(study: Study) -> Iterator[str]:
-    if study.f0 and not study.f0.skip_missing and any(t.path or t.source != "published" for t in study.f0.taxa):
+    # Of the default trackers, those that are missing are left out, with a notice.
+    insists = study.f0 and "trackers" in study.f0.model_fields_set and not study.f0.skip_missing
+    if study.f0 and insists and any(t.path or t.source != "published" for t in study.f0.taxa):
         for tracker in study.f0.trackers:
             if command := registry.missing(tracker.use or ("crepe-music" if tracker.model else "praat")):
                 yield f"f0.trackers: {tracker.name} is not installed: {command}"

@@ -1,7 +1,8 @@
 """Score tables and CREPE weights from the repository of Best et al. 2025, at a pinned commit."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -66,19 +67,37 @@ def read_scores(path: Path, taxon: str) -> pd.DataFrame:
     return scores.rename_axis("tracker").reset_index().assign(taxon=taxon)
 
 
-def download_scores(taxa: Iterable[str], folder: Path, services: Services) -> pd.DataFrame:
-    """The published scores of those taxa that have any."""
-    client, parts = Client("GitHub", services.github_raw, services), []
+class PublishedScores(NamedTuple):
+    scores: pd.DataFrame
+    problems: list[str]
+    worth_retrying: bool  # a table that the repository does not have is not
+
+
+def download_scores(taxa: Sequence[str], folder: Path, services: Services) -> PublishedScores:
+    """The published scores of those taxa whose tables can be had."""
+    client = Client("GitHub", services.github_raw, services)
+    parts, absent, failure = [], [], ""
     for taxon in taxa:
         path = folder / f"{taxon}_scores.csv"
         try:
-            client.download(f"{_REPOSITORY}/{services.scores_folder}/{path.name}", path)
-            parts.append(read_scores(path, taxon))
+            if not failure or path.exists():  # a service that is down would cost every taxon its retries
+                client.download(f"{_REPOSITORY}/{services.scores_folder}/{path.name}", path)
+                parts.append(read_scores(path, taxon))
         except DownloadError as error:
-            if error.status != 404:
-                raise
-            progress.warning("no published scores for %s in services.scores_folder", taxon)
-    return concat([pd.DataFrame(columns=["taxon", "tracker", *_SCORES, "pitch_accuracy_viterbi"]), *parts])
+            if error.status == 404:
+                absent.append(taxon)
+            else:
+                failure = str(error)
+    scores = concat([pd.DataFrame(columns=["taxon", "tracker", *_SCORES, "pitch_accuracy_viterbi"]), *parts])
+
+    problems = []
+    if absent:
+        problems.append(f"No published scores were found in services.scores_folder for {', '.join(absent)}.")
+    if unfetched := [taxon for taxon in taxa if taxon not in {*absent, *scores["taxon"]}]:
+        problems.append(f"The published scores of {', '.join(unfetched)} could not be fetched: {failure}.")
+    for problem in problems:
+        progress.warning("%s", problem)
+    return PublishedScores(scores, problems, worth_retrying=bool(failure))
 
 
 def download_weights(name: str, path: Path, services: Services) -> None:

@@ -125,7 +125,8 @@ class Client:
             401: f"the credentials were rejected (401) for {what}; check {self._credentials or 'your access'}",
             429: f"the rate limit (429) still held for {what} after {self._services.retries} retries; rerun later",
         }
-        return self.error(f"{advice.get(status, f'{what} could not be fetched ({status})')}. It said: {said}", status)
+        message = advice.get(status, f"{what} could not be fetched ({status})")
+        return self.error(f"{message}. It said: {said}" if said else message, status)
 
     def json(self, form: type[Reply], url: str, what: str, **options: Any) -> Reply:
         """The reply, which must be JSON of the given form."""

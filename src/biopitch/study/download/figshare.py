@@ -1,15 +1,13 @@
 """figshare's API, version 2."""
 
-from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from biopitch.core.errors import InputError
 from biopitch.study.config.services import Services
 from biopitch.study.download.archives import unpack
-from biopitch.study.download.client import Client, safe_name
+from biopitch.study.download.client import Client, DownloadError, safe_name
 
 _PAGE_SIZE = 100
 
@@ -23,30 +21,42 @@ class _File(BaseModel):
     supplied_md5: str | None = None
 
 
-def download_article(article: int, folder: Path, services: Services) -> list[Path]:
-    """The article's files, and those inside any archives among them."""
-    client = Client("figshare", services.figshare, services)
-    paths = []
+class Article(BaseModel):
+    """What was fetched of an article."""
+
+    files: list[str] = []  # with those inside any archives among them
+    problems: list[str] = []
+    worth_retrying: bool = False
+
+
+def _listing(client: Client, article: int) -> list[_File]:
+    files: list[_File] = []
     for page in count(1):
         query = {"page": page, "page_size": _PAGE_SIZE}
-        files = client.json(
-            list[_File], f"v2/articles/{article}/files", f"the files of article {article}", params=query
-        )
-        for file in files:
-            if file.download_url and not file.is_link_only:
-                md5 = file.computed_md5 or file.supplied_md5
-                paths.append(folder / safe_name(file.name))
-                client.download(file.download_url, paths[-1], size=file.size, digest=("md5", md5) if md5 else None)
-        if len(files) < _PAGE_SIZE:
+        about = f"the files of article {article}"
+        on_page = client.json(list[_File], f"v2/articles/{article}/files", about, params=query)
+        files += on_page
+        if len(on_page) < _PAGE_SIZE:
             break
+    return files
+
+
+def download_article(article: int, folder: Path, services: Services) -> Article:
+    """Every file in the article's listing that can be had, and why the others cannot."""
+    client = Client("figshare", services.figshare, services)
+    try:
+        listed = _listing(client, article)
+    except DownloadError as error:
+        return Article(problems=[str(error)], worth_retrying=True)
+    paths, problems = [], []
+    for file in listed:
+        if file.download_url and not file.is_link_only:
+            path, md5 = folder / safe_name(file.name), file.computed_md5 or file.supplied_md5
+            try:
+                client.download(file.download_url, path, size=file.size, digest=("md5", md5) if md5 else None)
+                paths.append(path)
+            except DownloadError as error:
+                problems.append(f"{file.name} could not be fetched ({error})")
     unpacked = (path for root in unpack(paths, folder / "unpacked") for path in sorted(root.rglob("[!.]*")))
-    return paths + [path for path in unpacked if path.is_file()]
-
-
-def pick(pattern: str, files: list[str]) -> Path:
-    """The one file whose name fits a pattern, whatever its case."""
-    fitting = [Path(file) for file in files if fnmatchcase(Path(file).name.casefold(), pattern.casefold())]
-    if len(fitting) != 1:
-        names = ", ".join(Path(file).name for file in files) or "no files"
-        raise InputError(f"table.figshare: {pattern} fits {len(fitting)} files, not one. The article has: {names}")
-    return fitting[0]
+    files = [*paths, *(path for path in unpacked if path.is_file())]
+    return Article(files=list(map(str, files)), problems=problems, worth_retrying=bool(problems))

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from biopitch.io.groups import assign_folds
 from biopitch.io.output import concat
 from biopitch.study.f0.metrics import (
     METRICS,
@@ -16,6 +15,7 @@ from biopitch.study.f0.metrics import (
     voicing_scores,
 )
 from biopitch.study.f0.settings import Run, Scoring
+from biopitch.study.groups import assign_folds
 
 _CALL_COLUMNS = ["file", "selection", "group", "fold"]
 _SCORE_COLUMNS = [*METRICS, "pitch_accuracy_viterbi"]

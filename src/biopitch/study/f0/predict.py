@@ -13,8 +13,8 @@ from biopitch.core.errors import describe, is_machine_failure
 from biopitch.core.hints import Hints
 from biopitch.dsp.regrid import unvoiced_contour
 from biopitch.io.calls import Call
-from biopitch.study.f0.entrants import ChooseEntrant, Entrant
 from biopitch.study.f0.settings import Tracking
+from biopitch.study.f0.tracker_choice import CallTracker, ChooseTracker
 from biopitch.trackers.base import FrameGrid, Tracker
 from biopitch.trackers.runner import track
 
@@ -33,11 +33,11 @@ _COLUMN_TYPES = {
 
 class Prediction(NamedTuple):
     contour: Contour
-    viterbi: Contour  # without any F0, unless the entrant has such a twin
+    viterbi: Contour  # without any F0, unless the tracker has such a twin
     error: str = ""
 
 
-def _predict(entrant: Entrant, call: Call, grid: FrameGrid, job: Tracking) -> Prediction:
+def _predict(chosen: CallTracker, call: Call, grid: FrameGrid, job: Tracking) -> Prediction:
     """Track a clip as one call, as a lab would with ``--clips``. Nothing of its labels reaches the tracker."""
     sound = call.sound()
     box = Box(0, sound.duration_s)
@@ -48,10 +48,10 @@ def _predict(entrant: Entrant, call: Call, grid: FrameGrid, job: Tracking) -> Pr
         hints = Hints(slowdown=tracker.slowdown or job.slowdown)
         return track(tracker, sound, box, hints, grid=grid, resample_hz=job.resample_hz, judge=False).voice.contour
 
-    return Prediction(contour_of(entrant.tracker), contour_of(entrant.viterbi))
+    return Prediction(contour_of(chosen.tracker), contour_of(chosen.viterbi))
 
 
-def predict_calls(calls: Iterable[tuple[int, Call]], choose: ChooseEntrant, job: Tracking) -> pd.DataFrame:
+def predict_calls(calls: Iterable[tuple[int, Call]], choose: ChooseTracker, job: Tracking) -> pd.DataFrame:
     """A row per frame of the numbered calls.
 
     A call on which the tracker fails keeps its frames, empty, with the ``error``, and so scores 0. A failure of the

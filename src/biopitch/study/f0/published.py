@@ -17,3 +17,37 @@ PAPER_GROUPS = {
     "dolphins": "non-salient non-harmonic",
     "La_Palma_chaffinches": "non-salient non-harmonic",
 }
+# Table 1: the number of calls, and their mean SNR in decibels.
+PAPER_CALLS = {
+    "canids": (2_282, 5.7),
+    "spotted_hyenas": (571, 6.3),
+    "little_owls": (1_283, 7.2),
+    "bottlenose_dolphins": (669, 5.4),
+    "rodents": (224_705, -5.0),
+    "hummingbirds": (13_680, 5.5),
+    "disk-winged_bats": (340, 1.6),
+    "Reunion_grey_white_eyes": (1_174, 10.6),
+    "monk_parakeets": (233, 7.9),
+    "lions": (164, 13.5),
+    "orangutans": (1_548, 3.0),
+    "long-billed_hermits": (160, 7.0),
+    "dolphins": (1_113, -7.6),
+    "La_Palma_chaffinches": (347, 7.9),
+}
+# Table 4: the pitch accuracy of crepe-consp without Viterbi smoothing, and with it.
+PAPER_VITERBI = {
+    "canids": (0.73, 0.74),
+    "spotted_hyenas": (0.94, 0.91),
+    "little_owls": (0.89, 0.87),
+    "bottlenose_dolphins": (0.93, 0.91),
+    "rodents": (0.89, 0.90),
+    "hummingbirds": (0.63, 0.63),
+    "disk-winged_bats": (0.73, 0.73),
+    "Reunion_grey_white_eyes": (0.71, 0.71),
+    "monk_parakeets": (0.30, 0.30),
+    "lions": (0.47, 0.48),
+    "orangutans": (0.51, 0.51),
+    "long-billed_hermits": (0.42, 0.40),
+    "dolphins": (0.24, 0.24),
+    "La_Palma_chaffinches": (0.28, 0.28),
+}

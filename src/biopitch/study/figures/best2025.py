@@ -12,19 +12,21 @@ from biopitch.io.calls import from_row
 from biopitch.io.files import read_json
 from biopitch.io.output import concat, read_result
 from biopitch.study.config.f0 import F0, Taxon
+from biopitch.study.download.problems import read_problems
 from biopitch.study.f0.distributions import quantiles
+from biopitch.study.f0.published import PAPER_CALLS, PAPER_GROUPS, PAPER_VITERBI
 from biopitch.study.figures import calls as call_figures
 from biopitch.study.figures import f0_notes, style
 from biopitch.study.figures import scores as score_figures
 from biopitch.study.figures.calls import Example
-from biopitch.study.figures.f0_answer import Standings
+from biopitch.study.figures.f0_answer import BY_TAXON_CAPTION, SUMMARY_CAPTION, Standings
 from biopitch.study.figures.gallery import Drawing, Gallery
 
 _NO_LABELS = "no call has a usable annotation"
 _BOXES = "Each point is a taxon's mean over calls. Boxes span the quartiles of the taxa, with a line at the median."
 DIFFERENCES_CAPTION = (
-    "Pitch accuracy of one tracker minus another's. The intervals of each set of pairs hold together at 95% "
-    "(Bonferroni), and p_holm is corrected likewise. The unit is the group within a taxon, and the taxon over all taxa."
+    "Pitch accuracy of the reference minus each other tracker's. The intervals of each taxon or question hold together "
+    "at 95% (Bonferroni), and p_holm is corrected likewise. The unit is the group, but for a new taxon the taxon."
 )
 
 
@@ -42,6 +44,7 @@ class F0Files(NamedTuple):
     histograms: Sequence[str]
     models: Sequence[str]  # their summaries
     published: Sequence[str]  # one or none
+    download_problems: Sequence[str]  # one or none
 
 
 def taxon_looks(groups: Mapping[str, str]) -> style.Looks:
@@ -57,6 +60,15 @@ class PerformanceFigures:
     gallery: Gallery
     scores: pd.DataFrame
     taxa: style.Looks
+    published: pd.DataFrame | None = None  # the authors' scores, to set beside ours
+
+    def _beside_paper(self, *metrics: str) -> pd.DataFrame | None:
+        """Each tracker's means over the taxa that both we and the authors scored."""
+        if self.published is None:
+            return None
+        both = self.scores.merge(self.published, on=["taxon", "tracker"], suffixes=("", "_paper"))
+        columns = [metric + suffix for metric in metrics for suffix in ("", "_paper")]
+        return both.groupby("tracker", sort=False)[columns].mean().reset_index()
 
     def _boxes(self, **titles: str) -> Drawing | str:
         return score_figures.by_tracker(self.scores, self.taxa, titles) if self.taxa else _NO_LABELS
@@ -66,7 +78,9 @@ class PerformanceFigures:
             f"Share of voiced frames within 50 cents of the annotation; chroma accuracy forgives octaves. {_BOXES}"
         )
         drawing = self._boxes(pitch_accuracy="Pitch accuracy", chroma_accuracy="Chroma accuracy")
-        self.gallery.figure("fig5", "Figure 5", caption, drawing)
+        self.gallery.figure(
+            "fig5", "Figure 5", caption, drawing, self._beside_paper("pitch_accuracy", "chroma_accuracy")
+        )
         means = self.scores.groupby("tracker")["pitch_accuracy"].mean()
         if len(means) < 2:
             self.gallery.figure("fig6", "Figure 6", "", "it takes two trackers and annotated calls")
@@ -80,12 +94,20 @@ class PerformanceFigures:
             f"Voicing detection. Vocalisation recall counts the calls with a third of their frames found. {_BOXES}"
         )
         drawing = self._boxes(recall="Recall", specificity="Specificity", vocalisation_recall="Vocalisation recall")
-        self.gallery.figure("fig8", "Figure 8", caption, drawing)
+        beside = self._beside_paper("recall", "specificity", "vocalisation_recall")
+        self.gallery.figure("fig8", "Figure 8", caption, drawing, beside)
         frames = (
             "all frames, the scored ones included, as in the paper" if pooled else "other groups than the one scored"
         )
         caption = f"The confidence at which recall equals specificity, fitted on {frames}."
-        self.gallery.figure("thresholds", "Thresholds", caption, self._boxes(threshold="Voicing threshold"))
+        drawing = self._boxes(threshold="Voicing threshold")
+        self.gallery.figure("thresholds", "Thresholds", caption, drawing, self._beside_paper("threshold"))
+
+
+def _with_printed(table: pd.DataFrame, printed: Mapping[str, Sequence[object]], *names: str) -> pd.DataFrame:
+    """Add what the paper printed for the taxa that bear the name of one of its own, if any does."""
+    paper = pd.DataFrame.from_dict(dict(printed), orient="index", columns=[f"{name}_paper" for name in names])
+    return table.join(paper, on="taxon") if table["taxon"].isin(paper.index).any() else table
 
 
 def show_settings(gallery: Gallery, taxa: Sequence[Taxon]) -> None:
@@ -101,7 +123,8 @@ def show_viterbi_gain(gallery: Gallery, scores: pd.DataFrame) -> None:
     table = pd.DataFrame({"without_viterbi": consp["pitch_accuracy"], "with_viterbi": consp["pitch_accuracy_viterbi"]})
     table["gain"] = (table["with_viterbi"] - table["without_viterbi"]).round(4)
     caption = "Pitch accuracy of crepe-consp with and without Viterbi smoothing."
-    gallery.table("table4", "Table 4", caption, table.reset_index(), lack="it needs the tracker crepe-consp")
+    table = _with_printed(table.reset_index(), PAPER_VITERBI, "without_viterbi", "with_viterbi")
+    gallery.table("table4", "Table 4", caption, table, lack="it needs the tracker crepe-consp")
 
 
 def _example(files: F0Files, taxon: Taxon, file: str, selection: str) -> Example:
@@ -155,7 +178,8 @@ def _show_calls(gallery: Gallery, measures: pd.DataFrame, histograms: pd.DataFra
     caption = (
         "The calls. SNR (equation 1) is a ratio of RMS values, undefined for a call no louder than its background."
     )
-    gallery.table("table1", "Table 1", caption, table.reset_index(), lack=_NO_LABELS)
+    table = _with_printed(table.reset_index(), PAPER_CALLS, "n_calls", "snr_db_mean")
+    gallery.table("table1", "Table 1", caption, table, lack=_NO_LABELS)
 
     def violins(**titles: str) -> Drawing | str:
         return call_figures.distributions(histograms, groups, titles) if groups else _NO_LABELS
@@ -188,7 +212,10 @@ def _show_scores(gallery: Gallery, scores: pd.DataFrame, files: F0Files) -> None
     shown = ["taxon", "tracker", "n_calls", "n_failed", "n_groups", "pitch_accuracy", "pitch_accuracy_ci_low"]
     shown += ["pitch_accuracy_ci_high", "chroma_accuracy", "recall", "specificity", "vocalisation_recall"]
     table = scores[shown].rename(columns=lambda name: name.replace("pitch_accuracy_", ""))
-    caption = "Means over calls, with 95% t-intervals over the n_groups groups. f0/scores.csv has every interval."
+    caption = (
+        "Means over calls, with 95% t-intervals over the n_groups groups; none where those are too few to rule "
+        "anything out. f0/scores.csv has every interval."
+    )
     gallery.table(None, "Scores", caption, table)
     differences = read_result(files.differences).query("n_groups > 0")
     gallery.table(None, "Paired differences", DIFFERENCES_CAPTION, differences, folded=True)
@@ -215,11 +242,14 @@ def draw(gallery: Gallery, files: F0Files, f0: F0, seed: int) -> None:
     models = pd.DataFrame([read_json(path) for path in files.models])
     for note in f0_notes.caveats(f0, scores, problems, runs, models):
         gallery.note(note)
+    for problem in read_problems(files.download_problems):
+        gallery.note(problem)
     scores = scores[scores["pitch_accuracy"].notna()]
     if len(scores):
         standings = Standings(scores, read_result(files.differences))
         conditions = " ".join(f0_notes.conditions(f0, scores, runs))
-        gallery.answer([*standings.sentences(), conditions], f0_notes.SUMMARY_CAPTION, standings.table(runs))
+        gallery.answer([*standings.sentences(), conditions], SUMMARY_CAPTION, standings.table(runs))
+        gallery.table("by_taxon", "Pitch accuracy by taxon", BY_TAXON_CAPTION, standings.by_taxon())
 
     def example(call: pd.Series) -> Example:
         return _example(files, taxa[call["taxon"]], call["file"], call["selection"])
@@ -233,7 +263,8 @@ def draw(gallery: Gallery, files: F0Files, f0: F0, seed: int) -> None:
     groups = dict(zip(grouping["taxon"], grouping["group"], strict=True))
     _show_calls(gallery, measures, histograms, groups)
     caption = "Taxa are salient above a median salience of 0.6, and harmonic above a median OFR of 0.3."
-    gallery.table("table2", "Table 2", caption, grouping, lack=_NO_LABELS)
+    printed_groups = {taxon: [group] for taxon, group in PAPER_GROUPS.items()}
+    gallery.table("table2", "Table 2", caption, _with_printed(grouping, printed_groups, "group"), lack=_NO_LABELS)
     show_settings(gallery, list(taxa.values()))
 
     looks = style.tracker_styles(scores["tracker"].unique())
@@ -241,7 +272,8 @@ def draw(gallery: Gallery, files: F0Files, f0: F0, seed: int) -> None:
     examples = [example(drawn.loc[[taxon]].iloc[0]) for taxon in groups if taxon in drawn.index]
     caption = "A random call of each taxon, with each tracker's estimates at some of its voiced frames."
     gallery.figure("fig4", "Figure 4", caption, call_figures.predictions(examples, looks) if examples else _NO_LABELS)
-    performance = PerformanceFigures(gallery, scores, taxon_looks(groups))
+    published = read_result(files.published[0]) if files.published else None
+    performance = PerformanceFigures(gallery, scores, taxon_looks(groups), published)
     performance.accuracy()
     caption = "Pitch accuracy by a call's mean salience, over all taxa. Bins of fewer than three calls are not drawn."
     gallery.figure("fig7", "Figure 7", caption, _by_salience(files, measures, looks))

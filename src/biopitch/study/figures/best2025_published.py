@@ -1,11 +1,13 @@
 """What can be shown of Best et al. 2025 from its authors' score tables alone."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from biopitch.core.errors import InputError
 from biopitch.study.config.f0 import F0
 from biopitch.study.f0.published import PAPER_GROUPS
-from biopitch.study.f0.summary import overall_differences
+from biopitch.study.f0.summary import NEW_TAXON, differences_table, published_differences
 from biopitch.study.figures import style, wording
 from biopitch.study.figures.best2025 import (
     DIFFERENCES_CAPTION,
@@ -14,7 +16,7 @@ from biopitch.study.figures.best2025 import (
     show_viterbi_gain,
     taxon_looks,
 )
-from biopitch.study.figures.f0_answer import Standings
+from biopitch.study.figures.f0_answer import SUMMARY_CAPTION, Standings
 from biopitch.study.figures.gallery import Gallery
 
 _NEED_AUDIO = {
@@ -23,34 +25,48 @@ _NEED_AUDIO = {
     "Figure 3": "salience, SHR and OFR need the audio",
     "Figure 4": "the trackers' estimates on example calls need the audio",
     "Figure 7": "accuracy by salience needs the audio",
-    "Table 1's sample rates and SNR": "they need the audio",
 }
+_PAPERS_REFERENCE = "crepe-consp"  # its Figure 6 sets this tracker against each other one
 
 
-def draw(gallery: Gallery, scores: pd.DataFrame, f0: F0) -> None:
-    """``scores`` is ``f0/published_scores.csv``."""
+def _leave_out_all(gallery: Gallery, f0: F0) -> None:
+    reason = "none of the published scores could be fetched"
+    for title in _NEED_AUDIO:
+        gallery.leave_out(title, _NEED_AUDIO[title])
+    for name, title in {"fig5": "Figure 5", "fig6": "Figure 6", "fig8": "Figure 8", "thresholds": "Thresholds"}.items():
+        gallery.figure(name, title, "", reason)
+    for number in (1, 2, 4):
+        gallery.table(f"table{number}", f"Table {number}", "", pd.DataFrame(columns=["taxon"]), lack=reason)
+    show_settings(gallery, f0.taxa)
+
+
+def draw(gallery: Gallery, scores: pd.DataFrame, f0: F0, problems: Sequence[str]) -> None:
+    """``scores`` is ``f0/published_scores.csv``, and ``problems`` say why any are missing from it."""
+    for problem in problems:
+        gallery.note(problem)
     if scores.empty:
-        raise InputError("none of the taxa has published scores; check their names, and services.scores_folder")
-    differences = overall_differences(scores)
+        _leave_out_all(gallery, f0)
+        return
+    trackers = scores["tracker"].unique().tolist()
+    reference = f0.reference or (_PAPERS_REFERENCE if _PAPERS_REFERENCE in trackers else trackers[0])
+    if reference not in trackers:
+        raise InputError(f"f0.reference: the published scores are of {wording.listed(trackers)}")
+    differences = differences_table(reference, published_differences(scores, reference))
     standings = Standings(scores, differences)
     source = (
         "These are the scores that the authors published; no tracker was run here. They leave out calls on which a "
         "tracker failed (see Table 1), and basic-pitch's are too low on every taxon that was slowed down or sped up."
     )
-    caption = (
-        "Pitch accuracy, and below it the means over taxa with 95% intervals. Those of the differences hold together "
-        "over all pairs of trackers."
-    )
-    gallery.answer([*standings.sentences(), source], caption, standings.table())
-    if absent := [taxon.name for taxon in f0.taxa if taxon.name not in standings.taxa]:
-        gallery.note(f"No published scores were found for {wording.listed(absent)}.")
+    gallery.answer([*standings.sentences(), source], SUMMARY_CAPTION, standings.table())
+    gallery.table("by_taxon", "Pitch accuracy by taxon", "As published.", standings.by_taxon())
     gallery.note("To draw what is left out, run config/overnight.yaml, which downloads the calls.")
     for title, reason in _NEED_AUDIO.items():
         gallery.leave_out(title, reason)
 
     counts = scores.pivot(index="taxon", columns="tracker", values="n_calls").loc[standings.taxa, standings.trackers]
     counts.insert(0, "n_calls", counts.max(axis="columns"))
-    gallery.table("table1", "Table 1", "The calls, and how many each tracker was scored on.", counts.reset_index())
+    caption = "The calls, and how many each tracker was scored on. Sample rates and SNR need the audio."
+    gallery.table("table1", "Table 1", caption, counts.reset_index())
     groups = {taxon: PAPER_GROUPS.get(taxon, style.NO_GROUP) for taxon in standings.taxa}
     grouping = pd.DataFrame({"group": groups.values(), "taxon": groups.keys()})
     gallery.table("table2", "Table 2", "The groups of taxa, as the paper printed them.", grouping)
@@ -59,4 +75,5 @@ def draw(gallery: Gallery, scores: pd.DataFrame, f0: F0) -> None:
     figures.accuracy()
     figures.voicing(pooled=True)
     show_viterbi_gain(gallery, scores)
-    gallery.table(None, "Paired differences", DIFFERENCES_CAPTION, differences.drop(columns="taxon"), folded=True)
+    over_taxa = differences[differences["taxon"] == NEW_TAXON]
+    gallery.table(None, "Paired differences", DIFFERENCES_CAPTION, over_taxa, folded=True)

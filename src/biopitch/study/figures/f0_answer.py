@@ -1,27 +1,22 @@
-"""Which tracker won, by how much and how surely: in sentences, and as one table."""
+"""Which tracker scored best, and how surely the reference differs from each other one: in sentences and tables."""
 
-from typing import NamedTuple
-
-import numpy as np
 import pandas as pd
 
-from biopitch.study.f0.intervals import group_interval
-from biopitch.study.f0.summary import ALL_TAXA
+from biopitch.study.f0.intervals import FEWEST_UNITS, on_these_taxa
+from biopitch.study.f0.summary import NEW_TAXON, THESE_TAXA, taxon_estimates
 from biopitch.study.figures import wording
 from biopitch.study.figures.style import label
 
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
+SUMMARY_CAPTION = (
+    "Pitch accuracy is the share of a call's voiced frames within 50 cents of the annotation; recall and specificity "
+    "are of voicing. Each is a mean over taxa. Intervals are 95%, and come from the groups within these taxa; those "
+    "for a new taxon come from the differences between taxa. The intervals of one column of leads hold together."
+)
+BY_TAXON_CAPTION = "× gives the slow-down that most calls got. The table of scores has the intervals."
 
 
 class Standings:
-    """``scores`` and ``differences`` are the study's tables of those names, with at least one scored taxon.
-
-    The unit of the intervals is the taxon or, in a study of one taxon, the group.
-    """
+    """``scores`` and ``differences`` are the study's tables of those names, with at least one scored taxon."""
 
     def __init__(self, scores: pd.DataFrame, differences: pd.DataFrame) -> None:
         self._scores = scores
@@ -29,83 +24,86 @@ class Standings:
         means = scores.groupby("tracker", sort=False)["pitch_accuracy"].mean()
         self.trackers = means.sort_values(ascending=False, kind="stable").index.tolist()
         self.winner = self.trackers[0]
-        is_alone = len(self.taxa) == 1 and self.taxa[0] in set(differences["taxon"])
-        compared = differences[differences["taxon"] == (self.taxa[0] if is_alone else ALL_TAXA)]
-        self._differences = compared.set_index(["tracker", "other"])[["difference", "ci_low", "ci_high"]]
+        self._reference = next(iter(differences["tracker"]), None)
+        self._leads = {
+            question: differences[differences["taxon"] == question].set_index("other")
+            for question in (THESE_TAXA, NEW_TAXON)
+        }
 
-    def overall(self, tracker: str, metric: str) -> Estimate:
-        own = self._scores[self._scores["tracker"] == tracker]
-        if len(self.taxa) == 1:
-            return _of_taxon(own.iloc[0], metric)
-        interval = group_interval(own[metric], own["taxon"])
-        return Estimate(interval.mean, *interval.as_share())
-
-    def lead_over(self, tracker: str) -> Estimate:
-        """The winner's pitch accuracy minus another tracker's."""
-        if (self.winner, tracker) in self._differences.index:
-            return Estimate(*self._differences.loc[self.winner, tracker])
-        difference, low, high = self._differences.loc[tracker, self.winner]
-        return Estimate(0 - difference, 0 - high, 0 - low)
+    def _overall(self, tracker: str, metric: str) -> tuple[float, float, float]:
+        """The mean on these taxa, and its limits."""
+        estimates = taxon_estimates(self._scores[self._scores["tracker"] == tracker], metric)
+        interval = on_these_taxa(estimates).interval()
+        return interval.mean, *interval.as_share()
 
     def sentences(self) -> list[str]:
-        accuracy = wording.in_sentence(*self.overall(self.winner, "pitch_accuracy"))
+        accuracy = wording.in_sentence(*self._overall(self.winner, "pitch_accuracy"))
         scope = f"as a mean over {len(self.taxa)} taxa" if len(self.taxa) > 1 else f"on {label(self.taxa[0])}"
         if len(self.trackers) == 1:
             return [f"{self.winner} has a pitch accuracy of {accuracy}, {scope}."]
-        runner_up = self.trackers[1]
-        lead = self.lead_over(runner_up)
-        margin = f"leads {runner_up} by {wording.in_sentence(*lead)}" if lead.value else f"ties with {runner_up}"
-        headline = f"{self.winner} has the highest pitch accuracy: {accuracy}, {scope}. It {margin}."
-        return [headline, " ".join([*self._taxa_won(), *self._certainty()])]
+        headline = f"{self.winner} has the highest pitch accuracy: {accuracy}, {scope}."
+        if len(self.taxa) > 1:
+            wide = self._scores.pivot(index="taxon", columns="tracker", values="pitch_accuracy")
+            n_won = (wide[self.winner] >= wide.max(axis="columns")).sum()
+            headline += f" It is best on {n_won} of the {len(self.taxa)} taxa."
+        if self.winner != self._reference:
+            headline += f" The tests are of {self._reference}, which was chosen beforehand (f0.reference)."
+        return [headline, self._on_these_taxa(), self._on_a_new_taxon()]
 
-    def _taxa_won(self) -> list[str]:
-        if len(self.taxa) == 1:
-            return []
-        wide = self._scores.pivot(index="taxon", columns="tracker", values="pitch_accuracy")
-        n_won = (wide[self.winner] >= wide.max(axis="columns")).sum()
-        return [f"It is best on {n_won} of the {len(self.taxa)} taxa."]
+    def _on_these_taxa(self) -> str:
+        opening = "On these taxa" if len(self.taxa) > 1 else "On this taxon"
+        if "n_groups" not in self._scores:
+            return f"{opening}, how sure the differences are cannot be told from means alone."
+        verdict = self._verdict(THESE_TAXA, "is")
+        return f"{opening}, {verdict or 'the groups are too few, or too alike, to say how sure the differences are'}."
 
-    def _certainty(self) -> list[str]:
-        leads = {tracker: self.lead_over(tracker) for tracker in self.trackers[1:]}
-        if all(np.isnan(lead.low) for lead in leads.values()):
-            return ["The groups are too few, or too alike, to say how sure that is."]
-        beaten = [tracker for tracker, lead in leads.items() if lead.low > 0]
-        close = [tracker for tracker in leads if tracker not in beaten]
-        return [
-            *([f"The lead over {wording.listed(beaten)} is beyond chance."] if beaten else []),
-            *([f"These data do not show that it is better than {wording.listed(close, 'or')}."] if close else []),
+    def _on_a_new_taxon(self) -> str:
+        if len(self.taxa) < FEWEST_UNITS:
+            return f"Of a new taxon nothing can be said, as that takes at least {FEWEST_UNITS} taxa."
+        verdict = self._verdict(NEW_TAXON, "is on average")
+        return f"On a new taxon, {verdict or f'{len(self.taxa)} taxa are too few to say which tracker will do better'}."
+
+    def _verdict(self, question: str, verb: str) -> str:
+        """What the intervals show of the reference; empty if there are none."""
+        leads = self._leads[question].reindex([name for name in self.trackers if name != self._reference])
+        if leads["ci_low"].isna().all():
+            return ""
+        worse, better = leads.index[leads["ci_low"] > 0], leads.index[leads["ci_high"] < 0]
+        unclear = leads.index.drop([*worse, *better])
+        clauses = [
+            *([f"{verb} better than {wording.listed(worse)}"] if len(worse) else []),
+            *([f"{verb} worse than {wording.listed(better)}"] if len(better) else []),
+            *([f"is not shown to differ from {wording.listed(unclear, 'or')}"] if len(unclear) else []),
         ]
+        return f"{self._reference} {'; it '.join(clauses)}"
 
     def table(self, runs: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Text: a column for each tracker, the best first, and a row for each taxon and each overall score.
+        """Text: a row for each tracker, the best first.
 
-        ``runs`` is ``slowdowns.csv``. Where it holds a choice, a row shows what the luckiest one would have scored.
+        ``runs`` is ``slowdowns.csv``. Where it holds a choice, a column shows what the luckiest would have scored.
         """
-        rows = []
-        for taxon, own in self._scores.groupby("taxon", sort=False):
-            cells = {
-                row["tracker"]: wording.in_cell(*_of_taxon(row, "pitch_accuracy"), remark=_slowdown(row))
-                for _, row in own.iterrows()
-            }
-            rows.append({"score": label(str(taxon)), **cells})
-        if len(self.taxa) > 1:
-            rows.append(self._overall_row("Mean pitch accuracy", "pitch_accuracy"))
+        columns = {"Pitch accuracy": self._overall_cells("pitch_accuracy")}
+        for question, leads in self._leads.items():
+            if len(leads) and (question == THESE_TAXA or leads["ci_low"].notna().any()):
+                rows = leads[["difference", "ci_low", "ci_high"]].iterrows()
+                columns[f"Lead of {self._reference} on {question}"] = {
+                    str(other): wording.in_cell(*row) for other, row in rows
+                }
+        columns |= {"Recall": self._overall_cells("recall"), "Specificity": self._overall_cells("specificity")}
         if runs is not None and runs.duplicated(["taxon", "tracker"]).any():
             luckiest = runs.groupby(["tracker", "taxon"])["pitch_accuracy"].max().groupby("tracker").mean()
-            rows.append({"score": "With settings chosen in hindsight", **luckiest.map(wording.score)})
-        if others := self.trackers[1:]:
-            cells = {tracker: wording.in_cell(*self.lead_over(tracker)) for tracker in others}
-            rows.append({"score": f"Behind {self.winner} by", **cells})
-        rows += [self._overall_row("Recall", "recall"), self._overall_row("Specificity", "specificity")]
-        return pd.DataFrame(rows, columns=["score", *self.trackers]).fillna("")
+            columns["Accuracy with settings chosen in hindsight"] = luckiest.map(wording.score).to_dict()
+        return pd.DataFrame(columns, self.trackers).fillna("").rename_axis("Tracker").reset_index()
 
-    def _overall_row(self, title: str, metric: str) -> dict[str, str]:
-        return {"score": title} | {name: wording.in_cell(*self.overall(name, metric)) for name in self.trackers}
+    def _overall_cells(self, metric: str) -> dict[str, str]:
+        return {tracker: wording.in_cell(*self._overall(tracker, metric)) for tracker in self.trackers}
 
-
-def _of_taxon(row: pd.Series, metric: str) -> Estimate:
-    return Estimate(row[metric], row.get(f"{metric}_ci_low", np.nan), row.get(f"{metric}_ci_high", np.nan))
-
-
-def _slowdown(row: pd.Series) -> str:
-    return f"×{row['slowdown']:g}" if pd.notna(row.get("slowdown")) else ""
+    def by_taxon(self) -> pd.DataFrame:
+        """Text: pitch accuracy, with a row for each taxon and a column for each tracker."""
+        scores = self._scores.reindex(columns=["taxon", "tracker", "pitch_accuracy", "slowdown"])
+        cells = [
+            wording.score(accuracy) + (f" ×{slowdown:g}" if pd.notna(slowdown) else "")
+            for accuracy, slowdown in zip(scores["pitch_accuracy"], scores["slowdown"], strict=True)
+        ]
+        wide = scores.assign(cell=cells).pivot(index="taxon", columns="tracker", values="cell")
+        return wide.loc[self.taxa, self.trackers].fillna("").rename(label).rename_axis("Taxon").reset_index()

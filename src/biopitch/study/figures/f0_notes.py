@@ -6,13 +6,9 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from biopitch.study.config.f0 import F0
+from biopitch.study.f0.intervals import FEWEST_UNITS
 from biopitch.study.figures.wording import listed
 
-SUMMARY_CAPTION = (
-    "Pitch accuracy is the share of a call's voiced frames within 50 cents of the annotation; × gives the slow-down "
-    "that most calls got. Recall and specificity are of voicing. Intervals are 95%: over groups for a taxon, and over "
-    "taxa for a mean of several. Those of the differences hold together over all pairs of trackers."
-)
 _WORTH_EXTENDING = 0.02  # a gain in pitch accuracy over the last step of a list of slow-downs
 
 
@@ -68,6 +64,9 @@ def caveats(
         ),
         "With one group there is no interval, and no other on which to choose a threshold or a slow-down: {}.": (
             taxa.index[taxa["n_groups"] == 1]
+        ),
+        "Two groups are too few for a taxon to have intervals of its own: {}.": (
+            taxa.index[taxa["n_groups"].between(2, FEWEST_UNITS - 1)]
         ),
         "Some recordings or annotations could not be read; see Problems: {}.": taxa.index[taxa["n_unreadable"] > 0],
         "Some trackers peak at an end of the list of slow-downs, so a longer list may raise them: {}.": (

@@ -119,6 +119,7 @@ def draw(
         caveats = {
             "Recordings without a group count as independent, so the intervals are optimistic for": "n_ungrouped > 0",
             "With one group there is no interval, and no other to draw examples from": "n_groups == 1",
+            "Two groups are too few for an interval": "n_groups == 2",
             "The finder failed on some recordings, whose calls count as missed": "n_failed > 0",
         }
         for text, condition in caveats.items():

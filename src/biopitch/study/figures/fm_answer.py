@@ -15,13 +15,15 @@ def sentence(dataset: str, species_auc: pd.DataFrame, gains: pd.DataFrame) -> st
     """For one dataset, from its rows of ``species_auc.csv`` and of ``fm_gain.csv`` for the score ``auc``."""
     by_species = species_auc.pivot_table("auc", "species", "feature_set")
     gain = group_interval(by_species["FM+Freq"] - by_species["Freq"], by_species.index.to_series())
-    added = wording.in_sentence(gain.mean, max(gain.low, -1), min(gain.high, 1))
+    added = wording.in_sentence(gain.mean, *gain.as_difference())
     methods = gains["method"].tolist()
     scope = f"as a mean over {len(methods)} methods" if len(methods) > 1 else f"with {methods[0]}"
     before, after = (wording.score(by_species[name].mean()) for name in ("Freq", "FM+Freq"))
     helps = gains.loc[gains["ci_low"] > 0, "method"].tolist()
     unclear = [method for method in methods if method not in helps]
-    if helps and unclear:
+    if gains["ci_low"].isna().all():
+        verdict = "The species are too few, or too alike, to say how sure that is."
+    elif helps and unclear:
         verdict = f"The gain is beyond chance for {wording.listed(helps)}, but not for {wording.listed(unclear, 'or')}."
     else:
         verdict = "The gain is beyond chance for every method." if helps else "No method shows a gain beyond chance."

@@ -43,7 +43,7 @@ class Gallery:
         self._results = results
         self._prefix = contents.prefix
         self._written: set[Path] = set()
-        self.chapter = Chapter(title=contents.title, synthetic=synthetic)
+        self.chapter = Chapter(title=contents.title, synthetic=synthetic, subjects=contents.subjects)
 
     def _path(self, folder: str, name: str, suffix: str) -> Path:
         path = self._results / folder / f"{self._prefix}_{name}.{suffix}"
@@ -63,14 +63,25 @@ class Gallery:
     def leave_out(self, title: str, reason: str) -> None:
         self.chapter.left_out[title] = reason
 
-    def figure(self, name: str, title: str, caption: str, drawing: Drawing | str) -> None:
-        """``drawing`` is a reason instead when the study gives nothing to draw. Its files then say so."""
+    def figure(
+        self,
+        name: str,
+        title: str,
+        caption: str,
+        drawing: Drawing | str,
+        beside_paper: pd.DataFrame | None = None,
+    ) -> None:
+        """``drawing`` is a reason instead when the study gives nothing to draw. Its files then say so.
+
+        ``beside_paper`` sets the figure's means beside the authors'.
+        """
         if isinstance(drawing, str):
             self.leave_out(title, drawing)
             drawing = Drawing(blank(drawing), pd.DataFrame({"not_drawn": [drawing]}))
         else:
             image = str(self._path("figures", name, "png"))
-            self.chapter.items.append(ShownFigure(title=title, caption=caption, image=image))
+            table = None if beside_paper is None or beside_paper.empty else _shown("", "", beside_paper, folded=False)
+            self.chapter.items.append(ShownFigure(title=title, caption=caption, image=image, beside_paper=table))
         if self.chapter.synthetic:
             drawing.figure.suptitle("Synthetic data", x=0.995, ha="right", fontsize=7, color="#b3261e")
         for suffix, metadata in (("pdf", {"CreationDate": None}), ("png", None)):

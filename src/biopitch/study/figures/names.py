@@ -8,6 +8,7 @@ class Contents(NamedTuple):
     prefix: str  # of its files
     figures: list[str]
     tables: list[str]
+    subjects: dict[str, str]  # of the paper's own figures and tables, by title, for the list of contents
 
 
 def _numbered(kind: str, *numbers: int) -> list[str]:
@@ -19,16 +20,42 @@ BEST = Contents(
     "best2025",
     [*_numbered("fig", *range(1, 9)), "thresholds"],
     _numbered("table", 1, 2, 3, 4),
+    {
+        "Figure 1": "Terms",
+        "Figure 2": "F0, duration, modulation",
+        "Figure 3": "Salience, SHR, OFR",
+        "Figure 4": "Example estimates",
+        "Figure 5": "Pitch accuracy",
+        "Figure 6": "Tracker against tracker",
+        "Figure 7": "Accuracy by salience",
+        "Figure 8": "Voicing",
+        "Table 1": "The calls",
+        "Table 2": "Groups of taxa",
+        "Table 3": "Settings",
+        "Table 4": "Viterbi smoothing",
+    },
 )
 BEST_WITHOUT_AUDIO = BEST._replace(figures=[*_numbered("fig", 5, 6, 8), "thresholds"])
-FINDING = Contents("Finding calls", "finding", ["scores", "examples"], [])
+FINDING = Contents("Finding calls", "finding", ["scores", "examples"], [], {})
 STOWELL = Contents(
     "Frequency modulation, after Stowell & Plumbley 2014",
     "stowell2014",
     _numbered("fig", 1, 2, 3, 4, 5),
     _numbered("table", 1, 2, 3, 4),
+    {
+        "Figure 1": "A spectrogram",
+        "Figure 2": "Chirps by method",
+        "Figure 3": "Robustness",
+        "Figure 4": "Classification",
+        "Figure 5": "Information gain",
+        "Table 1": "The recordings",
+        "Table 2": "Run times",
+        "Table 3": "Mean AUC",
+        "Table 4": "Features ranked",
+    },
 )
-OPTIONAL = ("summary", "slowdowns", "training", "models", "published")  # written only by a study that has them
+# Written only by a study that has them.
+OPTIONAL = ("summary", "by_taxon", "slowdowns", "training", "models", "published")
 
 
 def gallery_files(results: str, contents: Contents) -> list[str]:

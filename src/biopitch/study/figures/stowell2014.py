@@ -34,6 +34,7 @@ class FmFiles(NamedTuple):
     robustness: str
     timings: Sequence[str]  # features of the datasets that have audio
     samples: Sequence[str]  # of Xeno-canto
+    readings: Sequence[str]  # notes on the ready tables
 
 
 class Songs(NamedTuple):
@@ -134,11 +135,14 @@ def draw(gallery: Gallery, files: FmFiles, songs: Mapping[str, Songs], analysis:
     """``grouped`` says whether the classifier was to keep each recordist within one fold."""
     features, ranking, auc = read_result(files.features), read_result(files.ranking), read_result(files.auc)
     _note_samples(gallery, files.samples)
+    for note in filter(None, (Path(path).read_text(encoding="utf-8") for path in files.readings)):
+        gallery.note(note)
     if len(auc):
         with_recordists = set(features.loc[features["recordist"] != "", "dataset"]) if grouped else set()
         _answer(gallery, files, auc, [name for name in auc["dataset"].unique() if name not in with_recordists])
 
-    gallery.table("table1", "Table 1", "Recordings of each species.", _counts(features))
+    counts = _counts(features) if len(features) else pd.DataFrame(columns=["species"])
+    gallery.table("table1", "Table 1", "Recordings of each species.", counts, lack="no dataset could be read")
     spectrogram, chirps = _excerpt(features, songs, analysis)
     gallery.figure("fig1", "Figure 1", "A standard spectrogram, in which FM is visible but not measured.", spectrogram)
     caption = (

@@ -20,10 +20,9 @@ def in_sentence(value: float, low: float, high: float) -> str:
     return f"{score(value)} (95% interval {score(low)} to {score(high)})" if low < high else score(value)
 
 
-def in_cell(value: float, low: float, high: float, remark: str = "") -> str:
-    """A value and any remark, with the interval on a second line."""
-    first_line = f"{score(value)} {remark}".strip()
-    return f"{first_line}\n({limits(low, high)})" if low < high else first_line
+def in_cell(value: float, low: float, high: float) -> str:
+    """A value, with any interval on a second line."""
+    return f"{score(value)}\n({limits(low, high)})" if low < high else score(value)
 
 
 def listed(names: Iterable[str], conjunction: str = "and") -> str:

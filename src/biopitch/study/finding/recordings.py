@@ -4,9 +4,9 @@ import pandas as pd
 
 from biopitch.io.annotations.options import TableOptions
 from biopitch.io.files import StrPath
-from biopitch.io.groups import find_groups
 from biopitch.study.f0.dataset import read_recordings
 from biopitch.study.finding.scoring import BoxedRecording
+from biopitch.study.groups import find_groups
 from biopitch.workflow.shards import Folder
 
 PROBLEM_COLUMNS = ["file", "selection", "status", "reason"]

@@ -13,11 +13,11 @@ from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe, is_machine_failure
 from biopitch.core.sound import Sound
 from biopitch.io.audio import Recording
-from biopitch.io.groups import assign_folds
 from biopitch.io.output import concat
 from biopitch.study.f0.intervals import ratio_interval
 from biopitch.study.f0.settings import JobSettings
 from biopitch.study.finding.matching import match_boxes
+from biopitch.study.groups import assign_folds
 
 log = logging.getLogger(__name__)
 

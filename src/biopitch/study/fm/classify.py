@@ -96,9 +96,9 @@ def count_species(features: pd.DataFrame, settings: Classifier) -> pd.DataFrame:
 
 def _groups(recordings: pd.DataFrame, by_recordist: bool) -> Ints:
     """A number for each recordist. A recording without one is a group of its own."""
-    recordist = recordings["recordist"].str.casefold()
+    recordist = recordings["recordist"].astype(str).str.casefold()  # a table without rows has no types
     is_grouped = (recordist != "") & by_recordist
-    names = ("recordist " + recordist).where(is_grouped, "file " + recordings["file"])
+    names = ("recordist " + recordist).where(is_grouped, "file " + recordings["file"].astype(str))
     return pd.factorize(names)[0]
 
 

@@ -1,6 +1,7 @@
 """Give recordings their species and recordists, or read features that are already made."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,11 @@ from scipy.io import arff
 from biopitch.analysis.fm.settings import FEATURES
 from biopitch.core.errors import InputError
 from biopitch.io.files import read_json
-from biopitch.io.manifest import look_up
 from biopitch.io.output import concat
 from biopitch.io.tables import Table, key_of, read_table
 from biopitch.study.config.fm import FeatureTable
-from biopitch.study.download.figshare import pick
+from biopitch.study.download.figshare import Article
+from biopitch.study.manifest import look_up
 
 
 def with_species(features: pd.DataFrame, folder: str, manifest: str | None) -> pd.DataFrame:
@@ -29,9 +30,48 @@ def with_species(features: pd.DataFrame, folder: str, manifest: str | None) -> p
 
 def table_path(layout: FeatureTable, figshare_listings: Sequence[str]) -> Path:
     """Where a ready table lies: at its own path, or among the files that the figshare job listed."""
-    if layout.figshare:
-        return pick(layout.figshare, read_json(figshare_listings[0]))
-    return Path(layout.path or "")
+    if not layout.figshare:
+        return Path(layout.path or "")
+    article = Article(**read_json(figshare_listings[0]))
+    files = list(map(Path, article.files))
+    if article.problems and not files:
+        raise InputError("; ".join(article.problems))
+    fitting = [file for file in files if fnmatchcase(file.name.casefold(), layout.figshare.casefold())]
+    if len(fitting) == 1:
+        return fitting[0]
+    reason = f"{layout.figshare} fits {len(fitting)} files of the figshare article"
+    if layout.n_recordings:
+        of_that_size = [file for file in fitting or files if _n_rows(file, layout) == layout.n_recordings]
+        if len(of_that_size) == 1:
+            return of_that_size[0]
+        reason += f", and {len(of_that_size)} have {layout.n_recordings} recordings"
+    fetched = f"it has {', '.join(file.name for file in files) or 'no files'}"
+    raise InputError("; ".join([reason, fetched, *article.problems]))
+
+
+def _n_rows(path: Path, layout: FeatureTable) -> int | None:
+    """None for a file that is no table of species."""
+    try:
+        return len(open_table(path, layout.species_column).rows)
+    except InputError:
+        return None
+
+
+def read_dataset(
+    name: str, layout: FeatureTable, figshare_listings: Sequence[str], methods: Sequence[str]
+) -> tuple[pd.DataFrame, str]:
+    """A dataset's ready features, and what the report should say of them.
+
+    A published table that cannot be had or read gives no rows, so that the other datasets still get their figures.
+    """
+    if not layout.figshare:
+        return read_features(Path(layout.path or ""), layout, methods), ""
+    try:
+        path = table_path(layout, figshare_listings)
+        return read_features(path, layout, methods), f"{name} is read from {path.name} of the figshare article."
+    except InputError as error:
+        columns = ["file", "species", "recordist", "method", *FEATURES, "status", "reason", "degradation"]
+        return pd.DataFrame(columns=columns), f"{name} is left out: {error}."
 
 
 def open_table(path: Path, *required: str) -> Table:

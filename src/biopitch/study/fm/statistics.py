@@ -73,7 +73,8 @@ def fm_gain(by_species: pd.DataFrame) -> pd.DataFrame:
     for score in SCORES:
         for method, own in by_species.groupby("method", sort=False):
             wide = own.pivot(index="species", columns="feature_set", values=score)
-            rows.append((score, method, *_paired(wide["FM+Freq"] - wide["Freq"])))
+            gain = _paired(wide["FM+Freq"] - wide["Freq"])
+            rows.append((score, method, gain.n_groups, gain.mean, *gain.as_difference(), gain.p_value))
     return pd.DataFrame(rows, columns=["score", "method", "n_species", "gain", "ci_low", "ci_high", "p_value"])
 
 

@@ -14,30 +14,30 @@ from biopitch.trackers.base import Tracker
 from biopitch.trackers.external import Function, StoredContour
 
 
-class Entrant(NamedTuple):
+class CallTracker(NamedTuple):
     tracker: Tracker
     viterbi: Tracker | None = None  # the paper also scores crepe-consp with Viterbi decoding
 
 
-ChooseEntrant = Callable[[Call], Entrant]
+ChooseTracker = Callable[[Call], CallTracker]
 
 
-def entrants(
+def choose_trackers(
     job: Tracking, calls: Sequence[Call], models: Sequence[str] = (), folds: pd.DataFrame | None = None
-) -> ChooseEntrant:
+) -> ChooseTracker:
     """``models`` are those that the study trained. With ``folds`` there is one per fold, which never saw its calls."""
     if job.contours:
         folder = Path(job.contours)
-        return lambda call: Entrant(StoredContour.find(folder, job.taxon, call.file, call.origin_s))
+        return lambda call: CallTracker(StoredContour.find(folder, job.taxon, call.file, call.origin_s))
     if job.model or models:
         return _saved_models(job, [job.model] if job.model else models, calls, folds)
     tracker = Function(job.function) if job.function else registry.load(str(job.use), **job.options)
-    return lambda _: Entrant(tracker)
+    return lambda _: CallTracker(tracker)
 
 
 def _saved_models(
     job: Tracking, paths: Sequence[str], calls: Sequence[Call], folds: pd.DataFrame | None
-) -> ChooseEntrant:
+) -> ChooseTracker:
     # These need PyTorch, unlike the rest of this module.
     from biopitch.trackers.crepe import Crepe
     from biopitch.trackers.saved import load_model, refuse_if_seen
@@ -52,10 +52,10 @@ def _saved_models(
         refuse_if_seen(path, model, [call for call in calls if fold_of(call) == fold])
 
     @cache
-    def entrant_of(fold: int) -> Entrant:
+    def tracker_of_fold(fold: int) -> CallTracker:
         tracker = registry.from_model(models[fold], **job.options)
         if folds is not None and isinstance(tracker, Crepe):
-            return Entrant(tracker, tracker.decoding("viterbi"))
-        return Entrant(tracker)
+            return CallTracker(tracker, tracker.decoding("viterbi"))
+        return CallTracker(tracker)
 
-    return lambda call: entrant_of(fold_of(call))
+    return lambda call: tracker_of_fold(fold_of(call))

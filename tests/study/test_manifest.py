@@ -1,7 +1,7 @@
 import pytest
 
 from biopitch.core.errors import InputError
-from biopitch.io.manifest import check, look_up
+from biopitch.study.manifest import check, look_up
 
 
 def test_a_manifest_is_matched_by_place(tmp_path):

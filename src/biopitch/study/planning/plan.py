@@ -1,17 +1,19 @@
 """A study as the rules see it."""
 
+import sys
+from collections.abc import Collection
 from dataclasses import asdict
 
 from biopitch.core.errors import InputError
-from biopitch.io import manifest
 from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, digest, find_files, printable, stamp
+from biopitch.study import manifest
 from biopitch.study.config.f0 import F0, Taxon, TrackerEntry
 from biopitch.study.config.finding import BoxedTaxon, Finding
 from biopitch.study.config.fm import Dataset, Fm
 from biopitch.study.config.study import Study
 from biopitch.study.f0.settings import Grid, Run, Scale, Scoring, Tracking
-from biopitch.study.workflow.runs import runs_of, tracker_of
-from biopitch.study.workflow.sources import Source
+from biopitch.study.planning.runs import runs_of, tracker_of
+from biopitch.study.planning.sources import Source
 from biopitch.trackers import registry
 from biopitch.workflow.pipeline import library
 
@@ -94,6 +96,36 @@ class Plan:
             *(f"{name} is left out because it is not installed: {command}" for name, command in self.left_out.items()),
             *(f"{name} is absent. Name its folder under `folders` in the config to include it." for name in absent),
         ]
+
+    @property
+    def partial_downloads(self) -> list[str]:
+        """The receipts of the downloads that the report can do without."""
+        needed = {
+            "published_scores": self.published_taxa or (self.taxa and self.f0.published_scores),
+            "figshare_listing": any(data.table and data.table.figshare for data in self.datasets.values()),
+        }
+        return [f"{self.results}/data/{name}.json" for name, is_needed in needed.items() if is_needed]
+
+    @property
+    def allows_forks(self) -> bool:
+        """Whether jobs can share imports. A GPU or a user's own function needs a Python that starts afresh."""
+        return sys.platform == "linux" and not self.study.gpus and not any(t.function for t in self.trackers.values())
+
+    def shared_imports(self, rules: Collection[str]) -> list[str]:
+        """The slow imports that jobs of these rules have in common."""
+        modules = ["pandas", "pyarrow.parquet", "pyarrow.dataset", "scipy.signal", "scipy.stats"]
+        in_use = [registry.TRACKERS[t.use] for t in self.trackers.values() if t.use]
+        if "track_calls" in rules:
+            modules += [
+                "biopitch.study.f0.predict",
+                "onnxruntime",
+                *(module for entry in in_use for module in entry.slow_imports),
+            ]
+        if any(rule.startswith("train_") for rule in rules):
+            modules += ["torch._dynamo"]  # PyTorch's optimisers import this when they are first used
+        if sum(rule.startswith(("draw_", "summarise_finding")) for rule in rules) > 1:
+            modules += ["matplotlib.figure", "matplotlib.backends.backend_pdf", "statsmodels.stats.multitest"]
+        return modules
 
     # Reading a taxon
 
@@ -182,6 +214,11 @@ class Plan:
         use = self.trackers[tracker_of(run)].use
         return "neural" if self.needs_torch(run) or (use and registry.TRACKERS[use].packages) else "core"
 
+    @property
+    def reference(self) -> str:
+        """The tracker that the others are compared with: the config's, or else the first that is installed."""
+        return self.f0.reference if self.f0.reference in self.trackers else next(iter(self.trackers), "")
+
     def scoring(self, taxon: str) -> Params:
         how = Scoring(pooled=self.f0.threshold == "pooled", paper_voicing=self.f0.paper_voicing, seed=self.study.seed)
         return {"runs": [run.model_dump() for run in self.runs(taxon)], "scoring": how.model_dump()}
@@ -202,6 +239,11 @@ class Plan:
         }
 
     # The FM study
+
+    @property
+    def tables(self) -> list[str]:
+        """The datasets whose features are ready made."""
+        return [name for name in self.datasets if name not in self.songs]
 
     @property
     def classified(self) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from biopitch.io.files import digest
-from biopitch.io.groups import labelled_folds
 from biopitch.io.output import concat
+from biopitch.study.groups import labelled_folds
 
 _VALIDATION_SHARE = 0.15
 

@@ -11,8 +11,8 @@ from biopitch.core.arrays import balance_loads
 from biopitch.core.errors import InputError
 from biopitch.io.calls import WITHOUT_LABELS
 from biopitch.io.files import StrPath, digest
-from biopitch.io.manifest import look_up
 from biopitch.io.output import concat
+from biopitch.study.manifest import look_up
 
 
 def _group_in_name(file: str, pattern: str) -> str:
