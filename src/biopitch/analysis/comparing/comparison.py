@@ -162,6 +162,8 @@ def _reasons_in_table(calls: pd.DataFrame, question: Question) -> pd.Series:
 
 def _copied_calls(calls: pd.DataFrame, fingerprints: Mapping[str, str], group: pd.Series) -> pd.Series:
     """Why to leave out each call that another name of its recording also holds. Of one group's, the first stays."""
+    if calls.empty:
+        return pd.Series(dtype=object)
     audio = calls["file"].map(lambda file: fingerprints.get(file) or file)
     places = calls.reindex(columns=["begin_s", "end_s", "channel"])
     same_call = calls.assign(_group=group).groupby([audio, *(places[name] for name in places)], dropna=False)
