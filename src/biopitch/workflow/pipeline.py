@@ -85,7 +85,7 @@ def library_files(script: str, *parts: str) -> list[str]:
 def library(script: str, *parts: str) -> list[str]:
     """A rule's input that stands for all its ``library_files``: it changes when they do, and is as new as the newest.
 
-    After each job Snakemake looks at the inputs of all that wait, which for hundreds of files costs more than the jobs.
+    Snakemake records a checksum of every input for every output, which for hundreds of source files adds up.
     """
     files = [Path(file) for file in library_files(script, *parts)]
     checksums = "".join(f"{zlib.crc32(file.read_bytes()):08x} {file.name}\n" for file in files)

@@ -84,7 +84,8 @@ class Standings:
         """
         columns = {"Pitch accuracy": self._overall_cells("pitch_accuracy")}
         for question, leads in self._leads.items():
-            if len(leads) and (question == THESE_TAXA or leads["ci_low"].notna().any()):
+            is_only_column = question == THESE_TAXA and self._leads[NEW_TAXON]["ci_low"].isna().all()
+            if len(leads) and (is_only_column or leads["ci_low"].notna().any()):
                 rows = leads[["difference", "ci_low", "ci_high"]].iterrows()
                 columns[f"Lead of {self._reference} on {question}"] = {
                     str(other): wording.in_cell(*row) for other, row in rows
