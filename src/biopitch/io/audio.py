@@ -15,11 +15,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import soundfile as sf
+from numpy.typing import ArrayLike
 
 from biopitch.core.arrays import Floats, runs
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
-from biopitch.core.sound import Sound
+from biopitch.core.sound import Sound, as_mono
 from biopitch.dsp.blocks import split_blocks
 from biopitch.dsp.channels import channel_powers
 from biopitch.io.files import StrPath
@@ -30,16 +31,18 @@ _SILENT = 1e-5  # a channel with this share of the loudest one's power is taken 
 _JUDGED_SAMPLES = 2**17  # channels are compared on stretches of this length,
 _JUDGED_STRETCHES = 32  # and on this many of them at most
 _CODEC_PADDING = 4096  # samples by which a compressed file's stated length may exceed its audio
+_BLOCK_SAMPLES = 2**15  # of uncompressed audio: few enough that a short call reads little besides itself
 _RATE_TOLERANCE = 0.01  # recorders round their rates
 
 
 class _Source(Protocol):
     """A decoder's view of a file: the header's rate, and samples shaped (channels, samples)."""
 
-    rate: int
     channels: int
     block_samples: int
 
+    @property
+    def rate(self) -> float: ...
     @property
     def n_samples(self) -> int: ...
     @property
@@ -61,7 +64,7 @@ class _Damage(NamedTuple):
 class _PlainWav:
     """Uncompressed audio under a true header, which libsndfile reads without the cost of starting FFmpeg."""
 
-    block_samples = 2**15
+    block_samples = _BLOCK_SAMPLES
     stated_samples = None
     ending_fault = ""
 
@@ -81,6 +84,43 @@ class _PlainWav:
 
     def close(self) -> None:
         self._file.close()
+
+
+class Samples:
+    """An array that takes the place of a file, as in a notebook."""
+
+    name = "samples.wav"  # in the ``file`` column
+    block_samples = _BLOCK_SAMPLES
+    stated_samples = None
+    ending_fault = ""
+
+    def __init__(self, samples: ArrayLike, sample_rate: float) -> None:
+        as_mono(samples, sample_rate)  # which checks them
+        array = np.asarray(samples)
+        full_scale = np.iinfo(array.dtype).max + 1 if array.dtype in (np.int16, np.int32) else 1
+        is_channels_first = array.ndim == 2 and array.shape[0] < array.shape[1]
+        # A copy, so that a later change to the caller's array cannot change a plot.
+        self.array = np.array(array if is_channels_first else array.T, "f4", order="C", ndmin=2)
+        self.array /= np.float32(full_scale)
+        self.rate = sample_rate  # unlike a file's, it need not be a whole number
+        self.channels, self.n_samples = self.array.shape
+
+    def read(self, start: int, stop: int) -> Floats:
+        return self.array[:, start:stop]
+
+    def close(self) -> None:
+        """Nothing is open."""
+
+
+def _checked_header(path: Path) -> WavHeader | None:
+    """None for a file that is no WAV. One without audio is refused."""
+    with path.open("rb") as file:
+        if not file.read(1):
+            raise InputError(f"{path.name}: the file is empty")
+        wav = read_header(file)
+    if wav and wav.encoding and not wav.n_frames:
+        raise InputError(f"{path.name}: no samples; the file holds only a header")
+    return wav
 
 
 def _open_source(path: Path, wav: WavHeader | None) -> _Source:
@@ -123,20 +163,23 @@ def _stated_expansion(wav: WavHeader) -> float | None:
 
 
 class Recording:
-    """An audio file, recognised by its content. It stays open, so keep one for all the reads from a file.
+    """An audio file, recognised by its content, or ``Samples``. A file stays open, so keep one for all its reads.
 
     ``time_expansion`` serves if the file states no factor of its own, or in any case with ``overrule``.
     """
 
-    def __init__(self, path: StrPath, time_expansion: float | None = None, *, overrule: bool = False) -> None:
-        self.path = Path(path)
-        with self.path.open("rb") as file:
-            if not file.read(1):
-                raise InputError(f"{self.path.name}: the file is empty")
-            self._wav = read_header(file)
-        if self._wav and self._wav.encoding and not self._wav.n_frames:
-            raise InputError(f"{self.path.name}: no samples; the file holds only a header")
-        self._source = _open_source(self.path, self._wav)
+    def __init__(
+        self, audio: StrPath | Samples, time_expansion: float | None = None, *, overrule: bool = False
+    ) -> None:
+        self._wav: WavHeader | None = None
+        self._source: _Source
+        if isinstance(audio, Samples):
+            self.path = Path(audio.name)
+            self._source = audio
+        else:
+            self.path = Path(audio)
+            self._wav = _checked_header(self.path)
+            self._source = _open_source(self.path, self._wav)
         weakref.finalize(self, self._source.close)
         self.time_expansion = time_expansion if overrule and time_expansion else self._settle(time_expansion)
         self.rate: float = self._source.rate * self.time_expansion

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
+from biopitch.io.annotations.annotation import Annotation
 from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.annotations.pairing import Inputs, Item, Pairing, with_unique_names
 from biopitch.io.audio import Recording
 from biopitch.io.calls import Call
-from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, named_files, suffix_of
+from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, StrPath, named_files, suffix_of
 from biopitch.io.metadata import Metadata, read_metadata
 
 __all__ = ["FILES", "Inputs", "Item", "Reader", "gather"]
@@ -26,14 +27,15 @@ class Reader:
     def find(self, paths: Sequence[Path], suffixes: Collection[str]) -> dict[str, Path]:
         return named_files(paths, suffixes)
 
-    def open(self, path: str, time_expansion: float | None, *, overrule: bool = True) -> Recording:
+    def open(self, path: StrPath, time_expansion: float | None, *, overrule: bool = True) -> Recording:
         return Recording(path, time_expansion, overrule=overrule)
 
     def metadata(self, path: Path, files: Mapping[str, str]) -> Metadata:
         return read_metadata(path, files)
 
-    def pairing(self, *arguments: Any, **options: Any) -> Pairing:
-        return Pairing(*arguments, **options)
+    def tables_in_memory(self, paths: Collection[Path], options: TableOptions) -> dict[Path, Annotation]:
+        """Those of these tables that are no files."""
+        return {}
 
 
 FILES = Reader()
@@ -57,8 +59,15 @@ def gather(
     if tables and all(suffix_of(name) == ".pitchtier" for name in found):
         raise InputError(f"{given}: PitchTiers are contours, not boxes; to measure them, give them to --contours")
 
-    named = [Path(os.path.abspath(path)) for path in tables]
-    pairing = reader.pairing(audio, found, time_expansion, options, named=named)
+    pairing = Pairing(
+        audio,
+        found,
+        time_expansion,
+        options,
+        named=[Path(os.path.abspath(path)) for path in tables],
+        already_read=reader.tables_in_memory(found.values(), options),
+        open_recording=partial(reader.open, overrule=False),
+    )
     inputs = pairing.run()
     if not tables:
         return inputs

@@ -97,9 +97,7 @@ def _measure_batch(request: TrackRequest, reader: MemoryReader) -> tuple[Results
     measured = [_measure_item(item, plan.job, reader, archives) for item in plan.inputs.items]
     folder = Path.cwd()
     record, sections = collect(measured, plan.job.settings, plan.metadata, folder)
-    locator = RecordingLocator(folder, record.recordings)
-    if reader.samples:
-        locator.open = lambda file: reader.open(file, locator.entry(file).time_expansion)
+    locator = RecordingLocator(folder, record.recordings, samples=reader.samples)
     calls = StoredCalls(sections, record, lambda name: Archive(archives[name]))
     results = with_methods(Results(folder, record, calls, "", locator), plan.job, measured, plan.n_examples)
     notices = [*plan.inputs.notices, *recording_warnings(record)]

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from biopitch.core.errors import InputError
-from biopitch.io.audio import Recording
+from biopitch.io.audio import Recording, Samples
 from biopitch.io.fingerprint import fingerprint
 from biopitch.results.run_record import RecordingRecord
 
@@ -24,11 +24,19 @@ def path_from(folder: Path, path: str | Path) -> str:
 class RecordingLocator:
     """``open(file)`` gives the recording that the ``file`` column names, unless it is gone or has changed."""
 
-    def __init__(self, folder: Path, entries: Iterable[RecordingRecord], given_folder: Path | None = None) -> None:
-        """``given_folder`` is where the user says the audio is."""
+    def __init__(
+        self,
+        folder: Path,
+        entries: Iterable[RecordingRecord],
+        given_folder: Path | None = None,
+        *,
+        samples: Samples | None = None,
+    ) -> None:
+        """``given_folder`` is where the user says the audio is. A notebook's ``samples`` take the place of a file."""
         self._folder = folder
         self._entries = {entry.file: entry for entry in entries}
         self._given_folder = given_folder
+        self._samples = samples
         self._paths: dict[str, Path] = {}
         self.open: Callable[[str], Recording] = lru_cache(_OPEN_RECORDINGS)(self._open)
 
@@ -41,6 +49,8 @@ class RecordingLocator:
         entry = self.entry(file)
         if entry.problem:
             raise InputError(entry.problem)
+        if self._samples:
+            return Recording(self._samples, entry.time_expansion)
         if file not in self._paths:
             self._paths[file] = self._locate(entry)
         return Recording(self._paths[file], entry.time_expansion, overrule=True)

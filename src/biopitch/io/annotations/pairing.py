@@ -62,6 +62,8 @@ class Pairing:
     wanted: Callable[[str], bool] = lambda file: True
     is_study: bool = False
     named: Collection[Path] = ()  # tables that were asked for by name, and so are never passed over
+    already_read: Mapping[Path, Annotation] = field(default_factory=dict)  # tables that are no files, as DataFrames
+    open_recording: Callable[[Path, float | None], Recording] = Recording  # takes a time expansion too
 
     def __post_init__(self) -> None:
         self._recordings = Recordings(self.audio)
@@ -100,7 +102,7 @@ class Pairing:
     def _read_tables(self) -> Iterator[tuple[str, Annotation]]:
         for name, path in self.tables.items():
             try:
-                annotation = read_annotation(path, self.options)
+                annotation = self.already_read.get(path) or read_annotation(path, self.options)
             except (InputError, OSError) as error:
                 is_alone = len(self.tables) == 1 and not self.is_study
                 is_meant = is_alone or path in self.named or self._recordings.named_like(name)
@@ -188,7 +190,7 @@ class Pairing:
             self._notices["paired by file name alone, since its folder matches no recording's"].append(name)
 
     def _open(self, file: str) -> Recording:
-        return Recording(self.audio[file], self.time_expansion or self._stated_expansions.get(file))
+        return self.open_recording(self.audio[file], self.time_expansion or self._stated_expansions.get(file))
 
     def _facts_of(self, file: str) -> Facts | None:
         if file not in self._facts:
