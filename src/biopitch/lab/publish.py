@@ -9,18 +9,16 @@ import pandas as pd
 
 from biopitch.core.errors import InputError
 from biopitch.io.files import StrPath
-from biopitch.io.running import locked
 from biopitch.lab.corrections.apply import apply_corrections
 from biopitch.lab.review_page import PAGE_NEEDS, choose_calls, review_page
 from biopitch.results.contour_table import CONTOURS
-from biopitch.results.folder import WRITTEN_ANEW, PendingEditsError, Results, corrections_size, with_replacements
+from biopitch.results.folder import WRITTEN_ANEW, PendingEditsError, Results, corrections_size
 from biopitch.results.ledger import OutputFolder
 from biopitch.results.old_formats import FIRST_VERSION
 from biopitch.results.run_record import Export
-from biopitch.results.sections import StoredCalls
 from biopitch.results.tables import CALLS, METHODS, RECORDING_TABLE_NEEDS, RECORDINGS
 from biopitch.results.upgrade import mark_mixed_measures, upgrade
-from biopitch.results.writing import REVIEWED, Rewrite, SaveArchive, archive_rows, saving_in
+from biopitch.results.writing import Rewrite, SaveArchive, saving_in, with_reviewed_rows
 
 REVIEW_PAGE = "review.html"
 OUTPUTS = (CALLS, CONTOURS, RECORDINGS, REVIEW_PAGE, METHODS)
@@ -59,22 +57,26 @@ def with_verdicts(tracked: Results, save: SaveArchive) -> WithVerdicts:
     if tracked.version == FIRST_VERSION:
         sentences.append(mark_mixed_measures(changed))
 
-    replacements = archive_rows(REVIEWED, changed, tracked.user_columns, reviewed.contour, save)
-    source = tracked.stored.with_sections(with_replacements(tracked.stored.sections, replacements))
-    results = replace(tracked, source=source, methods=" ".join(filter(None, sentences)))
+    results = with_reviewed_rows(tracked, changed, reviewed.contour, save)
+    results = replace(results, methods=" ".join(filter(None, sentences)))
     return WithVerdicts(results, reviewed.applied_bytes, list(reviewed.notices))
 
 
 def publish(
-    tracked: Results, exports: tuple[Export, ...], *, is_review: bool = False, page: bool = True, whole: bool = False
+    tracked: Results,
+    exports: tuple[Export, ...],
+    *,
+    is_review: bool = False,
+    page: bool = True,
+    needs_recordings: bool = False,
 ) -> Published:
     """Write every output. The caller holds the folder's lock.
 
-    With ``whole``, nothing is written if an output would be the poorer for a recording that cannot be found.
+    With ``needs_recordings``, nothing is written if a recording that an output needs cannot be found.
     """
     reviewed, applied_bytes, notices = with_verdicts(tracked, saving_in(tracked.folder))
     overview = replace(reviewed, columns=_OVERVIEW)
-    if whole:
+    if needs_recordings:
         _require_recordings(overview)
     rewrite = Rewrite(tracked, reviewed)
     rewrite.stage_tables(overview.calls)
@@ -99,16 +101,14 @@ def _require_recordings(results: Results) -> None:
             ) from None
 
 
-def rewrite_outputs(folder: StrPath, recordings: StrPath | None = None, *, whole: bool = False) -> list[str]:
+def rewrite_outputs(folder: StrPath, recordings: StrPath | None = None, *, needs_recordings: bool = False) -> list[str]:
     """Bring an output folder up to date with its corrections, without tracking. Returns notices to print."""
     output = OutputFolder(Results.open(folder, recordings, as_tracked=True).folder)
-    with locked(output.work):
-        tracked = Results.open(folder, recordings, as_tracked=True)
-        upgrade_notices: list[str] = []
-        if not isinstance(tracked.source, StoredCalls):
-            tracked, upgrade_notices = upgrade(tracked)
+    with output.locked():
+        # It is opened again, since a run may have ended before the lock was ours.
+        tracked, upgrade_notices = upgrade(Results.open(folder, recordings, as_tracked=True))
         output.require_free([CALLS, CONTOURS], WRITTEN_ANEW)
-        published = publish(tracked, tracked.record.exports, is_review=True, whole=whole)
+        published = publish(tracked, tracked.record.exports, is_review=True, needs_recordings=needs_recordings)
     return [
         *upgrade_notices,
         *published.notices,
@@ -121,7 +121,7 @@ def open_up_to_date(folder: StrPath, recordings: StrPath | None = None) -> Resul
     try:
         return Results.open(folder, recordings)
     except PendingEditsError:
-        notices = rewrite_outputs(folder, recordings, whole=True)
+        notices = rewrite_outputs(folder, recordings, needs_recordings=True)
     for notice in [f"The tables in {folder} were missing or out of date, and are written anew.", *notices]:
         log.warning("%s", notice)
     return Results.open(folder, recordings)

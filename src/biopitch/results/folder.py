@@ -25,13 +25,12 @@ from biopitch.results.contour_table import CONTOURS
 from biopitch.results.ledger import OutputFolder
 from biopitch.results.locating import RecordingLocator
 from biopitch.results.run_record import CORRECTIONS, RunRecord, TrackSettings, from_document, read_run_record
-from biopitch.results.sections import Section, StoredCalls
+from biopitch.results.sections import BOX_COLUMNS, Section, StoredCalls
 from biopitch.results.tables import CALLS
 from biopitch.results.verdict_files import VerdictFiles
 
 __all__ = ["CALLS", "PendingEditsError", "Results", "corrections_size"]
 
-BOX_COLUMNS = ["begin_s", "end_s", "low_hz", "high_hz", "channel"]
 WRITTEN_ANEW = "Move it out of the folder, and the same command writes it anew."
 
 
@@ -165,6 +164,12 @@ class Results:
 def corrections_size(folder: Path) -> int:
     """In bytes, as ``RunRecord.applied_bytes`` counts it."""
     return VerdictFiles(folder).size()
+
+
+def has_unapplied_edits(folder: Path) -> bool:
+    """Whether there are edits that the tables do not hold yet."""
+    record = read_run_record(folder)
+    return corrections_size(folder) != (record.applied_bytes if record else 0)
 
 
 def require_verdicts(folder: Path, record: RunRecord) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from biopitch.core.errors import InputError
 from biopitch.io.files import WORK_FOLDER, read_json, stamp, sync
 from biopitch.io.fingerprint import checksum
+from biopitch.io.running import locked
 from biopitch.results.catalogue import DamagedFolderError, read_documents, write_documents
 
 SET_ASIDE = "set-aside"
@@ -26,11 +28,15 @@ class Version(NamedTuple):
 
 
 class OutputFolder:
-    """Keeps a ledger of the content of each file that it has published. Hold the folder's lock to change it."""
+    """Keeps a ledger of the content of each file that it has published. Change it only while ``locked``."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.work = path / WORK_FOLDER
+
+    def locked(self) -> AbstractContextManager[None]:
+        """Keep other runs out. It is an ``InputError`` if one is at work already."""
+        return locked(self.work)
 
     def _written(self) -> dict[str, list[Version]]:
         """Each file's versions, the latest last."""

@@ -31,14 +31,13 @@ from biopitch.results.catalogue import DamagedFolderError
 from biopitch.results.contour_table import COLUMNS as FRAME_COLUMNS
 from biopitch.results.contour_table import CONTOURS
 from biopitch.results.run_record import RecordingRecord, RunRecord, TrackSettings
-from biopitch.results.sections import TEXT_COLUMNS
+from biopitch.results.sections import BOX_COLUMNS, TEXT_COLUMNS
 from biopitch.results.tables import CALLS, METHODS
 
 FIRST_VERSION = "0.1.0"
 TRACKED_TABLES = f"{WORK_FOLDER}/tracked"
 CONTOUR_INDEX = f"{WORK_FOLDER}/contours.json"
-_BOX_COLUMNS = ("begin_s", "end_s", "low_hz", "high_hz", "channel")
-_NEEDED_COLUMNS = ("file", "selection", "status", *_BOX_COLUMNS, "time_expansion", "table")
+_NEEDED_COLUMNS = ("file", "selection", "status", *BOX_COLUMNS, "time_expansion", "table")
 
 
 class _Span(NamedTuple):

@@ -20,6 +20,7 @@ from biopitch.results.run_record import RunRecord
 
 # Of our own columns, those that hold text. Any other is a number.
 TEXT_COLUMNS = ("file", "selection", "status", "reason", "review", "reviewed_from", "table")
+BOX_COLUMNS = ["begin_s", "end_s", "low_hz", "high_hz", "channel"]
 _RHYTHM_COLUMNS = ["gap_before_s", "bout"]
 _RHYTHM_NEEDS = ("file", "status", "begin_s", "end_s")
 _OPEN_ARCHIVES = 8  # each holds one block of contours

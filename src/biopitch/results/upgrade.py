@@ -16,6 +16,7 @@ from biopitch.results.folder import Results
 from biopitch.results.ledger import OutputFolder
 from biopitch.results.locating import RecordingLocator, path_from
 from biopitch.results.run_record import EXPORTS, FORMAT, RecordingRecord
+from biopitch.results.sections import StoredCalls
 from biopitch.results.tables import CALLS, METHODS
 from biopitch.results.writing import archive_rows, saving_in
 
@@ -26,7 +27,10 @@ def upgrade(old: Results) -> tuple[Results, list[str]]:
     """Put the calls as tracked into archives. No cell of calls.csv changes, and new columns are empty.
 
     The folder stays one of the earlier release until the returned results are committed. Also returns notices to print.
+    Results that are in today's format come back as they are.
     """
+    if isinstance(old.source, StoredCalls):
+        return old, []
     folder = old.folder
     sections = archive_rows(TRACKED, old.calls, old.user_columns, old.contour, saving_in(folder))
     record, notices = replace(old.record, format=FORMAT), []

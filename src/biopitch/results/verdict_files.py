@@ -7,6 +7,8 @@ import codecs
 import logging
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -16,7 +18,7 @@ from biopitch.io.files import WORK_FOLDER, atomic_write
 from biopitch.results.run_record import CORRECTIONS
 
 SECOND_COPY = f"{WORK_FOLDER}/corrections-copy.jsonl"
-_LOCK_WAIT_S = 10
+_LOCK_WAIT_S = 10  # another process holds the lock only while it saves one edit or copies the file
 
 log = logging.getLogger(__name__)
 
@@ -37,12 +39,20 @@ def _copy(source: Path, target: Path) -> None:
 
 
 class VerdictFiles:
-    """Hold ``lock`` while changing them."""
+    """Change them only while ``locked``."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / CORRECTIONS
         self.second_copy = folder / SECOND_COPY
-        self.lock = FileLock(folder / WORK_FOLDER / "corrections.lock", timeout=_LOCK_WAIT_S)
+        self._work = folder / WORK_FOLDER
+        self._lock = FileLock(self._work / "corrections.lock", timeout=_LOCK_WAIT_S)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other processes from writing. It may be nested."""
+        self._work.mkdir(exist_ok=True)
+        with self._lock:
+            yield
 
     def size(self) -> int:
         """Of the fuller one, in bytes."""

@@ -23,7 +23,7 @@ from biopitch.results.cache import key_prefix
 from biopitch.results.catalogue import read_documents, write_documents
 from biopitch.results.contour_table import CONTOURS
 from biopitch.results.exports import ExportUpdate, stage_exports
-from biopitch.results.folder import Results
+from biopitch.results.folder import Results, with_replacements
 from biopitch.results.ledger import OutputFolder
 from biopitch.results.run_record import RUN_FILE, Export, as_document
 from biopitch.results.sections import Section, write_rows
@@ -52,6 +52,15 @@ def archive_rows(
         save(name, content.getvalue())
         sections.append(Section(str(file), len(rows), name, checksum))
     return sections
+
+
+def with_reviewed_rows(
+    tracked: Results, calls: pd.DataFrame, contour: Callable[[int], Contour], save: SaveArchive
+) -> Results:
+    """The results, with ``calls`` in place of all the rows of the recordings that they name."""
+    replacements = archive_rows(REVIEWED, calls, tracked.user_columns, contour, save)
+    sections = with_replacements(tracked.stored.sections, replacements)
+    return replace(tracked, source=tracked.stored.with_sections(sections))
 
 
 def saving_in(folder: Path) -> SaveArchive:

@@ -1,8 +1,7 @@
 """corrections.jsonl: a header, then one edit a line. Lines are only ever added."""
 
 import codecs
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -60,12 +59,9 @@ class CorrectionLog:
                     self._n_lines += line.count(b"\n")
             self.n_bytes = file.tell()
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Keep other processes from writing, between looking at the state and adding to it."""
-        Path(self._files.lock.lock_file).parent.mkdir(exist_ok=True)
-        with self._files.lock:
-            yield
+        return self._files.locked()
 
     def append(self, edit: Edit) -> None:
         """Return only once the edit is on disk."""

@@ -10,8 +10,7 @@ from pathlib import Path
 import psutil
 
 from biopitch.core.errors import InputError
-from biopitch.results.folder import corrections_size
-from biopitch.results.run_record import read_run_record
+from biopitch.results.folder import corrections_size, has_unapplied_edits
 
 _PAUSE_S = 3.0  # without an edit, before the tables are written
 _REST_FACTOR = 5  # a large batch is rewritten less often: for at most a sixth of the time
@@ -39,8 +38,7 @@ class Publisher:
         self._thread = threading.Thread(target=self._watch, daemon=True)
 
     def is_up_to_date(self) -> bool:
-        record = read_run_record(self._folder)
-        return corrections_size(self._folder) == (record.applied_bytes if record else 0)
+        return not has_unapplied_edits(self._folder)
 
     def start(self) -> None:
         self._thread.start()
