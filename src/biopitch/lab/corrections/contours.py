@@ -55,7 +55,7 @@ def frame_step_s(contour: Contour, box: Box) -> float:
     return float(np.median(np.diff(contour.time_s))) if len(contour.time_s) > 1 else box.duration_s / _FEWEST_FRAMES
 
 
-def take(contour: Contour, frames: Bools) -> Contour:
+def take(contour: Contour, frames: Bools | slice) -> Contour:
     return Contour._make(values[frames] for values in contour)
 
 
@@ -132,7 +132,7 @@ def merge(contour: Contour, other: Contour, box: Box) -> Contour:
     merged = fit_to(other, box)
     is_free = ~on_grid(other, contour.time_s).voiced | ~Span(*_ends_s(other)).holds(contour.time_s)
     for start, stop in runs(contour.voiced | is_free):
-        merged = splice(merged, Contour._make(values[start:stop] for values in contour), frame_step_s(contour, box))
+        merged = splice(merged, take(contour, slice(start, stop)), frame_step_s(contour, box))
     return merged
 
 

@@ -45,7 +45,7 @@ def adopt_span(contour: Contour, voice: Contour, box: Box, span: Span) -> Contou
         raise InputError("That voice does not sound within the selected span.")
     step_s = contours.frame_step_s(voice, box)
     for start, stop in runs(part.voiced):
-        inside = contours.splice(inside, Contour._make(values[start:stop] for values in part), step_s)
+        inside = contours.splice(inside, contours.take(part, slice(start, stop)), step_s)
     return contours.join(outside, inside)
 
 
@@ -64,7 +64,7 @@ def adopt(contour: Contour, voice: Contour, box: Box, *, around_s: float | None,
     if around_s is not None:
         stretches = [min(stretches, key=lambda frames: np.abs(voice.time_s[frames] - around_s).min())]
     for frames in stretches:
-        part = Contour._make(values[frames] for values in voice)
+        part = contours.take(voice, frames)
         contour = contours.splice(_with_octaves_of(part, contour), part, contours.frame_step_s(voice, box))
     return contour
 
