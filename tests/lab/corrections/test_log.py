@@ -72,6 +72,8 @@ def test_two_writers_see_each_other(tmp_path):
     ("content", "message"),
     [
         (VERSION_1.replace(b'"version":1', b'"version":99'), "version 99, which needs a newer biopitch"),
+        (VERSION_1.replace(b'{"call"', b'{"version":99,"call"'), "line 2: a later release .* newer biopitch$"),
+        (VERSION_1.replace(b'{"call"', b'{"version":99,"call"').rstrip(), "line 2: a later release"),
         (VERSION_1.replace(b'"review":"corrected"', b'"review":"maybe"'), "line 2: damaged"),
         (VERSION_1.replace(b"2000.0 ", b"two "), "line 2: damaged"),
         (VERSION_1.replace(b"2000.0 ", b""), "line 2: damaged"),

@@ -7,10 +7,24 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from biopitch.core.errors import InputError
-from biopitch.lab.corrections.records import FORMAT_NAME, FORMAT_VERSION, Correction, Edit, Header, Sample
+from biopitch.lab.corrections.records import (
+    CORRECTION_VERSION,
+    FORMAT_NAME,
+    FORMAT_VERSION,
+    Correction,
+    Edit,
+    Header,
+    Sample,
+)
 from biopitch.results.verdict_files import VerdictFiles
 
 _CUT_SHORT = b" (cut short)\n"  # closes a line that a kill or a full disk left unfinished
+
+
+def _is_of_a_later_release(error: ValidationError) -> bool:
+    """Whether a correction was refused for a version above ours. Its line is then sound, and must not be deleted."""
+    versions = [fault["input"] for fault in error.errors() if fault["loc"][-1:] == ("version",)]
+    return any(isinstance(version, int) and version > CORRECTION_VERSION for version in versions)
 
 
 class CorrectionLog:
@@ -85,11 +99,14 @@ class CorrectionLog:
             else:
                 self._take_header(Header.model_validate_json(text))
         except ValidationError as error:
+            place = f"{self.path}, line {self._n_lines + 1}"
+            if _is_of_a_later_release(error):
+                raise InputError(f"{place}: a later release wrote this edit, which needs a newer biopitch") from None
             if not is_finished:
                 self._unfinished_line_needs = _CUT_SHORT
                 return False
             raise InputError(
-                f"{self.path}, line {self._n_lines + 1}: damaged ({error.errors()[0]['msg']}). "
+                f"{place}: damaged ({error.errors()[0]['msg']}). "
                 "Restore the file from a copy, or delete that line to give up its edit."
             ) from None
         return True
