@@ -50,6 +50,13 @@ def test_release_01_opens_whole(release):
         Results.open(release / "out").sound(0)
 
 
+def test_release_01_opens_without_a_working_file_that_is_cut_short(release):
+    expected = Results.open(release / "out").record
+    (release / "out/.biopitch/track").mkdir()
+    (release / "out/.biopitch/track/batch.json").write_text('{"tasks": [{"file": "synth')
+    assert Results.open(release / "out").record == expected
+
+
 def test_release_01_is_upgraded_without_a_number_changing(release):
     before = {name: read(release / "out" / name) for name in ("calls.csv", "contours.csv")}
     rewrite_outputs(release / "out")

@@ -123,11 +123,11 @@ def first_format_record(folder: Path, calls: pd.DataFrame) -> RunRecord:
     """What can be known of a folder of release 0.1, from its tables and from its working files if it kept them."""
     settings = TrackSettings(boxes="table" if (calls["selection"] != "").any() else "clips")
     paths = {}
-    if (batch_file := folder / WORK_FOLDER / "track" / "batch.json").exists():
-        batch = read_json(batch_file)
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):  # a damaged one is as good as none
+        batch = read_json(folder / WORK_FOLDER / "track" / "batch.json")
+        options = {name: batch["settings"][name] for name in ("tracker", "fmin", "fmax", "slowdown", "time_expansion")}
         paths = {task["file"]: task["path"] for task in batch["tasks"]}
-        options = ("tracker", "fmin", "fmax", "slowdown", "time_expansion")
-        settings = replace(settings, **{name: batch["settings"][name] for name in options})
+        settings = replace(settings, **options)
 
     recordings = []
     for file, rows in calls.groupby("file", sort=False):
