@@ -1,6 +1,7 @@
 """Array types and small array helpers that several stages share."""
 
 import heapq
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -16,6 +17,14 @@ def runs(mask: Bools) -> list[tuple[int, int]]:
     """Start and stop (exclusive) of each stretch of true values."""
     edges = np.flatnonzero(np.diff(np.concatenate([[0], mask.astype(np.int8), [0]])))
     return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+
+
+def round_down(value: float, step: int) -> int:
+    return step * math.floor(value / step)
+
+
+def round_up(value: float, step: int) -> int:
+    return step * math.ceil(value / step)
 
 
 def frame_lengths(times: Floats) -> Floats:

@@ -2,6 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Band(NamedTuple):
+    """A range of true frequencies."""
+
+    low_hz: float
+    high_hz: float
+
+    @classmethod
+    def between(cls, low_hz: float | None, high_hz: float | None) -> "Band":
+        """A limit that is None or NaN is no limit."""
+        return cls(low_hz if low_hz and low_hz > 0 else 0.0, high_hz if high_hz and high_hz > 0 else math.inf)
+
+    def within(self, other: "Band") -> "Band":
+        """What the two share. If that is nothing, ``low_hz`` is not below ``high_hz``."""
+        return Band(max(self.low_hz, other.low_hz), min(self.high_hz, other.high_hz))
+
+
+EVERY_FREQUENCY = Band(0.0, math.inf)
 
 
 @dataclass(frozen=True)
@@ -21,3 +41,7 @@ class Box:
     @property
     def duration_s(self) -> float:
         return self.end_s - self.begin_s
+
+    @property
+    def band(self) -> Band:
+        return Band.between(self.low_hz, self.high_hz)

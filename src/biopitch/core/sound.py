@@ -11,7 +11,7 @@ from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sound:
     """``read(start, stop)`` gives the samples between two indexes, which lie between 0 and ``n_samples``."""
 
