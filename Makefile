@@ -2,6 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 BIOME := npx --yes @biomejs/biome@2.6.12
+TSC := npx --yes -p typescript@5.9.3 tsc
 
 .PHONY: run test lint format schema pins
 
@@ -17,6 +18,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIOME) ci --error-on-warnings
+	$(TSC) -p tsconfig.json
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 	$(BIN)/snakemake --lint --config 'batch={shards: [0]}'

@@ -15,11 +15,11 @@ from unittest.mock import patch
 import timing
 from checkouts import NOTE_S, THIS_CHECKOUT, track, write_notes
 
+from biopitch.analysis import recording as recording_calls
 from biopitch.analysis.call import measure_box
-from biopitch.analysis.finding.finder import FoundCall
+from biopitch.analysis.finding.finder import find_calls
 from biopitch.core.box import Box
 from biopitch.io.audio import Recording
-from biopitch.lab import recording_calls
 from biopitch.lab.batch import TrackRequest, run_track
 from biopitch.lab.dispatch import Workers
 from biopitch.results.folder import Results
@@ -42,8 +42,10 @@ def short_file(folder: Path, baseline: Path | None) -> None:
 def many_calls(folder: Path) -> None:
     """Run a batch in which one call's answers stand in for all, so that only the batch's own work is left."""
     begins_s = write_notes(folder / "hour.wav", N_CALLS * PERIOD_S, PERIOD_S)
-    found = [FoundCall(Box(begin_s, begin_s + NOTE_S, 2800, 10_500), 20) for begin_s in begins_s.tolist()]
-    tracker, sound, box = registry.load("biopitch"), Recording(folder / "hour.wav").sound(1), found[0].box
+    tracker, sound = registry.load("biopitch"), Recording(folder / "hour.wav").sound(1)
+    first = next(find_calls(sound))
+    found = [replace(first, box=Box(begin_s, begin_s + NOTE_S, 2800, 10_500)) for begin_s in begins_s.tolist()]
+    box = found[0].box
     tracked, call = runner.track(tracker, sound, box, TrackSettings().hints), measure_box(tracker, sound, box)
     call_ms = 1000 * timing.cpu_seconds(lambda: measure_box(tracker, sound, box))
 
@@ -51,7 +53,7 @@ def many_calls(folder: Path) -> None:
     with patch.multiple(
         recording_calls,
         find_calls=lambda *_, **__: found,
-        track=lambda *_: replace(tracked, others=[]),
+        track=lambda *_, **__: replace(tracked, voices=tracked.voices[:1]),
         measure_tracked=lambda sound, box, *_, **__: replace(call, box=box),
     ):
         batch_s = timing.cpu_seconds(lambda: run_track(request, folder / "many", Workers(), lambda _: None), 1)

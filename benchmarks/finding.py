@@ -40,12 +40,12 @@ def read(path: str) -> np.ndarray:
 def report_cost(name: str, samples: np.ndarray) -> None:
     hann = np.hanning(512).astype("f4")
     unit = cpu_seconds(lambda: np.abs(scipy.fft.rfft(sliding_window_view(samples, 512)[::256] * hann)))
-    cost = cpu_seconds(lambda: find_calls(Sound.from_samples(samples, RATE)))
+    cost = cpu_seconds(lambda: list(find_calls(Sound.from_samples(samples, RATE))))
     print(f"{name}: {cost / unit:.1f} STFTs (at most {MOST_STFTS}), {1000 * cost * RATE / len(samples):.1f} ms per s")
 
 
 report_cost("pink noise", coloured_noise(1, 120))
 report_cost("song", np.concatenate([read(path) for path in sys.argv[1:]]) if sys.argv[1:] else trills(120))
 for colour, exponent in {"white": 0, "pink": 1, "brown": 2}.items():
-    n_calls = len(find_calls(Sound.from_samples(coloured_noise(exponent, 60 * NOISE_MINUTES), RATE)))
+    n_calls = len(list(find_calls(Sound.from_samples(coloured_noise(exponent, 60 * NOISE_MINUTES), RATE))))
     print(f"{colour} noise: {n_calls} calls in {NOISE_MINUTES} minutes (under 1)")

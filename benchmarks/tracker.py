@@ -9,11 +9,9 @@ import numpy as np
 import pandas as pd
 from tracker_scores import read_calls, score_all
 
-from biopitch.trackers.pitchnet.settings import SETTINGS
-
 calls, rng = read_calls(Path(sys.argv[1])), np.random.default_rng(0)
-clean = score_all(calls, SETTINGS)
-noisy = score_all([call.in_noise(rng) for call in calls], SETTINGS)
+clean = score_all(calls)
+noisy = score_all([call.in_noise(rng) for call in calls])
 
 by_taxon = clean.groupby("taxon").mean().assign(**{"accuracy in noise": noisy.groupby("taxon")["accuracy"].mean()})
 by_taxon.loc["mean"] = by_taxon.mean()

@@ -1,9 +1,8 @@
-"""Score the biopitch tracker on labelled calls, alone and in pairs. Used by tracker.py and tracker_rules.py.
+"""Score the biopitch tracker on labelled calls. Used by tracker.py.
 
 A folder of calls holds TAXON/NAME.wav beside TAXON/NAME.csv, which has the columns Time and Freq.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,9 +13,7 @@ import soundfile as sf
 from biopitch.core.box import Box
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
-from biopitch.dsp.resample import resample
-from biopitch.trackers.pitchnet.settings import Settings
-from biopitch.trackers.pitchnet.tracker import hear_voices
+from biopitch.trackers.pitchnet.tracker import track_voices
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,6 @@ class Labelled:
     rate: float
     time_s: np.ndarray
     f0_hz: np.ndarray
-    boxed: bool = False  # tracked within the labels' extent, not as a whole clip
 
     @property
     def level(self) -> float:
@@ -37,32 +33,21 @@ class Labelled:
         return replace(self, samples=self.samples + self.level * rng.standard_normal(len(self.samples), dtype="f4"))
 
 
-def read_calls(folder: Path, most_per_taxon: int | None = None) -> list[Labelled]:
+def read_calls(folder: Path) -> list[Labelled]:
     calls = []
     for taxon in sorted(path for path in folder.iterdir() if path.is_dir()):
-        files = sorted(taxon.glob("*.wav"))
-        for number in np.unique(np.linspace(0, len(files) - 1, most_per_taxon or len(files)).round().astype(int)):
-            samples, rate = sf.read(files[number], dtype="float32")
-            labels = pd.read_csv(files[number].with_suffix(".csv"))
+        for file in sorted(taxon.glob("*.wav")):
+            samples, rate = sf.read(file, dtype="float32")
+            labels = pd.read_csv(file.with_suffix(".csv"))
             calls.append(Labelled(taxon.name, samples, rate, labels["Time"].to_numpy(), labels["Freq"].to_numpy()))
     return calls
 
 
-def overlapping(calls: list[Labelled]) -> Iterator[Labelled]:
-    """Each call in its own box, with the taxon's previous call sounding at once, as loud and 30% lower."""
-    for call, other in zip(calls[1:], calls, strict=False):
-        if call.taxon == other.taxon:
-            second = resample(other.samples, 0.7 * other.rate, call.rate) * call.level / other.level
-            lead = round((np.median(other.time_s) / 0.7 - np.median(call.time_s)) * call.rate)
-            second = np.pad(second, (max(0, -lead), len(call.samples)))[max(0, lead) :][: len(call.samples)]
-            yield replace(call, samples=call.samples + second, boxed=True)
-
-
-def score(call: Labelled, settings: Settings) -> dict[str, float | str]:
+def score(call: Labelled) -> dict[str, float | str]:
     """Accuracy is at up to 50 of the labelled points. Stray frames lie over a tenth of the call's length outside it."""
     sound, (first, last) = Sound.from_samples(call.samples, call.rate), call.time_s[[0, -1]]
-    box = Box(first, last, 0.9 * call.f0_hz.min(), 1.1 * call.f0_hz.max()) if call.boxed else Box(0, sound.duration_s)
-    voice = hear_voices(sound, box, Hints(), settings)[0]
+    box = Box(0, sound.duration_s)
+    voice = track_voices(sound, box, Hints())[0]
     time_s, f0_hz, _, voiced = voice.contour
     points = np.unique(np.linspace(0, len(call.time_s) - 1, 50).astype(int))
 
@@ -81,5 +66,5 @@ def score(call: Labelled, settings: Settings) -> dict[str, float | str]:
     }
 
 
-def score_all(calls: list[Labelled], settings: Settings) -> pd.DataFrame:
-    return pd.DataFrame([score(call, settings) for call in calls]).set_index("taxon").astype(float)
+def score_all(calls: list[Labelled]) -> pd.DataFrame:
+    return pd.DataFrame([score(call) for call in calls]).set_index("taxon").astype(float)

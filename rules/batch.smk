@@ -1,4 +1,4 @@
-from biopitch.io.running import growing
+from biopitch.workflow.resources import growing
 
 # The command has already listed the recordings that are new or changed, and joins their results itself.
 TARGET = expand("shards/{shard}.done", shard=config["batch"]["shards"])

@@ -19,7 +19,8 @@ from biopitch.workflow.forking import fork_jobs
 from biopitch.workflow.pipeline import installed_packages, library, versions
 from biopitch.trackers.registry import packages_of
 from biopitch.study.planning.plan import Plan
-from biopitch.io.running import growing, hold_lock
+from biopitch.io.running import hold_lock
+from biopitch.workflow.resources import growing
 
 # With conda, trackers are installed in the jobs' environments rather than in this one.
 HERE = DeploymentMethod.CONDA not in workflow.deployment_settings.deployment_method

@@ -148,7 +148,9 @@ rule write_report:
     params:
         settings=lambda w: {
             "study": STUDY.model_dump(
-                mode="json", exclude_none=True, exclude={"services", "pitchnet"}
+                mode="json",
+                exclude_none=True,
+                exclude={"services", "pitchnet", "finder"},
             ),
             "notices": PLAN.notices,
         },

@@ -73,4 +73,4 @@ rule train_pesto:
         "../scripts/train_pesto.py"
 
 
-include: "pitchnet.smk"
+include: "networks.smk"

@@ -7,7 +7,8 @@ from _job import settings, snakemake
 
 from biopitch.io.output import write_csv
 from biopitch.trackers.gpu import torch_device
-from biopitch.training.pitchnet.train import Schedule, train
+from biopitch.training.fitting import Schedule
+from biopitch.training.pitchnet.train import train
 
 weights = Path(snakemake.output.weights)
 checkpoint = weights.with_name("unfinished.pt")

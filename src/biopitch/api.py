@@ -80,6 +80,7 @@ def measure(
     like: Tables = None,
     fmin: float | None = None,
     fmax: float | None = None,
+    channel: int | None = None,
     time_expansion: float | None = None,
     metadata: StrPath | pd.DataFrame | None = None,
     contours: StrPath | Sequence[StrPath] = (),
@@ -114,6 +115,8 @@ def measure(
         Find calls like the few that are boxed here.
     fmin, fmax : float, in Hz
         Limits on F0, and on the search for calls.
+    channel : int
+        Use only this channel, counted from 1. By default every channel is searched.
     time_expansion : float
         The factor by which the audio is slowed, where its files do not state it. Results are in real units.
     metadata : path or DataFrame
@@ -177,6 +180,7 @@ def measure(
         time_expansion=time_expansion,
         resolution_s=resolution_s,
         bout_gap_s=bout_gap_s,
+        channel=channel,
     )
     table_options = TableOptions(
         decimal=decimal,

@@ -1,8 +1,6 @@
 """The call finder, on synthetic scenes with known answers and on the real sets."""
 
-import json
 import tracemalloc
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -11,9 +9,11 @@ import soundfile as sf
 from helpers import noise, tone
 from scipy.signal import fftconvolve
 
-from biopitch.analysis.finding import scales
-from biopitch.analysis.finding.finder import Likeness, describe_examples, find_calls
-from biopitch.core.box import Box
+from biopitch.analysis.finding import activity
+from biopitch.analysis.finding.examples import describe_examples
+from biopitch.analysis.finding.finder import find_calls
+from biopitch.analysis.finding.like import find_like
+from biopitch.core.box import Band, Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 
@@ -42,8 +42,13 @@ def coloured(seconds, rate, exponent, seed=0):
     return (0.05 * samples / samples.std()).astype("f4")
 
 
+def calls_in(samples, rate=RATE, fmin=None, fmax=None, like=None):
+    sound, band = Sound.from_samples(np.asarray(samples, "f4"), rate), Band.between(fmin, fmax)
+    return list(find_like(sound, like, band) if like else find_calls(sound, band))
+
+
 def boxes(samples, rate=RATE, **options):
-    return [call.box for call in find_calls(Sound.from_samples(samples, rate), **options)]
+    return [call.box for call in calls_in(samples, rate, **options)]
 
 
 def times(found):
@@ -171,20 +176,18 @@ def test_fmin_and_fmax_narrow_the_search():
 
 def test_the_level_above_the_background_follows_the_call_and_not_the_gain():
     samples = scene(3, [(0.5, note(3000, 0.2)), (1.5, note(3000, 0.2) / 10**0.5)])
-    near, far = (call.above_background_db for call in find_calls(Sound.from_samples(samples, RATE)))
+    near, far = (call.above_background_db for call in calls_in(samples))
     in_500_hz = 10 * np.log10(np.var(note(3000, 0.2)) / (0.002**2 * 500 / (RATE / 2)))
     assert near == pytest.approx(in_500_hz, abs=3)
     assert near - far == pytest.approx(10, abs=1)
-    assert find_calls(Sound.from_samples(samples / 20, RATE))[0].above_background_db == pytest.approx(near, abs=0.1)
+    assert calls_in(samples / 20)[0].above_background_db == pytest.approx(near, abs=0.1)
 
 
 def test_block_boundaries_do_not_move_a_call(monkeypatch):
     begins = np.arange(0.5, 39, 0.37)
     samples = scene(40, [(begin, note(3500, 0.25, glide_oct=0.3)) for begin in begins])
     whole = boxes(samples)
-    monkeypatch.setattr(scales, "READ_SAMPLES", 30011)
-    monkeypatch.setattr(scales, "BLOCK_FRAMES", 16 * scales.CHUNK_FRAMES)
-    monkeypatch.setattr(scales, "MARGIN_FRAMES", 8 * scales.CHUNK_FRAMES)
+    monkeypatch.setattr(activity, "_FRAMES_PER_RUN", 40 * activity.GRID)
     in_blocks = boxes(samples)
     assert len(whole) == len(begins)
     np.testing.assert_allclose(times(in_blocks), times(whole), atol=1e-5)
@@ -198,7 +201,7 @@ def test_memory_does_not_grow_with_the_recording():
     def peak_bytes(minutes):
         sound = Sound(lambda start, stop: loop[np.arange(start, stop) % len(loop)], minutes * len(loop), 4000)
         tracemalloc.start()
-        assert len(find_calls(sound, fmin=600)) == minutes
+        assert len(list(find_calls(sound, Band(600, 2000)))) == minutes
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
@@ -279,10 +282,6 @@ def test_like_ends_rows_where_most_examples_end(margins_s, expected_s):
     assert_spans(boxes(samples, like=like_those(samples, spans)), begins, 0.1 + expected_s, within=0.005)
 
 
-def test_a_likeness_survives_json(like):
-    assert Likeness(**json.loads(json.dumps(asdict(like), allow_nan=False))) == like
-
-
 def test_bad_examples_are_refused_and_empty_ones_counted():
     sound = Sound.from_samples(scene(3, [(1, WANTED)]), RATE)
     for examples, cause in [([], "at least one"), ([Box(5, 6)], "lasts 3 s"), ([Box(2, 2.1)], "above the background")]:
@@ -312,7 +311,12 @@ def test_f1_on_the_real_sets(data):
         spans = {name: rows[["begin_s", "end_s"]].to_numpy(float) for name, rows in labels.items()}
         like = describe_examples((sounds[name], Box(*limits)) for name, *limits in pd.read_csv(table).to_numpy())
         for scores, option in ((plain, None), (with_examples, like)):
-            found = {name: times([call.box for call in find_calls(sounds[name], like=option)]) for name in sounds}
+            found = {
+                name: times(
+                    [call.box for call in (find_like(sounds[name], option) if option else find_calls(sounds[name]))]
+                )
+                for name in sounds
+            }
             scores.append(f1((spans[name], found[name]) for name in sounds))
     assert len(plain) == 5
     assert np.mean(plain) > 0.77, plain

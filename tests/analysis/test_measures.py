@@ -26,7 +26,7 @@ from biopitch.core.sound import Sound
 from biopitch.dsp.regrid import unvoiced_contour
 from biopitch.dsp.resample import resample
 from biopitch.dsp.smoothing import smoothing_spline
-from biopitch.trackers.pitchnet.tracker import hear_voices
+from biopitch.trackers.pitchnet.tracker import track_voices
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -34,7 +34,7 @@ RATE = 44_100
 BEGIN_S, END_S = 0.4, 0.8
 BOX = Box(0.36, 0.84)
 NO_PITCH = unvoiced_contour(np.zeros(0))
-AUDIO_COLUMNS = {"snr_db", "tonal_fraction", "peak_hz", "bandwidth_hz", "entropy", "hnr_db"}
+AUDIO_COLUMNS = {"duration_s", "snr_db", "tonal_fraction", "peak_hz", "bandwidth_hz", "entropy", "hnr_db"}
 
 
 def steady(f0_hz):
@@ -90,7 +90,7 @@ def test_a_linear_sweep():
     assert_near(found, 0.005, f0_median_hz=3000, f0_05pc_hz=2100, f0_95pc_hz=3900, voiced_fraction=1)
     assert_near(found, 0.01, slope_hz_per_s=-5000, fm_med_hz_per_s=5000, fm_95pc_hz_per_s=5000, slope_oct_per_s=-2.5)
     assert (found.n_gaps, found.n_leaps, found.n_inflections) == (0, 0, 0)
-    assert set(COLUMNS) - filled(found) == {"trill_rate_hz", "trill_depth_oct"}
+    assert set(COLUMNS) - filled(found) == {"trill_rate_hz", "trill_depth_oct", "subharmonic_hz"}
 
 
 def test_nothing_is_differenced_across_a_gap_or_a_leap():
@@ -181,9 +181,41 @@ def test_even_a_slight_drawn_slope_is_kept():
     assert_near(found, 0.05, fm_med_hz_per_s=100)
 
 
-def test_an_unvoiced_span_leaves_the_duration():
+def test_the_duration_is_the_calls_however_much_of_it_is_voiced():
     found = measured(sung(steady(3000)), tracked(steady(3000), end_s=0.7))
-    assert_near(found, 0.03, duration_s=0.3, tonal_fraction=0.75)
+    assert_near(found, 0.03, duration_s=0.4, voiced_s=0.3, voiced_fraction=0.75, tonal_fraction=0.75)
+
+
+def test_the_duration_leaves_out_a_loud_echo():
+    tail = noise(0.6, RATE, level=1, seed=1) * np.logspace(0, -3, round(0.6 * RATE))
+    room = np.concatenate([[1], 0.7 * tail / np.linalg.norm(tail)])
+    samples = signal.fftconvolve(sung(sweep(4000, 2000), math.inf), room)[: round(1.2 * RATE)] + noise(1.2, RATE)
+    assert_near(measured(samples.astype("f4"), tracked(sweep(4000, 2000)), Box(0.36, 1.1)), 0.06, duration_s=0.4)
+
+
+@pytest.mark.parametrize("after_hz", [510, 581, 380])
+def test_a_jump_is_counted_and_is_no_modulation(after_hz):
+    def howl(time_s):
+        return np.where(time_s < 0.6, 451, after_hz) * 2 ** (0.1 * (time_s - BEGIN_S))
+
+    samples = sung(howl, partials=(1, 0.4, 0.2))
+    found = measured(samples, track_voices(Sound.from_samples(samples, RATE), BOX, Hints())[0].contour)
+    assert (found.n_leaps, found.n_gaps) == (1, 0)
+    assert found.fm_95pc_oct_per_s < 1.5  # the jump itself is over 15
+
+
+@pytest.mark.parametrize("pitch", [steady(700), trill(900, 9, 0.2)], ids=["level", "modulated"])
+@pytest.mark.parametrize("divisor", [2, 3])
+def test_subharmonics_are_reported_with_their_share_and_pitch(pitch, divisor):
+    time_s = np.arange(round(1.2 * RATE)) / RATE
+    between = [float(order % divisor != 0) for order in range(1, 3 * divisor)]
+    spell = 0.25 * sung(lambda time_s: pitch(time_s) / divisor, math.inf, partials=between) * (time_s > 0.64)
+    plain = sung(pitch, 30, partials=(1, 0.7, 0.4))
+    found = measured((plain + spell).astype("f4"), tracked(pitch))
+    assert found.subharmonic_share == pytest.approx(0.4, abs=0.08)
+    assert_near(found, 0.1, subharmonic_hz=found.f0_median_hz / divisor)
+    for snr_db in (30, 5):
+        assert measured(sung(pitch, snr_db, partials=(1, 0.7, 0.4)), tracked(pitch)).subharmonic_share == 0
 
 
 def test_the_median_weighs_time_not_frames():
@@ -223,12 +255,15 @@ def test_other_calls_are_no_background():
     assert found.snr_db == pytest.approx(20, abs=0.5)
 
 
-def test_without_background_there_is_no_snr():
+def test_amid_digital_silence_there_is_no_snr():
     assert math.isnan(measured(sung(steady(1000), math.inf), tracked(steady(1000))).snr_db)
+
+
+def test_a_call_that_fills_its_clip_is_set_against_the_noise_between_its_partials():
     cut_out = sung(steady(1000))[round(BEGIN_S * RATE) : round(END_S * RATE)]
     contour = tracked(steady(1000))
     found = measured(cut_out, contour._replace(time_s=contour.time_s - BEGIN_S), Box(0, 0.4))
-    assert math.isnan(found.snr_db)
+    assert found.snr_db == pytest.approx(40, abs=1)
     assert found.salience > 0.9
 
 
@@ -286,9 +321,9 @@ def test_neither_gain_nor_a_wider_box_changes_a_measure():
     pitch = trill(4000, 30, 0.1)
     samples, contour, box = sung(pitch, 20), tracked(pitch), replace(BOX, low_hz=3000, high_hz=5000)
     expected = vars(measured(samples, contour, box))
-    assert vars(measured(1e-4 * samples, contour, box)) == pytest.approx(expected, rel=2e-3)
+    assert vars(measured(1e-4 * samples, contour, box)) == pytest.approx(expected, rel=2e-3, nan_ok=True)
     wider = replace(box, begin_s=0.31, end_s=0.89)
-    assert vars(measured(samples, contour, wider)) == pytest.approx(expected, rel=0.02, abs=0.005)
+    assert vars(measured(samples, contour, wider)) == pytest.approx(expected, rel=0.02, abs=0.005, nan_ok=True)
 
 
 def test_an_hour_long_box_takes_little_memory():
@@ -350,7 +385,7 @@ def test_measuring_imports_nothing_slow():
 def tracked_and_measured(path, box, rate):
     samples, own_rate = sf.read(path, dtype="float32")
     sound = Sound.from_samples(resample(samples, own_rate, rate), rate)
-    return measure(sound, box, hear_voices(sound, box, Hints())[0].contour)
+    return measure(sound, box, track_voices(sound, box, Hints())[0].contour)
 
 
 def test_two_notes_of_one_great_tit_buzz_agree_at_any_sample_rate(data):

@@ -7,10 +7,7 @@ import soundfile as sf
 from batch_helpers import RATE, record, run
 from helpers import cents, noise, read, tone
 
-from biopitch.analysis.finding.finder import FoundCall
 from biopitch.analysis.measures.call import COLUMNS as MEASURES
-from biopitch.core.box import Box
-from biopitch.lab import recording_calls
 
 CALLS = [(0.5, 0.3, 900), (1.0, 0.3, 1100), (3.0, 0.3, 1300)]
 
@@ -54,25 +51,21 @@ def test_found_boxes_measure_the_same_after_a_visit_to_raven(tmp_path, expansion
 
     found, again = (read(tmp_path / out / "calls.csv") for out in ("found", "again"))
     same = ["selection", "status", "reason", "begin_s", "end_s", "low_hz", "high_hz", "reliability", *MEASURES]
-    assert found.loc[:2, same].to_csv() == again.loc[:2, same].to_csv()
+    pd.testing.assert_frame_equal(found.loc[:2, same], again.loc[:2, same], check_dtype=False, check_exact=True)
     assert again.at[3, "duration_s"] < 0.7 * found.at[3, "duration_s"]
     assert list(again.columns) == list(found.columns)
 
 
-def test_the_parts_of_a_split_box_are_numbered_in_order_of_time(tmp_path, monkeypatch):
-    record(tmp_path / "a.wav", 4, CALLS)
-    found = [Box(0.45, 3.35, 700, 1500), Box(0.95, 1.35, 1000, 1200)]
-    monkeypatch.setattr(recording_calls, "find_calls", lambda *_, **__: [FoundCall(box, 30) for box in found])
-
-    def split(calls, whole, channel):
-        parts = [Box(2.95, 3.35, 1200, 1400), Box(0.45, 0.85, 800, 1000)] if whole.box.duration_s > 1 else []
-        return [calls._track(part) for part in parts] or [whole]
-
-    monkeypatch.setattr(recording_calls.RecordingCalls, "_one_box_per_voice", split)
+def test_two_whistlers_get_a_row_each_in_order_of_time(tmp_path):
+    samples = noise(2, RATE)
+    for begin_s, f0_hz in ((0.3, (2900, 3100)), (0.5, (2350, 2250)), (1.4, (2900, 3100))):
+        samples[round(begin_s * RATE) :][: RATE // 2] += tone(np.linspace(*f0_hz, RATE // 2), 0.5, RATE, (1,))
+    sf.write(tmp_path / "a.wav", samples, RATE)
     run("track", "a.wav", "--out", "out", cwd=tmp_path)
     calls = read(tmp_path / "out" / "calls.csv")
     assert calls["selection"].tolist() == [1, 2, 3]
-    assert cents(calls["f0_median_hz"], [900, 1100, 1300]).max() < 15
+    assert cents(calls["f0_median_hz"], [3000, 2300, 3000]).max() < 15
+    np.testing.assert_allclose(calls[["begin_s", "end_s"]], [(0.3, 0.8), (0.5, 1), (1.4, 1.9)], atol=0.02)
 
 
 def test_like_finds_calls_like_the_examples_in_every_recording(tmp_path):

@@ -1,4 +1,4 @@
-"""Small synthetic cases with known answers, each of which the first release misread, through ``biopitch track``."""
+"""Small synthetic cases with known answers, each of which an earlier release misread, through ``biopitch track``."""
 
 import pandas as pd
 import pytest
@@ -15,6 +15,12 @@ CASES = """
     true-unit-table option-against-metadata expansion-already-applied flac-length wav-unfinished d500x
     louder-neighbour two-whistles clipped-bat mains-hum silent-mp3
 """
+RECORDINGS = """
+    animal-per-channel hiss-on-other-channel short-then-long long-flat-call bout-of-long-calls short-beside-long
+    calibration-tones split-in-a-call gain-step dead-start automatic-gain card-clicks raindrops noise-band
+    start-up-thump usvseg
+"""
+FOLDERS = dict.fromkeys(CASES.split(), "hard-inputs") | dict.fromkeys(RECORDINGS.split(), "hard-recordings")
 
 
 def track(*arguments, out):
@@ -31,10 +37,10 @@ def agrees(row, column, wanted):
     return row[column] == str(wanted)
 
 
-@pytest.mark.parametrize("name", CASES.split())
+@pytest.mark.parametrize("name", FOLDERS)
 def test_a_hard_input_gives_its_known_answer(data, tmp_path, monkeypatch, name):
-    case = yaml.safe_load((data / "hard-inputs" / "cases.yaml").read_text())[name]
-    monkeypatch.chdir(data / "hard-inputs" / name)
+    case = yaml.safe_load((data / FOLDERS[name] / "cases.yaml").read_text())[name]
+    monkeypatch.chdir(data / FOLDERS[name] / name)
     rows, _ = track(*case["args"].split(), out=tmp_path)
     assert len(rows) == case.get("rows", len(rows))
     for expected in case["expect"]:

@@ -13,7 +13,8 @@ import pytest
 from batch_helpers import outputs, record, run
 from helpers import biopitch, cents, command, read
 
-from biopitch.lab import dispatch, recording_calls, tasks
+from biopitch.analysis import recording as recording_calls
+from biopitch.lab import dispatch, tasks
 from biopitch.results import tables
 from biopitch.results.folder import Results
 from biopitch.workflow import pipeline
@@ -86,10 +87,10 @@ def test_a_folder_that_moved_is_not_measured_again(folder, tmp_path_factory):
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError(errno.EIO, "I/O error"), RuntimeError("CUDA error: lost")])
 def test_a_failure_of_the_machine_is_not_cached(folder, monkeypatch, error):
-    def fail_on_the_second(*arguments, errors=[None, error]):  # noqa: B006
+    def fail_on_the_second(*arguments, errors=[None, error], **options):  # noqa: B006
         if failure := errors.pop(0):
             raise failure
-        return track(*arguments)
+        return track(*arguments, **options)
 
     track = recording_calls.track
     with monkeypatch.context() as patched:
@@ -101,9 +102,9 @@ def test_a_failure_of_the_machine_is_not_cached(folder, monkeypatch, error):
 
 
 def test_the_input_folder_vanishes_and_returns(folder, monkeypatch):
-    def unplug(*arguments):
+    def unplug(*arguments, **options):
         (folder / "in").rename(folder / "away")
-        return track(*arguments)
+        return track(*arguments, **options)
 
     track = recording_calls.track
     with monkeypatch.context() as patched:

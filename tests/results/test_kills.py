@@ -31,8 +31,8 @@ class MadeUpCalls:
 
     warning, slowdown_chosen = "", False
 
-    def __init__(self, recording, tracker, settings, report):
-        self._f0_hz = settings.fmin
+    def __init__(self, recording, tracker, hints, *_):
+        self._f0_hz = hints.fmin
 
     def found(self, *_):
         for number, begin_s in enumerate((0.1, 0.3), 1):

@@ -12,8 +12,7 @@ from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
 from biopitch.dsp.resample import resample
 from biopitch.study import synthetic
-from biopitch.trackers.pitchnet import listening, tracker
-from biopitch.trackers.pitchnet.settings import SETTINGS
+from biopitch.trackers.pitchnet import salience, stretches, tracker
 
 RATE = 32_000
 TIME = np.arange(RATE // 2) / RATE
@@ -21,7 +20,7 @@ TIME = np.arange(RATE // 2) / RATE
 
 def voices_in(samples, box=None, rate=RATE, **hints):
     sound = Sound.from_samples(np.asarray(samples, "f4"), rate)
-    return tracker.hear_voices(sound, box or Box(0, sound.duration_s), Hints(**hints))
+    return tracker.track_voices(sound, box or Box(0, sound.duration_s), Hints(**hints))
 
 
 def share_followed(voice, time_s, f0_hz):
@@ -90,7 +89,7 @@ def test_the_scale_changes_along_a_recording():
 
 
 def test_blocks_leave_no_seam(monkeypatch):
-    monkeypatch.setattr(tracker, "_BLOCK", 2**17)
+    monkeypatch.setattr(stretches, "_BLOCK_FRAMES", 2048)
     time = np.arange(20 * 16_000) / 16_000
     f0_hz = 600 * 2 ** (0.3 * np.sin(2 * np.pi * time / 1.3))
     frames = biopitch.track(tone(f0_hz, 20, 16_000) + noise(20, 16_000, 0.01), 16_000)
@@ -127,7 +126,7 @@ def test_reliability_follows_accuracy():
 
 
 def test_the_shipped_weights_are_small():
-    assert (SETTINGS.model / "weights.onnx").stat().st_size < 2 * 2**20
+    assert (tracker.MODEL / "weights.onnx").stat().st_size < 2 * 2**20
 
 
 def test_two_whistles_in_a_simple_ratio_are_two_voices():
@@ -197,16 +196,16 @@ def test_reliability_does_not_punish_a_clean_fast_trill():
 
 
 def test_the_network_runs_only_where_something_sounds(monkeypatch):
-    read_samples, read_salience = [], listening.read_salience
+    read_s, read_at = [], salience.read_at
 
-    def counting(samples, span, *arguments, **options):
-        read_samples.append(span[1] - span[0])
-        return read_salience(samples, span, *arguments, **options)
+    def counting(sound, stretch, *arguments):
+        read_s.append(stretch.end_s - stretch.begin_s)
+        return read_at(sound, stretch, *arguments)
 
-    monkeypatch.setattr(listening, "read_salience", counting)
+    monkeypatch.setattr(salience, "read_at", counting)
     frames = biopitch.track(with_calls(40, RATE, [(20, 0.3, 3000)]), RATE)
     assert frames.dropna(subset="f0_hz")["time_s"].between(19.99, 20.31).all()
-    assert 0.3 * RATE < sum(read_samples) < 8 * RATE
+    assert 0.3 < sum(read_s) < 8
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

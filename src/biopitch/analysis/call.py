@@ -7,6 +7,7 @@ from dataclasses import replace
 from biopitch.analysis.doubts import box_doubts, contour_doubts
 from biopitch.analysis.measures.call import measure
 from biopitch.analysis.row import MeasuredCall
+from biopitch.analysis.voices import SecondVoice, second_voice
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.hints import Hints
@@ -35,7 +36,7 @@ def measure_box(
     sound
         The whole of the box's channel. Only the box and its surroundings are read.
     others
-        The boxes of nearby calls, which are no background for this one.
+        The boxes of nearby calls, which are no part of this one.
     hints
         The user's limits on F0, and the slow-down for a named tracker.
     resolution_s
@@ -52,8 +53,11 @@ def measure_tracked(
     voice = tracked.voice
     call = measure_given_contour(sound, box, voice.contour, others=others, resolution_s=resolution_s)
     reasons = contour_doubts(voice, call.measures, sound, box, hints) if call.status == "ok" else [call.reason]
+    second = second_voice(voice, tracked.others) if call.status == "ok" else SecondVoice(math.nan, math.nan)
     return replace(
         call,
+        second_voice_share=round(second.share, 3),
+        second_f0_hz=float(f"{second.f0_hz:.6g}"),
         reason="; ".join([*reasons, *box_doubts(box, others)]),
         reliability=round(float(voice.reliability), 3),
         slowdown=tracked.slowdown or math.nan,

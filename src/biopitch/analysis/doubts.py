@@ -11,8 +11,7 @@ from biopitch.core.contour import Contour
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
 from biopitch.core.voice import Voice
-from biopitch.trackers.pitchnet.settings import SETTINGS
-from biopitch.trackers.pitchnet.tracker import LOWEST_HZ, search_limits
+from biopitch.trackers.pitchnet.tracker import BOX_SLACK, LOWEST_HZ, search_limits
 
 _SURE_PRESENCE = 0.7  # clear calls score above 0.9
 _FAINT_SNR_DB = 3  # twice the background's power
@@ -33,7 +32,7 @@ def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hin
     highest_hz = min(limits.fmax or math.inf, _HIGHEST_SHARE_OF_RATE * sound.rate)
     is_weak = measures.snr_db < _FAINT_SNR_DB and measures.salience < _FAINT_SALIENCE
     is_unsure = voice.presence < _SURE_PRESENCE
-    is_below = measures.f0_median_hz < box.low_hz / SETTINGS.box_slack
+    is_below = measures.f0_median_hz < box.low_hz / BOX_SLACK
     on_floor = measures.f0_05pc_hz < _EDGE_RATIO * lowest_hz and not is_below
     on_ceiling = measures.f0_95pc_hz > highest_hz / _EDGE_RATIO
     is_clip = sound.span(box) == (0, sound.n_samples)

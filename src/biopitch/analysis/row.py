@@ -19,6 +19,7 @@ Cells = dict[str, str | float]
 COLUMNS = (
     *("file", "selection", "status", "reason", "begin_s", "end_s", "low_hz", "high_hz", "channel", "reliability"),
     *MEASURE_COLUMNS,
+    *("second_voice_share", "second_f0_hz", "score"),
     *("above_background_db", "gap_before_s", "bout", "review", "reviewed_from", "slowdown", "time_expansion", "table"),
 )
 
@@ -34,6 +35,9 @@ class MeasuredCall:
     measures: Measures = field(default_factory=Measures)
     contour: Contour = field(default_factory=lambda: unvoiced_contour(np.empty(0)))
     slowdown: float = math.nan  # at which a named tracker heard it
+    second_voice_share: float = math.nan  # of its voiced time
+    second_f0_hz: float = math.nan
+    score: float = math.nan  # these two are the finder's
     above_background_db: float = math.nan
 
     def cells(self) -> Cells:
@@ -49,6 +53,9 @@ class MeasuredCall:
             "channel": self.box.channel or math.nan,
             "reliability": self.reliability,
             **vars(self.measures),
+            "second_voice_share": self.second_voice_share,
+            "second_f0_hz": self.second_f0_hz,
+            "score": self.score,
             "above_background_db": self.above_background_db,
             "slowdown": self.slowdown,
         }

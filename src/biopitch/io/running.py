@@ -1,20 +1,14 @@
-"""Resources for rules, and the lock that keeps two runs out of one folder."""
+"""The lock that keeps two runs out of one folder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from biopitch.core.errors import InputError
 
 _held = ExitStack()
-
-
-def growing(amount: int) -> Callable[[Any, int], int]:
-    """A resource that doubles with each retry."""
-    return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
 
 
 @contextmanager

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from biopitch.analysis.finding.finder import Likeness, describe_examples
+from biopitch.analysis.finding.examples import describe_examples
+from biopitch.analysis.finding.like import Likeness
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
@@ -16,7 +17,6 @@ from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.calls import box_fault
 from biopitch.io.metadata import Metadata
 from biopitch.io.output import write_csv
-from biopitch.io.running import locked
 from biopitch.lab.collect import collect, feature_table, recording_warnings, with_methods
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.praat import import_pitchtiers
@@ -157,7 +157,7 @@ def _opened(out: Path, inputs: Inputs, outputs: Sequence[str], *, may_replace: b
         raise InputError(f"{out} holds recordings; choose another folder for --out")
     folder = OutputFolder(Path(os.path.abspath(out)))
     folder.require_free([] if may_replace else outputs, safeguards.MOVE_OR_REPLACE)
-    with locked(folder.work):
+    with folder.locked():
         if may_replace:
             safeguards.delete_damaged_records(folder.path)
         yield folder

@@ -9,7 +9,7 @@ from biopitch.analysis.measures.call import methods_text
 from biopitch.core.version import __version__
 from biopitch.lab.tasks import TrackJob, software
 from biopitch.results.run_record import TrackSettings
-from biopitch.trackers.pitchnet.tracker import VOICING_THRESHOLD
+from biopitch.trackers.pitchnet.notes import VOICING_THRESHOLD
 from biopitch.trackers.registry import TRACKERS
 
 _OUR_TRACKER = "the biopitch tracker"
@@ -49,7 +49,11 @@ def _boxes(settings: TrackSettings, calls: pd.DataFrame, n_examples: int) -> str
         return "Each recording was taken as one call."
     if settings.boxes == "found":
         how = f"by their likeness to {n_examples} boxed example(s)" if n_examples else "without examples"
-        return f"Calls were found automatically, {how}, and each was tracked within the limits found for it."
+        where = f"channel {settings.channel}" if settings.channel else "every channel"
+        return (
+            f"Calls were found automatically in {where} by a convolutional network trained on synthetic field "
+            f"recordings, {how}, and each was tracked within the limits found for it."
+        )
     has_limits = (calls["low_hz"] > 0) | (calls["high_hz"] > 0)
     if not has_limits.any():
         return "Each selection was tracked with the audio around it, without frequency limits."

@@ -128,7 +128,7 @@ def _by_recording(calls: pd.DataFrame) -> pd.DataFrame:
 
 
 def _listed(table: pd.DataFrame) -> _Listing:
-    return _Listing(list(table.columns), table[:LISTED_ROWS].astype(object).fillna("").to_numpy().tolist(), len(table))
+    return _Listing(list(table.columns), table[:LISTED_ROWS].to_numpy(object, na_value="").tolist(), len(table))
 
 
 def review_page(

@@ -5,7 +5,7 @@ import zlib
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from biopitch.analysis.finding.finder import Likeness
+from biopitch.analysis.finding.like import Likeness
 from biopitch.analysis.fm.settings import Analysis
 from biopitch.io.calls import Call
 from biopitch.io.files import digest

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from biopitch.analysis.fm import recordings as fm
+from biopitch.analysis.recording import RecordingCalls
 from biopitch.core.errors import InputError, MachineError, describe, is_machine_failure
 from biopitch.io.audio import Recording
 from biopitch.io.calls import Call
 from biopitch.io.fingerprint import checksum, fingerprint
-from biopitch.lab.recording_calls import RecordingCalls
 from biopitch.lab.tasks import FmJob, Task, TrackJob, file_version
 from biopitch.results.archive import ArchiveWriter, Findings
 from biopitch.results.cache import Cache
@@ -72,8 +72,10 @@ def track_recording(
     recording: Recording, boxes: Sequence[Call], job: TrackJob, archive: ArchiveWriter, report: Report
 ) -> Findings:
     """Add a recording's calls to an archive. ``boxes`` are those of the user's table, if the job takes one."""
-    calls = RecordingCalls(recording, load_tracker(job.settings.tracker), job.settings, report)
-    match job.settings.boxes:
+    settings = job.settings
+    tracker = load_tracker(settings.tracker)
+    calls = RecordingCalls(recording, tracker, settings.hints, settings.resolution_s, settings.channel, report)
+    match settings.boxes:
         case "table":
             measured = calls.in_boxes(boxes)
         case "clips":

@@ -35,12 +35,15 @@ class TrackSettings:
     time_expansion: float | None = None
     resolution_s: float | None = None
     bout_gap_s: float = BOUT_GAP_S
+    channel: int | None = None  # from 1; None for all
 
     def __post_init__(self) -> None:
         Hints(self.fmin, self.fmax, self.slowdown)  # which checks them
         check_positive("--time-expansion", self.time_expansion)
         check_positive("--resolution", self.resolution_s)
         check_positive("--bout-gap", self.bout_gap_s)
+        if self.channel is not None and self.channel < 1:
+            raise InputError(f"--channel counts from 1, so it cannot be {self.channel}")
 
     @property
     def hints(self) -> Hints:

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from biopitch.core.contour import Contour
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
 from biopitch.core.voice import Voice
-from biopitch.trackers.pitchnet.tracker import hear_voices, search_limits
+from biopitch.trackers.pitchnet.tracker import search_limits, track_voices
 
 
 class FrameGrid(NamedTuple):
@@ -41,6 +42,7 @@ class Task:
     hints: Hints
     grid: FrameGrid | None
     resample_hz: float | None
+    known_voices: Sequence[Voice] = ()
 
     @property
     def span_s(self) -> tuple[float, float]:
@@ -55,8 +57,8 @@ class Task:
 
     @cached_property
     def voices(self) -> list[Voice]:
-        """What the biopitch tracker hears, the box's own voice first. It listens once, and only if asked."""
-        return hear_voices(self.sound, self.box, self.hints)
+        """Those that the biopitch tracker finds, the box's own first. It runs once, and only if asked."""
+        return list(self.known_voices) or track_voices(self.sound, self.box, self.hints)
 
 
 class Answer(NamedTuple):

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numba
 import numpy as np
@@ -14,6 +15,8 @@ from biopitch.core.arrays import Bools, Floats
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.trackers.slowed import Request, SlowedTracker
+
+_config: Any = numba.config  # its settings appear only when it is imported
 
 _FLOOR_HZ = 27.5  # as in Best et al.
 _FEWEST_WINDOW_SAMPLES = 16
@@ -28,17 +31,17 @@ def _compile_pyin() -> Callable[..., tuple[Floats, Bools, Floats]]:
     numba keeps compiled code on disk, and processes that write it together corrupt it for good. So it goes in a
     folder that no other program writes to, and one process at a time fills or reads that.
     """
-    usual_folder = numba.config.CACHE_DIR
+    usual_folder = _config.CACHE_DIR
     folder = Path(usual_folder or user_cache_path()) / "biopitch-numba"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
-        numba.config.CACHE_DIR = os.fspath(folder)
+        _config.CACHE_DIR = os.fspath(folder)
         try:
             from librosa import pyin
 
             pyin(np.sin(np.arange(256.0)), sr=8000, fmin=1000, fmax=2000, frame_length=64, center=False)
         finally:
-            numba.config.CACHE_DIR = usual_folder
+            _config.CACHE_DIR = usual_folder
     return pyin
 
 

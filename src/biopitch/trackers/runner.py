@@ -1,6 +1,7 @@
 """Run any tracker on a sound. A study, ``biopitch track`` and ``biopitch.track`` all come through here."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,9 +26,13 @@ class Tracked:
     """The result of ``track``, in true seconds from the start of the sound and true hertz."""
 
     voice: Voice  # the tracker's own contour, with the biopitch tracker's judgement of it
-    others: list[Voice]  # further voices that the biopitch tracker hears meanwhile
+    voices: list[Voice]  # as the biopitch tracker finds them, at its own frames and the box's own first
     slowdown: float | None  # None if the tracker took the sound as recorded
     slowdown_chosen: bool  # by the biopitch tracker, which a methods section should then say
+
+    @property
+    def others(self) -> list[Voice]:
+        return self.voices[1:]
 
 
 def track(
@@ -39,6 +44,7 @@ def track(
     grid: FrameGrid | None = None,
     resample_hz: float | None = None,
     judge: bool = True,
+    known_voices: Sequence[Voice] = (),
 ) -> Tracked:
     """Track one call, or a whole sound, in memory that does not grow with the audio.
 
@@ -60,18 +66,20 @@ def track(
     judge
         Whether to ask the biopitch tracker for reliability, presence, octave doubt and other voices. Otherwise
         they are NaN and none. Its judgement never changes another tracker's contour.
+    known_voices
+        The box's voices, its own first, if the biopitch tracker has already found them in a larger box.
     """
-    task = _checked(Task(sound, box, hints, grid, resample_hz))
+    task = _checked(Task(sound, box, hints, grid, resample_hz, known_voices))
     answer = tracker.follow(task)
     contour = _finished(answer.contour, task)
     if not judge:
         return Tracked(Voice(contour, math.nan, math.nan, math.nan), [], answer.slowdown, answer.slowdown_chosen)
 
-    heard, *others = task.voices
-    reliability = heard.reliability * _agreement(answer.contour, heard.contour)
+    ours = task.voices[0]
+    agreement = 1 if answer.contour is ours.contour else _agreement(answer.contour, ours.contour)
     return Tracked(
-        voice=replace(heard, contour=contour, reliability=reliability),
-        others=[replace(other, contour=_finished(other.contour, task)) for other in others],
+        voice=replace(ours, contour=contour, reliability=ours.reliability * agreement),
+        voices=task.voices,
         slowdown=answer.slowdown,
         slowdown_chosen=answer.slowdown_chosen,
     )

@@ -29,6 +29,8 @@ def unvoice_silence(contour: Contour, sound: Sound, step_s: Floats | float) -> C
         frames = slice(*np.searchsorted(nearest_sample, [block.start, block.stop]))
         samples = sound.read(block.read_start, block.read_stop)
         changes = block.read_start + np.flatnonzero(np.diff(samples))
+        if len(changes) == len(samples) - 1 > 0:
+            continue
         # A low call in a quiet, coarsely quantised file holds one value for a good part of a period.
         is_held = samples[nearest_sample[frames] - block.read_start] != 0
         is_held &= _any_within(changes, centre[frames], half_period[frames])

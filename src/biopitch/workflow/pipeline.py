@@ -22,9 +22,12 @@ _PRESENTING = ("io/pages", "io/terminal.py")
 _GROUPS = ("study/groups.py", "study/manifest.py")
 _LISTING = (*_GROUPS, "study/planning/sources.py", "study/f0/dataset.py")
 _FM_STUDY = (*_GROUPS, "analysis/fm", "study/config", "study/download", "study/fm", "study/planning/sources.py")
-_NETWORKS = tuple(f"trackers/{name}.py" for name in ("compute", "gpu", "pesto_format", "salience", "saved"))
+_NETWORKS = tuple(
+    f"trackers/{name}.py" for name in ("compute", "gpu", "perceptron", "pesto_format", "salience", "saved")
+)
 _RUNNING = tuple(f"trackers/{name}.py" for name in ("base", "external", "registry", "runner", "silence", "slowed"))
 _TRAINING = tuple(f"training/{name}.py" for name in ("job", "resume", "settings", "stream"))
+_OUR_TRAINING = (*_NETWORKS, "training/scenes", "training/fitting.py", "training/quantise.py")
 
 # The scripts that are costly or lead to costly ones, and what they run beside ``_READING``. Any other script
 # depends on the whole library. tests/workflow/test_pipeline.py holds these lists against the scripts' imports.
@@ -36,7 +39,14 @@ NARROW_SCRIPTS = {
     "characterise_calls": ("analysis/characterise.py", "analysis/measures", "study/f0/distributions.py"),
     "score_calls": (*_GROUPS, "study/f0", "study/planning/stale.py"),
     "make_recordings": ("study/synthetic.py", "study/planning/sources.py"),
-    "score_finding": (*_LISTING, "analysis/finding", "study/finding", "study/f0/intervals.py", "study/f0/settings.py"),
+    "score_finding": (
+        *_LISTING,
+        "analysis",
+        "trackers",
+        "study/finding",
+        "study/f0/intervals.py",
+        "study/f0/settings.py",
+    ),
     "measure_fm": ("analysis/fm", "study/planning/sources.py"),
     "read_features": _FM_STUDY,
     "label_features": _FM_STUDY,
@@ -59,7 +69,8 @@ NARROW_SCRIPTS = {
         "trackers/crepe_network.py",
     ),
     "train_pesto": (*_NETWORKS, *_TRAINING, "training/pesto*.py", "trackers/pesto_network.py"),
-    "train_pitchnet": (*_NETWORKS, "training/pitchnet", "trackers/pitchnet/*.py", "study/config/pitchnet.py"),
+    "train_pitchnet": (*_OUR_TRAINING, "training/pitchnet", "trackers/pitchnet/*.py"),
+    "train_finder": (*_OUR_TRAINING, "training/finder", "analysis/finding/features.py"),
 }
 
 

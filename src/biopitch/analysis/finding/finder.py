@@ -1,96 +1,74 @@
-"""Find the calls in a sound, with no settings or like a few examples. docs/finding.md describes the method."""
+"""Find the calls in a sound. docs/finding.md describes the method."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import compress
+from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
-
-from biopitch.analysis.finding import choosing, imitating
-from biopitch.analysis.finding.candidates import Candidate, find_candidates
-from biopitch.analysis.finding.examples import describe_examples
-from biopitch.analysis.finding.like import Likeness
-from biopitch.analysis.finding.scales import scales_for, stretches
-from biopitch.analysis.finding.settings import DEFAULTS
-from biopitch.analysis.finding.steady import Tone, steady_tone
-from biopitch.core.box import Box
+from biopitch.analysis.finding.activity import MODEL, between_silences, in_runs, read_activity
+from biopitch.analysis.finding.cutting import cut_calls
+from biopitch.analysis.finding.duplicates import across_scales
+from biopitch.analysis.finding.found import FoundCall, describe, with_plain_band
+from biopitch.analysis.finding.scores import rescored
+from biopitch.core.box import EVERY_FREQUENCY, Band, Box
 from biopitch.core.sound import Sound
+from biopitch.dsp.front_end import Analysis, analyse
+from biopitch.dsp.scales import FEWEST_FRAMES, scales_between
 
-__all__ = ["FoundCall", "Likeness", "describe_examples", "find_calls"]
+PROPOSED = 0.3  # the least probability from the network, for a sound to be considered
+LEAST_SCORE = 0.5  # a row is more likely a call than not
 
-_STACK_RATIO = 2.5  # a band this wide holds two harmonics or more
-_ROOM_UNDER_STACK = 0.8
-
-
-@dataclass(frozen=True)
-class FoundCall:
-    """A box with all four limits, and how far the call stands above the background in its loudest frequencies."""
-
-    box: Box
-    above_background_db: float
+_TONE_FRAMES = 1500  # a tone must be alone at moments this far apart, each of which answers for that long
+_LONGEST_TONE_S = 60  # a longer recording of nothing but one tone is one of a machine
 
 
-def find_calls(
-    sound: Sound, *, fmin: float | None = None, fmax: float | None = None, like: Likeness | None = None
-) -> list[FoundCall]:
-    """Box each note or syllable.
+def searched(sound: Sound, band: Band) -> list[Analysis]:
+    """The sound at each scale that serves a band."""
+    scales = scales_between(*band.within(Band(0, sound.rate / 2)))
+    return [analyse(sound, scale) for scale in scales if scale.n_frames(sound) >= FEWEST_FRAMES]
 
-    Parameters
-    ----------
-    sound
-        A whole recording. It is read once, from start to end, in blocks.
-    fmin, fmax
-        In true hertz. Only sound between them is searched, and boxes stay between them.
-    like
-        From ``describe_examples``: find only calls like those.
 
-    Returns
-    -------
-    The calls in order of time. Their boxes have no name or channel.
+def find_calls(sound: Sound, band: Band = EVERY_FREQUENCY) -> Iterator[FoundCall]:
+    """Box each note or syllable, in order of time and in memory that does not grow with the sound.
+
+    Only sound within ``band`` is searched, and the boxes stay within it. They have no name or channel.
     """
-    low_hz, high_hz = fmin or 0, min(fmax or math.inf, sound.rate / 2)
-    calls = _find_any(sound, low_hz, high_hz) if like is None else _find_like(sound, low_hz, high_hz, like)
-    found = []
+    analyses = searched(sound, band)
+    calls = across_scales([_at_one_scale(analysis, band) for analysis in analyses])
+    if sound.duration_s < _LONGEST_TONE_S and (tone := next(filter(None, map(_whole_tone, analyses)), None)):
+        found = list(calls)
+        is_all_tone = all(tone.core.low_hz < call.centre_hz < tone.core.high_hz for call in found)
+        calls = iter([tone] if is_all_tone and band.low_hz < tone.centre_hz < band.high_hz else found)
+    return inside(calls, sound, band)
+
+
+def inside(calls: Iterator[FoundCall], sound: Sound, band: Band) -> Iterator[FoundCall]:
+    """The calls with their boxes cut to the sound and the band."""
     for call in calls:
-        times_s = max(call.begin_s, 0), min(call.end_s, sound.duration_s)
-        box = Box(*times_s, low_hz=max(_lowest_hz(call), low_hz), high_hz=min(call.high_hz, high_hz))
-        if box.low_hz < box.high_hz:
-            found.append(FoundCall(box, call.above_background_db))
-    return found
+        low_hz, high_hz = call.box.band.within(band).within(Band(0, sound.rate / 2))
+        box = Box(max(0, call.box.begin_s), min(call.box.end_s, sound.duration_s), low_hz, high_hz)
+        if low_hz < high_hz and box.duration_s > 0:
+            yield replace(call, box=box)
 
 
-def _lowest_hz(call: Candidate | Tone) -> float:
-    """Leave room under a stack of harmonics, whose fundamental may dip into the noise."""
-    return call.low_hz * (_ROOM_UNDER_STACK if call.high_hz > _STACK_RATIO * call.low_hz else 1)
+def proposals(analysis: Analysis, band: Band, model: Path) -> Iterator[FoundCall]:
+    """All that the network half believes, with its own probability as the score."""
+    for activity in between_silences(read_activity(analysis, frames, band, model) for frames in in_runs(analysis)):
+        yield from (describe(cut, analysis) for cut in cut_calls(activity, analysis.scale) if cut.score >= PROPOSED)
 
 
-def _find_any(sound: Sound, low_hz: float, high_hz: float) -> list[Candidate] | list[Tone]:
-    settings = DEFAULTS
-    tones: list[Tone] = []
-
-    def candidates() -> Iterator[Candidate]:
-        for stretch in stretches(sound, scales_for(sound, low_hz, high_hz)):
-            weights = stretch.scale.weights(low_hz, high_hz)
-            if stretch.is_whole and (tone := steady_tone(stretch, weights, settings)):
-                tones.append(tone)
-            for candidate in find_candidates(stretch, weights, settings):
-                if not choosing.is_wind(candidate, settings) and not choosing.is_knock(candidate, settings):
-                    yield candidate
-
-    calls = choosing.distinct(candidates(), settings)
-    calls = choosing.with_hooks_joined(list(compress(calls, choosing.is_prominent(calls, settings))), settings)
-    tone = max(tones, key=lambda tone: tone.level_db, default=None)
-    if tone is not None and not any(map(tone.leaves_room_for, calls)):
-        return [tone]
-    return calls
+def _at_one_scale(analysis: Analysis, band: Band) -> Iterator[FoundCall]:
+    calls = rescored(proposals(analysis, band, MODEL), MODEL)
+    return (with_plain_band(call, analysis) for call in calls if call.score >= LEAST_SCORE)
 
 
-def _find_like(sound: Sound, low_hz: float, high_hz: float, like: Likeness) -> list[Candidate]:
-    scales = [scale for scale in scales_for(sound) if scale.centre_hz in like.scales_hz]
-    pieces = imitating.find_pieces(stretches(sound, scales), like, low_hz, high_hz)
-    calls = imitating.with_pieces_joined(pieces, like)
-    calls = list(compress(calls, like.matches(calls)))
-    is_as_loud = np.array([call.level_db for call in calls]) >= min(like.level_db)
-    calls = list(compress(calls, is_as_loud | choosing.is_prominent(calls, like.settings)))
-    return imitating.with_edges_shifted(calls, like)
+def _whole_tone(analysis: Analysis) -> FoundCall | None:
+    """The network takes a tone that never stops for hum, but a recording of nothing else is of that tone."""
+    band = analysis.lone_tone_at(0)
+    if not (band and all(map(analysis.lone_tone_at, range(_TONE_FRAMES, analysis.n_frames, _TONE_FRAMES)))):
+        return None
+    scale = analysis.scale
+    steady = analysis.background_at(0).steady[analysis.longest_window]
+    floor, _ = analysis.noise_at(0, analysis.longest_window)
+    above_noise_db = 10 * math.log10(steady.max() / floor[steady.argmax()])
+    return FoundCall(Box(0, math.inf, *band), math.nan, above_noise_db, 0, band, scale.hz[steady.argmax()], scale)

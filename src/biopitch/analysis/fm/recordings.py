@@ -13,6 +13,7 @@ from biopitch.analysis.fm.frames import Framed
 from biopitch.analysis.fm.presence import holds_only_noise
 from biopitch.analysis.fm.settings import FEATURES, Analysis
 from biopitch.core.arrays import Floats
+from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe
 from biopitch.io.audio import Recording
 from biopitch.io.files import StrPath
@@ -47,8 +48,9 @@ def load(
         flags.append(f"sample rate too low: the band is cut at {top_hz:g} Hz, short of {settings.high_hz:g} Hz")
     if holds_only_noise(Framed(samples, settings), float(original.var())):
         flags.append(f"nothing but noise between {settings.low_hz:g} and {settings.high_hz:g} Hz")
+    is_damaged = bool(recording.damage_in(Box(0, len(original) / recording.rate, channel=channel)))
     return samples, Facts(
-        status="flagged" if flags else "ok",
+        status="flagged" if flags or is_damaged else "ok",
         reason="; ".join(filter(None, [*flags, recording.warning])),
         channel=channel,
         sample_rate_hz=recording.rate,

@@ -8,7 +8,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
-from biopitch.analysis.measures import harmonicity, level, modulation, pitch, salience, spectrum, timing, trill
+from biopitch.analysis.measures import (
+    harmonicity,
+    level,
+    modulation,
+    pitch,
+    salience,
+    spectrum,
+    subharmonics,
+    timing,
+    trill,
+)
 from biopitch.analysis.measures.contour import DIGITS, split_into_strokes
 from biopitch.analysis.measures.curve import trace_curve
 from biopitch.analysis.measures.excerpt import excerpt_of, read_around
@@ -23,6 +33,7 @@ _RATIO_DIGITS = 4  # significant digits of levels and ratios
 @dataclass(frozen=True)
 class Measures(
     # A dataclass lists the fields of its last base first.
+    subharmonics.Subharmonics,
     salience.Salience,
     harmonicity.Harmonicity,
     spectrum.Spectrum,
@@ -54,7 +65,7 @@ def measure(
         The call's pitch, from any tracker or a reviewer, with times from the start of the sound. If it has no
         voiced frame, the call still gets the measures that need no pitch.
     others
-        The boxes of nearby calls, which are neither this call nor its background.
+        The boxes of nearby calls, which are no part of this one.
     resolution_s
         The time resolution of slopes, inflections and extremes. By default, it follows from the call.
     """
@@ -63,12 +74,12 @@ def measure(
     strokes = split_into_strokes(contour)
     samples = read_around(sound, box, strokes)
     curve = trace_curve(samples.cache_for(sound), strokes, resolution_s) if strokes else None
-    excerpt = excerpt_of(samples, box, [piece.stroke for piece in curve.pieces] if curve else [], others)
+    excerpt = excerpt_of(sound, samples, box, [piece.stroke for piece in curve.pieces] if curve else [], others)
 
-    groups: list[object] = []
+    groups: list[object] = [timing.measure(sound, box, excerpt, curve)]
     if curve:
         slopes = modulation.measure(curve)
-        groups += [pitch.measure(curve), timing.measure(curve), slopes, trill.measure(curve)]
+        groups += [pitch.measure(curve), slopes, trill.measure(curve), subharmonics.measure(samples, curve)]
         groups += [salience.measure(excerpt, curve, slopes.fm_med_hz_per_s)]
     if excerpt:
         groups += [level.measure(excerpt), spectrum.measure(excerpt), harmonicity.measure(excerpt, curve)]
@@ -92,6 +103,6 @@ def methods_text(resolution_s: float | None) -> str:
     return (
         "Slopes, inflections, trills and F0 extremes were measured after refining each contour by the instantaneous "
         f"frequency of the fundamental, and smoothing it with a cubic spline to {resolution}. "
-        "The signal-to-noise ratio is the call's power over that of the nearby background, within the call's band. "
+        "The signal-to-noise ratio is the call's power over that of the steady background, within the call's band. "
         "The harmonics-to-noise ratio follows Boersma (1993, Proceedings of the Institute of Phonetic Sciences 17)."
     )

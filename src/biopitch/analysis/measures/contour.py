@@ -5,11 +5,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from biopitch.core.arrays import Bools, Floats, runs
 from biopitch.core.contour import Contour
 
 LEAP_OCTAVES = 0.4  # between neighbouring frames: a jump, not a glide
+JUMP_OCTAVES = 0.12  # a smaller change is a jump too, down to this, if it is sudden:
+_SUDDEN = 16  # this many times any step of the contour on either side
 DIGITS = 6  # significant digits of times and frequencies
 # A frame stands for half a hop on each side. Points drawn by hand may lie far apart and mark the very ends,
 # so where no unvoiced frame follows, a stroke grows by no more than this share.
@@ -32,12 +35,23 @@ class Stroke(NamedTuple):
         return self.end_s - self.begin_s
 
 
+def _is_leap(octaves: Floats) -> Bools:
+    """For each step between frames. A tracker spreads a jump over up to three of them, which then all count."""
+    steps = np.abs(np.diff(octaves))
+    if len(steps) < 9 or steps.max() < JUMP_OCTAVES / 3:
+        return steps > LEAP_OCTAVES
+    change = np.abs(octaves[6:-3] - octaves[3:-6])
+    beside = sliding_window_view(steps, 9)[:, [0, 1, 7, 8]].max(1)
+    is_jump = (change > JUMP_OCTAVES) & (change > _SUDDEN * beside)
+    is_within_jump = np.convolve(np.pad(is_jump, 3), np.ones(3)) > 0
+    return (steps > LEAP_OCTAVES) | (is_within_jump & (steps > JUMP_OCTAVES / 8))
+
+
 def strokes(f0_hz: Floats, voiced: Bools) -> list[slice]:
     """The stretches of a contour that have neither gap nor leap."""
     found = []
     for start, stop in runs(voiced):
-        steps = np.abs(np.diff(np.log2(f0_hz[start:stop])))
-        leaps = (start + 1 + np.flatnonzero(steps > LEAP_OCTAVES)).tolist()
+        leaps = (start + 1 + np.flatnonzero(_is_leap(np.log2(f0_hz[start:stop])))).tolist()
         found += [slice(first, last) for first, last in pairwise([start, *leaps, stop])]
     return found
 

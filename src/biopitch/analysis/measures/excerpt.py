@@ -1,8 +1,8 @@
-"""The audio around a call, and which parts of it are call and background."""
+"""The audio around a call, which parts of it are the call, and the front end's background there."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -14,10 +14,11 @@ from biopitch.analysis.measures.contour import Stroke
 from biopitch.core.arrays import Bools, Floats
 from biopitch.core.box import Box
 from biopitch.core.sound import Sound
+from biopitch.dsp.noise import Noise, noise_in
 
 _MOST_SAMPLES = 2**21  # of a box; bounds memory
-_REACH = 1.5  # box lengths of background on each side
-_LEAST_REACH, _MOST_REACH = 2**12, 2**19  # samples
+_REACH = 0.25  # box lengths on each side, for the windows at its ends
+_LEAST_REACH = 2**11  # samples
 _BELOW_F0 = 0.5  # where a box has no lower limit, rumble below this share of the lowest F0 is left out
 
 _FRAMES_PER_CALL = 24
@@ -25,10 +26,9 @@ _BINS_IN_BAND = (12, 512)  # fewer give a restless level; more are slow to show 
 _FEWEST_PERIODS = 4  # in a frame
 _FEWEST_SAMPLES = 16
 
-_QUIET_PERCENTILE = 25  # a level that the background has even between the notes of a dense song
-_ABOVE_QUIET = 4.0  # a frame with this many times that power holds a sound
+_ABOVE_BACKGROUND = 4.0  # a frame with this many times its power holds a sound
 _CALL_RANGE = 10 ** (-15 / 10)  # weaker sound in the box is echo, or further away
-_FEWEST_BACKGROUND_FRAMES = 3
+_BAND_STEPS = 256  # over which the background is summed
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,20 @@ class Samples:
         frames *= window
         return frames
 
+    def holds(self, span: tuple[int, int]) -> bool:
+        return self.start <= span[0] and span[1] <= self.start + len(self.values)
+
+    def at(self, time_s: Floats) -> Floats:
+        """Interpolated between the samples."""
+        position = np.clip(time_s * self.rate - self.start, 0, len(self.values) - 1.001)
+        before = position.astype(int)
+        return self.values[before] + (self.values[before + 1] - self.values[before]) * (position - before).astype("f4")
+
     def cache_for(self, sound: Sound) -> Sound:
         """The same sound, read from memory where it can be."""
 
         def read(start: int, stop: int) -> Floats:
-            if self.start <= start and stop <= self.start + len(self.values):
+            if self.holds((start, stop)):
                 return self.values[start - self.start : stop - self.start]
             return sound.read(start, stop)
 
@@ -78,18 +87,21 @@ class Excerpt:
     power: Floats
     voiced_share: Floats  # of each frame's hop
     is_call: Bools  # voiced, or loud and within the box; at least one frame
-    is_background: Bools  # perhaps none
+    stands_out: bool  # if not, ``is_call`` is the whole box
     frequency_hz: Floats
     call_density: Floats  # mean power per hertz at each frequency, background included
-    background_density: Floats  # zero without background
+    background: Noise
+    background_power: float  # NaN amid digital silence, which is no background
 
     @cached_property
     def call_power(self) -> float:
         return float(self.power[self.is_call].mean())
 
-    @cached_property
-    def background_power(self) -> float:
-        return float(self.power[self.is_background].mean()) if self.is_background.any() else math.nan
+    @property
+    def loud_span_s(self) -> tuple[float, float] | None:
+        """From the first frame of the call to the last."""
+        first_s, last_s = self.time_s[self.is_call][[0, -1]].tolist()
+        return (first_s - self.hop_s / 2, last_s + self.hop_s / 2) if self.stands_out else None
 
     def spread_over(self, chosen: Bools, spacing_s: float, most: int) -> Floats:
         """Evenly spread times within the chosen frames, ``spacing_s`` apart unless that gives too many."""
@@ -104,7 +116,7 @@ def hann(size: int) -> Floats:
 
 
 def read_around(sound: Sound, box: Box, strokes: list[Stroke]) -> Samples:
-    """The box and some background. Of a very long box, the part around the middle of its voiced frames."""
+    """The box and a little more. Of a very long box, the part around the middle of its voiced frames."""
     start, stop = sound.span(box)
     if stop - start > _MOST_SAMPLES:
         middle = (start + stop) // 2
@@ -113,13 +125,15 @@ def read_around(sound: Sound, box: Box, strokes: list[Stroke]) -> Samples:
             middle = round(voiced_s[len(voiced_s) // 2] * sound.rate)
         start = min(max(start, middle - _MOST_SAMPLES // 2), stop - _MOST_SAMPLES)
         stop = start + _MOST_SAMPLES
-    reach = min(max(round(_REACH * (stop - start)), _LEAST_REACH), _MOST_REACH)
+    reach = max(round(_REACH * (stop - start)), _LEAST_REACH)
     start, stop = max(0, start - reach), min(sound.n_samples, stop + reach)
     values = sound.read(start, stop) if start < stop else np.zeros(0)
     return Samples(np.asarray(values, "f4"), start, sound.rate)
 
 
-def excerpt_of(samples: Samples, box: Box, strokes: list[Stroke], others: Sequence[Box]) -> Excerpt | None:
+def excerpt_of(
+    sound: Sound, samples: Samples, box: Box, strokes: list[Stroke], others: Sequence[Box]
+) -> Excerpt | None:
     """Tell the call from its background. None if the box holds no samples, no band or only digital silence."""
     rate = samples.rate
     lowest_f0_hz = 2 ** min(stroke.octaves.min() for stroke in strokes) if strokes else 0.0
@@ -146,26 +160,25 @@ def excerpt_of(samples: Samples, box: Box, strokes: list[Stroke], others: Sequen
     in_box = overlap(box) & (power > 0)
     if not in_box.any():
         return None
-    is_taken, is_shared = np.zeros((2, len(time_s)), bool)
+    is_shared = np.zeros(len(time_s), bool)
     for other in others:
-        if other.end_s > first_s and other.begin_s < last_s and other != box:
-            is_taken |= overlap(other)
-            if not (other.low_hz >= high_hz or other.high_hz <= low_hz):
-                is_shared |= overlap(other)
+        is_apart = other.low_hz >= high_hz or other.high_hz <= low_hz
+        if other.end_s > first_s and other.begin_s < last_s and other != box and not is_apart:
+            is_shared |= overlap(other)
 
+    background = noise_in(sound, replace(box, low_hz=low_hz, high_hz=high_hz))
+    edges_hz = np.geomspace(max(low_hz, min(background.hz[0], high_hz / 2)), high_hz, _BAND_STEPS + 1)
+    background_power = float(
+        background.at(np.sqrt(edges_hz[1:] * edges_hz[:-1]), background.steady) @ np.diff(edges_hz)
+    )
     voiced_share = _voiced_share(time_s, hop_s, strokes)
     is_voiced = voiced_share >= 0.5
     loudest = float(power[is_voiced if is_voiced.any() else in_box].max())
-    is_free = (voiced_share == 0) & ~is_shared & (power > 0)  # digital silence is no background
-    is_background = _find_background(power, loudest, is_free=is_free, is_outside=~in_box, is_taken=is_taken)
-    background_power = power[is_background].mean() if is_background.any() else 0.0
-    is_loud = power > max(_CALL_RANGE * loudest, _ABOVE_QUIET * background_power)
+    is_loud = power > max(_CALL_RANGE * loudest, _ABOVE_BACKGROUND * background_power)
     is_call = is_voiced | (in_box & is_loud & ~(is_shared & is_voiced.any()))
-    if not is_call.any():  # nothing stands out
-        is_call = in_box
-
-    call_density = density[is_call].mean(axis=0)
-    background_density = density[is_background].mean(axis=0) if is_background.any() else np.zeros_like(call_density)
+    stands_out = bool(is_call.any())
+    is_call = is_call if stands_out else in_box
+    is_in_silence = not is_call.all() and np.mean(power[~is_call] == 0) > 0.5
     return Excerpt(
         samples=samples,
         low_hz=low_hz,
@@ -175,10 +188,11 @@ def excerpt_of(samples: Samples, box: Box, strokes: list[Stroke], others: Sequen
         power=power,
         voiced_share=voiced_share,
         is_call=is_call,
-        is_background=is_background,
+        stands_out=stands_out,
         frequency_hz=frequency_hz,
-        call_density=call_density,
-        background_density=background_density,
+        call_density=density[is_call].mean(axis=0),
+        background=background,
+        background_power=math.nan if is_in_silence else background_power,
     )
 
 
@@ -202,21 +216,3 @@ def _voiced_share(time_s: Floats, hop_s: float, strokes: list[Stroke]) -> Floats
     at_begin_s = np.interp(time_s - hop_s / 2, edges_s, voiced_before_s)
     at_end_s = np.interp(time_s + hop_s / 2, edges_s, voiced_before_s)
     return (at_end_s - at_begin_s) / hop_s
-
-
-def _find_background(power: Floats, loudest: float, *, is_free: Bools, is_outside: Bools, is_taken: Bools) -> Bools:
-    """Frames near the quiet level: outside all boxes if there are enough, or else wherever no call lies."""
-    beside = is_free & is_outside
-    for usable in (beside & ~is_taken, beside):
-        if quiet := _quiet_level(power[usable]):
-            return usable & (power <= _ABOVE_QUIET * quiet)
-    # Within the box, a level is background only if it lies well under the call.
-    quiet = _quiet_level(power[is_free & (power < _CALL_RANGE * loudest)]) or _quiet_level(power[is_free])
-    return is_free & (power <= _ABOVE_QUIET * quiet) & (_ABOVE_QUIET * quiet < loudest)
-
-
-def _quiet_level(power: Floats) -> float:
-    """0 for too few frames."""
-    if len(power) < _FEWEST_BACKGROUND_FRAMES:
-        return 0.0
-    return float(np.sort(power)[len(power) * _QUIET_PERCENTILE // 100])

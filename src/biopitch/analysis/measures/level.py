@@ -7,6 +7,8 @@ import numpy as np
 
 from biopitch.analysis.measures.excerpt import Excerpt
 
+_LEAST_RATIO = 0.1  # the background is known to a few percent, which would swamp a weaker call
+
 
 @dataclass(frozen=True)
 class Level:
@@ -21,6 +23,6 @@ def measure(excerpt: Excerpt) -> Level:
     n_unpitched = np.count_nonzero(excerpt.is_call & (excerpt.voiced_share == 0))
     n_voiced = float(excerpt.voiced_share.sum())
     return Level(
-        snr_db=10 * math.log10(ratio) if ratio > 0 else math.nan,
+        snr_db=10 * math.log10(ratio) if ratio > _LEAST_RATIO else math.nan,
         tonal_fraction=n_voiced / (n_voiced + n_unpitched),
     )

@@ -15,8 +15,9 @@ _HARMONICS = 5  # times the call's highest F0: partials above that are not count
 _MOST_PARTIALS = 200
 _WINDOW_PERIODS = (6, 32)
 _SWEEP_BINS = 2.25  # that the median slope may cross within a window
-_MOST_FRAMES = 32  # of the call, and as many of the background
+_MOST_FRAMES = 32
 _MOST_SAMPLES = 2**20  # in those frames
+_RAYLEIGH_MEDIAN, _RAYLEIGH_SPREAD = 0.833, 0.463  # of the magnitudes of noise in one bin, over their RMS
 
 
 @dataclass(frozen=True)
@@ -35,24 +36,23 @@ def suitable_window_s(curve: Curve, fm_hz_per_s: float) -> float:
 
 
 def measure(excerpt: Excerpt | None, curve: Curve, fm_hz_per_s: float) -> Salience:
-    """Means over evenly spread frames. Without background, the spectra are not whitened."""
+    """Means over evenly spread frames."""
     window_s = suitable_window_s(curve, fm_hz_per_s)
     if excerpt is None or not (excerpt.voiced_share >= 0.5).any():
         return Salience(window_ms=1000 * window_s)
     size = min(max(8, round(window_s * excerpt.samples.rate)), _MOST_SAMPLES // 2)
     most = min(_MOST_FRAMES, _MOST_SAMPLES // size)
     voiced_s = excerpt.spread_over(excerpt.voiced_share >= 0.5, window_s / 4, most)
-    background_s = excerpt.spread_over(excerpt.is_background, window_s / 4, most)
 
     n_fft = fft.next_fast_len(size, real=True)
     f0_bins = 2 ** np.interp(voiced_s, curve.time_s, curve.octaves) * n_fft / excerpt.samples.rate
-    frames = excerpt.samples.windowed(np.concatenate([voiced_s, background_s]), size)
+    frames = excerpt.samples.windowed(voiced_s, size)
     spectra = np.abs(fft.rfft(frames, n_fft)[:, : math.ceil(_HARMONICS * f0_bins.max()) + 2])
-    if len(background_s) > 1:
-        spectra = whiten(spectra, np.arange(len(frames)) >= len(voiced_s))
-    else:
-        spectra = np.maximum(spectra / (spectra.max() + 1e-30), 1e-12)
-    salience, ofr, shr = spectral_ratios(spectra[: len(voiced_s)], f0_bins)
+    hz = np.arange(spectra.shape[1]) * excerpt.samples.rate / n_fft
+    noise = np.sqrt(excerpt.background.at(hz, excerpt.background.steady) * (excerpt.samples.rate * 0.375 * size / 2))
+    salience, ofr, shr = spectral_ratios(
+        _standardised(spectra, _RAYLEIGH_MEDIAN * noise, _RAYLEIGH_SPREAD * noise), f0_bins
+    )
     is_salient = salience > SALIENT
     return Salience(
         salience=float(salience.mean()),
@@ -65,10 +65,13 @@ def measure(excerpt: Excerpt | None, curve: Curve, fm_hz_per_s: float) -> Salien
 def whiten(spectra: Floats, background: Bools) -> Floats:
     """Per bin, subtract the background's median and divide by its standard deviation."""
     reference = spectra[background] if background.sum() > 1 else spectra
-    spread = np.maximum(reference.std(0), 1e-6 * spectra.max() + 1e-30)
     ordered = np.sort(reference, axis=0)
     median = (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2  # several times quicker than np.median
-    return np.clip((spectra - median) / spread, 1e-12, 1e3)
+    return _standardised(spectra, median, reference.std(0))
+
+
+def _standardised(spectra: Floats, median: Floats, spread: Floats) -> Floats:
+    return np.clip((spectra - median) / np.maximum(spread, 1e-6 * spectra.max() + 1e-30), 1e-12, 1e3)
 
 
 def spectral_ratios(spectra: Floats, f0_bins: Floats) -> tuple[Floats, Floats, Floats]:

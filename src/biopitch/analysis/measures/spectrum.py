@@ -7,9 +7,11 @@ import numpy as np
 from scipy import fft
 
 from biopitch.analysis.measures.excerpt import Excerpt
-from biopitch.core.arrays import Floats
+from biopitch.core.arrays import Floats, runs
+from biopitch.dsp.noise import Noise
 from biopitch.dsp.smoothing import running_mean
 
+_HUM = 3  # times the noise around it
 _LEAST_PADDED_SIZE = 8192  # places the peak of a short call between its few true bins
 _BANDWIDTH_SHARES = (0.05, 0.95)
 _PEAK_SMOOTHING = 1 / 32  # of the bandwidth: evens out the ripples of a sweep, but keeps harmonics apart
@@ -30,7 +32,7 @@ def measure(excerpt: Excerpt) -> Spectrum:
         return Spectrum()
     if excerpt.call_power > _CLEAR_OF_BACKGROUND * excerpt.background_power:
         # Not cut off at zero, so that the background's ups and downs cancel in the sums below.
-        alone = density - np.interp(frequency_hz, excerpt.frequency_hz, excerpt.background_density)
+        alone = _less_background(frequency_hz, density, excerpt.background)
         density = alone if alone.sum() > 0 else density
 
     bin_hz = frequency_hz[1] - frequency_hz[0]
@@ -47,6 +49,17 @@ def measure(excerpt: Excerpt) -> Spectrum:
         bandwidth_hz=float(top_hz - bottom_hz),
         entropy=float(-shares @ np.log(shares)) / math.log(_ENTROPY_CELLS),
     )
+
+
+def _less_background(frequency_hz: Floats, density: Floats, background: Noise) -> Floats:
+    """Hum is a thin line here, and a broad one in the background. So a band with little else is left empty."""
+    alone = density - background.at(frequency_hz, background.steady)
+    is_hum = background.at(frequency_hz, background.steady / background.floor) > _HUM
+    if is_hum.any():
+        for start, stop in runs(is_hum):
+            if density[start:stop].sum() < _CLEAR_OF_BACKGROUND * (density - alone)[start:stop].sum():
+                alone[start:stop] = 0
+    return alone
 
 
 def _call_spectrum(excerpt: Excerpt) -> tuple[Floats, Floats]:

@@ -69,6 +69,7 @@ def track(
     like: Like = None,
     fmin: Annotated[float | None, typer.Option(help="Lowest F0, in Hz.")] = None,
     fmax: Annotated[float | None, typer.Option(help="Highest F0, in Hz.")] = None,
+    channel: Annotated[int | None, typer.Option(help="Use only this channel, counted from 1.  [default: all]")] = None,
     time_expansion: Expansion = None,
     metadata: MetadataTable = None,
     contours: Contours = None,
@@ -102,7 +103,9 @@ def track(
         wanted: dict[Export, bool] = {"raven": raven, "pitchtiers": pitchtiers}
         request = TrackRequest(
             paths=paths,
-            settings=TrackSettings(tracker, boxes, fmin, fmax, slowdown, time_expansion, resolution_s, bout_gap_s),
+            settings=TrackSettings(
+                tracker, boxes, fmin, fmax, slowdown, time_expansion, resolution_s, bout_gap_s, channel
+            ),
             selections=selections or (),
             like=like or (),
             table_options=TableOptions(*choices, parse_columns(column), tier),  # type: ignore[arg-type]

@@ -12,13 +12,12 @@ from biopitch.core.errors import InputError
 from biopitch.io.files import AUDIO_SUFFIXES, suffix_of, write_text
 from biopitch.io.metadata import read_metadata
 from biopitch.io.output import free_names, write_csv
-from biopitch.io.running import locked
 from biopitch.lab.compare import tables
 from biopitch.lab.compare.equipment import equipment_of
 from biopitch.lab.compare.page import comparison_page, draw_figures
 from biopitch.lab.compare.wording import Words, put_in_words
-from biopitch.lab.outputs import OutputFolder
 from biopitch.results.folder import CALLS, Results
+from biopitch.results.ledger import OutputFolder
 
 PAGE = "compare.html"
 # Those that a run does not write are removed, so that no old test lies beside new shapes.
@@ -41,7 +40,7 @@ def write_comparison(
     comparison = compare_calls(calls, results.contour, question, fingerprints)
     words = put_in_words(comparison, user_columns, results.version, equipment_of(results))
 
-    with locked(folder.work), tempfile.TemporaryDirectory(dir=folder.work) as scratch, journal_style():
+    with folder.locked(), tempfile.TemporaryDirectory(dir=folder.work) as scratch, journal_style():
         staged = Path(scratch)
         _write_tables(staged, comparison, words)
         figures, notices = draw_figures(comparison, results)

@@ -30,6 +30,8 @@ _IDENTIFYING_COLUMNS = [
     "high_hz",
     "f0_median_hz",
     "reliability",
+    "score",
+    "channel",
 ]
 
 
@@ -86,7 +88,6 @@ class Session:
         self._take(Results.open(self.folder, self.recordings, as_tracked=True))
         columns = [*_IDENTIFYING_COLUMNS, *before.user_columns]
         after = self.batch.tracked
-        columns += ["score"] if "score" in before.calls and "score" in after.calls else []
         if before.user_columns != after.user_columns or not before.calls[columns].equals(after.calls[columns]):
             self._begin()
 

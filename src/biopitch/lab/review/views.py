@@ -117,11 +117,8 @@ class _Cells(NamedTuple):
 def _summaries(session: Session, calls: list[Call]) -> list[Summary]:
     tracked = session.batch.tracked
     rows = tracked.calls.iloc[[call.columns_row or 0 for call in calls]]
-    ours = (rows[name].tolist() for name in ("f0_median_hz", "reliability", "reason"))
-    # Folders from before there were scores have no such column, unless it is one of the user's.
-    has_scores = "score" in rows and "score" not in tracked.user_columns
-    scores = rows["score"].tolist() if has_scores else [np.nan] * len(rows)
-    cells = map(_Cells, *ours, scores, rows[tracked.user_columns].to_numpy().tolist())
+    ours = (rows[name].tolist() for name in ("f0_median_hz", "reliability", "reason", "score"))
+    cells = map(_Cells, *ours, rows[tracked.user_columns].to_numpy().tolist())
     return [_summary(session, call, row) for call, row in zip(calls, cells, strict=True)]
 
 

@@ -16,7 +16,7 @@ from biopitch.study.config.common import Count, Location, Name, Positive, Sectio
 from biopitch.study.config.f0 import F0, Taxon
 from biopitch.study.config.finding import BoxedTaxon, Finding
 from biopitch.study.config.fm import Dataset, Fm
-from biopitch.study.config.pitchnet import PitchNet
+from biopitch.study.config.networks import Finder, PitchNet
 from biopitch.study.config.services import Services
 from biopitch.trackers import registry
 
@@ -39,6 +39,7 @@ class Study(Section):
     """Most audio in one job."""
     services: Services = Services()
     pitchnet: PitchNet = PitchNet()
+    finder: Finder = Finder()
 
     @property
     def collections(self) -> dict[str, Taxon | BoxedTaxon | Dataset]:

@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from biopitch.analysis.finding.finder import Likeness, describe_examples, find_calls
+from biopitch.analysis.finding.examples import describe_examples
+from biopitch.analysis.finding.like import Likeness
+from biopitch.analysis.recording import RecordingCalls
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe, is_machine_failure
+from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
 from biopitch.io.audio import Recording
 from biopitch.io.output import concat
@@ -18,6 +21,7 @@ from biopitch.study.f0.intervals import ratio_interval
 from biopitch.study.f0.settings import JobSettings
 from biopitch.study.finding.matching import match_boxes
 from biopitch.study.groups import assign_folds
+from biopitch.trackers.native import Native
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +50,11 @@ class BoxedRecording:
     has_group: bool
     boxes: list[Box]
 
+    def open(self) -> Recording:
+        return Recording(self.path, self.time_expansion, overrule=True)
+
     def sound(self, box: Box | None = None) -> Sound:
-        recording = Recording(self.path, self.time_expansion, overrule=True)
+        recording = self.open()
         return recording.sound(recording.channel_for(box))
 
 
@@ -101,9 +108,10 @@ def _describe(examples: Sequence[tuple[BoxedRecording, Box]]) -> tuple[Likeness 
 
 
 def _find(recording: BoxedRecording, search: Search, like: Likeness | None) -> tuple[list[Box], str]:
-    """The boxes found; or none, and the error."""
+    """The boxes of the rows that ``biopitch track`` would give; or none, and the error."""
     try:
-        return [call.box for call in find_calls(recording.sound(), fmin=search.fmin, fmax=search.fmax, like=like)], ""
+        calls = RecordingCalls(recording.open(), Native(), Hints(search.fmin, search.fmax)).found(like)
+        return [call.box for call in calls if call.box.name], ""
     except Exception as problem:
         if is_machine_failure(problem):
             raise

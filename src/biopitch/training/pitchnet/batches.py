@@ -6,16 +6,21 @@ import numpy as np
 from numpy.random import Generator
 
 from biopitch.core.arrays import Floats
-from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, GRID, Whitened, bin_frequencies
-from biopitch.training.pitchnet.draws import chance
-from biopitch.training.pitchnet.scenes import Label, Scene, random_scene
+from biopitch.core.box import Box
+from biopitch.core.sound import Sound
+from biopitch.dsp.noise import noise_in, peak_in
+from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, GRID, bins_in_view, features_of, hz_at
+from biopitch.training.scenes.close_up import Label, Scene, random_scene
+from biopitch.training.scenes.draws import chance
 
 N_FRAMES = 80
 _HOPS = (64, 16, 40, 24, 56, 32, 12, 48, 20, 32)  # each batch has one, in turn
-_BIN_COUNTS = (96, 120, 144)  # the tracker shows the network only the octaves that hold sound
+_HOPS_S = (0.001, 0.002, 0.004)  # so that the background is known as finely, and as coarsely, as for real calls
+_BIN_COUNTS = (48, 72, 96, 120, 72, 96, 144)  # the tracker shows the network only the octaves that hold sound
 _SCENE_HOPS = (24, 48, 80, 96, 128, 160, 224)
 _SCENE_SHARES = (0.02, 0.04, 0.16, 0.26, 0.28, 0.16, 0.08)
-_EVEN_SHARE = 0.25  # of the scenes that polish a trained network
+_VIEWS_PER_SCENE = 2
+_CLIP_SHARE = 0.45  # of the scenes, which are a whole recording, and so the only source of their own background
 _TARGET_SPREAD = 0.5  # bins, or 25 cents
 _INAUDIBLE_DB, _AUDIBLE_DB = -2, 7  # between these, a label counts for more and more
 _STEEPEST = 6  # bins per hop; anything more is a leap
@@ -31,14 +36,14 @@ class Batch(NamedTuple):
 
 
 def _choose_view(rng: Generator, scene: Scene, n_hops: int, centres: Floats, n_bins: int) -> tuple[range, slice]:
-    """Frames and bins around a moment at which the first voice sounds."""
-    first_voice = scene.labels[0].f0 if scene.labels else np.full(1, np.nan)
-    voiced = np.flatnonzero(np.isfinite(first_voice))
+    """Frames and bins around a moment at which a voice sounds."""
+    voice = scene.labels[rng.integers(len(scene.labels)) * chance(rng, 0.5)].f0 if scene.labels else np.full(1, np.nan)
+    voiced = np.flatnonzero(np.isfinite(voice))
     moment = int(rng.choice(voiced)) if len(voiced) else n_hops // 2
     first_frame = int(np.clip(moment - rng.integers(8, N_FRAMES - 8), -GRID, max(-GRID, n_hops - N_FRAMES + GRID)))
-    f0 = first_voice[moment] if len(voiced) else rng.choice(centres)
-    room_below = BINS_PER_OCTAVE * rng.uniform(0.3, 2)
-    first_bin = int(np.clip(np.searchsorted(centres, f0) - room_below, 0, len(centres) - n_bins))
+    f0 = voice[moment] if len(voiced) else rng.choice(centres)
+    room_below = rng.uniform(0.15, 1) * min(2.5 * BINS_PER_OCTAVE, 0.85 * n_bins)
+    first_bin = int(np.clip(np.searchsorted(centres, f0) - room_below, 0, len(centres) - n_bins)) // GRID * GRID
     return range(first_frame, first_frame + N_FRAMES), slice(first_bin, first_bin + n_bins)
 
 
@@ -61,23 +66,24 @@ def _targets(labels: list[Label], n_hops: int, frames: range, centres: Floats) -
     return np.minimum(voices, 1) * inside, slopes / (voices + 1e-6), 1 - 0.85 * doubt
 
 
-def training_batch(seed: int, step: int, n_clips: int, *, polishing: bool = False) -> Batch:
-    """The same seed and step always give the same batch, so a run can resume.
-
-    ``polishing`` adds voices as even as hum, so that hum can only be known by its never stopping.
-    """
-    rng = np.random.default_rng([seed, step, 2] if polishing else [seed, step])
-    hop = _HOPS[step % len(_HOPS)]
-    centres = bin_frequencies(hop)
-    n_bins = min(_BIN_COUNTS[step % len(_BIN_COUNTS)], len(centres) // BINS_PER_OCTAVE * BINS_PER_OCTAVE)
-    clips = []
-    for _ in range(n_clips):
+def training_batch(seed: int, step: int, n_clips: int) -> Batch:
+    """The same seed and step always give the same batch, so a run can resume."""
+    rng = np.random.default_rng([seed, step])
+    hop, hop_s = _HOPS[step % len(_HOPS)], _HOPS_S[step % len(_HOPS_S)]
+    all_bins = bins_in_view(hop_s, hop / hop_s)
+    centres = hz_at(np.array(all_bins)) * hop_s
+    n_bins = min(_BIN_COUNTS[step % len(_BIN_COUNTS)], len(centres))
+    clips: list[tuple[Floats, ...]] = []
+    while len(clips) < n_clips:
         n_hops = int(rng.choice(_SCENE_HOPS, p=_SCENE_SHARES))
-        even = polishing and chance(rng, _EVEN_SHARE)
-        scene = random_scene(rng, n_hops, hop, even=even)
-        while polishing and scene.has_hum and (scene.has_silence or n_hops < N_FRAMES):  # it would not look steady
-            scene = random_scene(rng, n_hops, hop, even=even)
-        frames, bins = _choose_view(rng, scene, n_hops, centres, n_bins)
-        whitened = Whitened(scene.samples, hop, steady_is_voice=not scene.has_hum and (even or chance(rng, 0.4)))
-        clips.append((whitened.features(frames, bins).channels, *_targets(scene.labels, n_hops, frames, centres[bins])))
-    return Batch(*(np.array(arrays, dtype="f4") for arrays in zip(*clips, strict=True)))
+        scene = random_scene(rng, n_hops, hop)
+        sound = Sound.from_samples(scene.samples, hop / hop_s)
+        is_clip = chance(rng, _CLIP_SHARE)
+        around = sound if is_clip else Sound.from_samples(scene.background, sound.rate)
+        for _ in range(_VIEWS_PER_SCENE if n_hops > N_FRAMES else 1):
+            frames, bins = _choose_view(rng, scene, n_hops, centres, n_bins)
+            box = Box(frames.start * hop_s, frames.stop * hop_s, *centres[bins][[0, -1]] / hop_s)
+            noise = noise_in(around, box, hum_may_be_call=is_clip and not scene.has_hum)
+            features = features_of(sound, noise, peak_in(sound, box), hop_s, frames, all_bins[bins])
+            clips.append((features.channels.transpose(1, 2, 0), *_targets(scene.labels, n_hops, frames, centres[bins])))
+    return Batch(*(np.array(arrays, dtype="f4") for arrays in zip(*clips[:n_clips], strict=True)))

@@ -5,31 +5,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.random import Generator
 from scipy.ndimage import binary_dilation, binary_erosion
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from biopitch.core.arrays import Floats, runs
 from biopitch.core.box import Box
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
-from biopitch.io.files import write_json
-from biopitch.trackers.pitchnet.framing import Frames
-from biopitch.trackers.pitchnet.reliability import Judge, signs_of
-from biopitch.trackers.pitchnet.settings import Settings
-from biopitch.trackers.pitchnet.tracker import hear
-from biopitch.training.pitchnet.draws import chance, log_uniform
-from biopitch.training.pitchnet.scenes import Label, Scene, random_scene
+from biopitch.trackers.pitchnet.frames import Frames
+from biopitch.trackers.pitchnet.reliability import signs_of
+from biopitch.trackers.pitchnet.tracker import track_frames
+from biopitch.training.perceptron import fit_perceptron, save_perceptron
+from biopitch.training.scenes.close_up import Label, Scene, random_scene
+from biopitch.training.scenes.draws import chance, log_uniform
 
-_RATE = 48_000  # a rate that the tracker takes as it is
+_RATE = 32_000  # so that a hop is a songbird's 1 ms
 _SCENE_HOPS = 256
 _HOP = 32
 _VISIBLE_DB = 6  # nobody would box a note that stands less far above the noise
 _CALL_RANGE_DB = 20  # what fades further than this below its peak is no longer the call
-_EVEN_SHARE = 0.1  # of the scenes
-_HIDDEN_UNITS = 12
-_PENALTY = 2e-4  # on squared weights; it keeps the model smooth where real calls differ from synthetic ones
 
 
 class _Boxed(NamedTuple):
@@ -67,11 +61,11 @@ def _could_be_meant(label: Label, boxed: _Boxed) -> bool:
 
 def share_right(frames: Frames, label: Label, core: slice) -> float:
     """Of the frames in which the call sounds or the contour is voiced, the share that is within 50 cents."""
-    hops = frames.sample / _HOP
-    f0 = np.interp(hops, np.arange(len(label.f0)), label.f0) / _HOP
+    hops = frames.each.time_s * _RATE / _HOP
+    f0 = np.interp(hops, np.arange(len(label.f0)), label.f0) * _RATE / _HOP
     snr_db = np.interp(hops, np.arange(len(label.f0)), label.snr_db)
     sounds = np.isfinite(f0)
-    right = frames.voiced & (np.abs(np.log2(frames.f0 / f0)) < 1 / 24)
+    right = frames.voiced & (np.abs(np.log2(frames.each.f0_hz / f0)) < 1 / 24)
     is_call = (hops >= core.start) & (hops < core.stop) & (snr_db > label.snr_db[core].max() - _CALL_RANGE_DB)
     # Where a note begins or ends is uncertain by a frame, which is no error of pitch.
     missed = binary_erosion(sounds) & is_call & ~frames.voiced
@@ -79,46 +73,21 @@ def share_right(frames: Frames, label: Label, core: slice) -> float:
     return float(right.sum() / max(1, (right | missed | wrong).sum()))
 
 
-def judged_calls(settings: Settings, n_calls: int, seed: int) -> tuple[Floats, Floats]:
+def judged_calls(model: Path, n_calls: int, seed: int) -> tuple[Floats, Floats]:
     """The signs of each synthetic call that got a contour, and the share of it that was right."""
     signs, shares = [], []
     for number in range(n_calls):
         rng = np.random.default_rng([seed, number, 1])  # no batch of the network's training has this seed
-        scene = random_scene(rng, _SCENE_HOPS, _HOP, even=chance(rng, _EVEN_SHARE))
+        scene = random_scene(rng, _SCENE_HOPS, _HOP)
         boxed = _draw_box(rng, scene)
-        frames, rivals = hear(Sound.from_samples(scene.samples, _RATE), boxed.box, Hints(), settings)[0]
+        frames, others = track_frames(Sound.from_samples(scene.samples, _RATE), boxed.box, Hints(), model)[0]
         if frames.voiced.any():
             meant = [*scene.labels[:1], *(label for label in scene.labels[1:] if _could_be_meant(label, boxed))]
-            signs.append(signs_of(frames, rivals))
+            signs.append(signs_of(frames, others))
             shares.append(max((share_right(frames, label, boxed.core) for label in meant), default=0.0))
     return np.array(signs), np.array(shares)
 
 
-def fit_judge(signs: Floats, shares: Floats, seed: int) -> Judge:
-    mean, spread = signs.mean(0), signs.std(0) + 1e-6
-    inputs, targets = torch.from_numpy((signs - mean) / spread), torch.from_numpy(shares)
-    torch.manual_seed(seed)
-    hidden = torch.nn.Linear(signs.shape[1], _HIDDEN_UNITS, dtype=torch.float64)
-    output = torch.nn.Linear(_HIDDEN_UNITS, 1, dtype=torch.float64)
-    optimiser = torch.optim.LBFGS(
-        [*hidden.parameters(), *output.parameters()], max_iter=300, line_search_fn="strong_wolfe"
-    )
-
-    def loss() -> torch.Tensor:
-        optimiser.zero_grad()
-        misfit = binary_cross_entropy_with_logits(output(hidden(inputs).tanh())[:, 0], targets)
-        total = misfit + _PENALTY * (hidden.weight.square().sum() + output.weight.square().sum())
-        total.backward()
-        return total
-
-    optimiser.step(loss)
-    weights = hidden.weight.detach().numpy().T / spread[:, None]
-    biases = hidden.bias.detach().numpy() - mean @ weights
-    return Judge(weights, biases, output.weight.detach().numpy()[0], output.bias.detach().numpy()[0])
-
-
 def learn_reliability(model: Path, n_calls: int, seed: int) -> None:
     """Write ``reliability.json`` beside the ``weights.onnx`` in the folder ``model``."""
-    judge = fit_judge(*judged_calls(Settings(model=model), n_calls, seed), seed)
-    saved = {name: np.round(array, 6).tolist() for name, array in judge._asdict().items()}
-    write_json(model / "reliability.json", saved)
+    save_perceptron(model / "reliability.json", fit_perceptron(*judged_calls(model, n_calls, seed), seed))

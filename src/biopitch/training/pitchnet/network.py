@@ -66,7 +66,6 @@ class PitchNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.first = _conv(N_CHANNELS, 16)
-        self.second = _conv(16, 16)
         self.partials = nn.Conv2d(16, 8, 1)
         self.comb = nn.Conv2d(8 * len(_PARTIALS), 32, 1)
         self.down_to_half = _conv(32, 32, stride=2)
@@ -82,11 +81,10 @@ class PitchNet(nn.Module):
         self.up_to_full = nn.Conv2d(32, 32, 1)
         self.narrow = nn.Conv2d(32, 16, 1)
         self.last = _conv(16, 16)
-        self.out = _conv(16, 2)
+        self.out = nn.Conv2d(16, 2, 1)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         x = relu(self.first(features.permute(0, 3, 1, 2)))
-        x = x + relu(self.second(x))
         full = relu(self.comb(_at_ratios(self.partials(x), BINS_PER_OCTAVE, _PARTIALS)))
 
         half = relu(self.down_to_half(full))

@@ -1,0 +1,1 @@
+"""Synthetic field recordings with known answers, from which the finder and the tracker both learn."""
