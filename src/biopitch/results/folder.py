@@ -1,7 +1,7 @@
 """Read an output folder of ``biopitch track``, also one that an earlier release wrote or that has moved."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -57,6 +57,7 @@ class Results:
     locator: RecordingLocator
     columns: Sequence[str] | None = None  # of ``calls``, where not all are wanted
     stamp: str = ""  # of the calls as tracked, when they were opened
+    whole: "Results | None" = None  # of which these are a part
 
     @classmethod
     def open(cls, folder: StrPath, recordings: StrPath | None = None, *, as_tracked: bool = False) -> "Results":
@@ -116,6 +117,11 @@ class Results:
     @property
     def settings(self) -> TrackSettings:
         return self.record.settings
+
+    def only(self, files: Collection[str]) -> "Results":
+        """The calls of these recordings, with rows counted from 0."""
+        sections = [section for section in self.stored.sections if section.file in files]
+        return replace(self, source=self.stored.with_sections(sections), whole=self.whole or self)
 
     def is_current(self) -> bool:
         """Whether the calls as tracked are still those that were opened."""

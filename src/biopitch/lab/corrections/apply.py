@@ -12,21 +12,22 @@ from biopitch.analysis.neighbours import Neighbours
 from biopitch.analysis.row import Cells, MeasuredCall
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError, describe
-from biopitch.lab.corrections.contours import NO_FRAMES
 from biopitch.lab.corrections.estimate import estimate_errors
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.methods import counts_text, estimate_text
 from biopitch.lab.corrections.placing import OVERLAPPED, Batch, Call, Placed, unapplied_notices
+from biopitch.results.archive import NO_FRAMES
 from biopitch.results.folder import Results
+
+_FINDERS_COLUMNS = ("score", "above_background_db")  # a verdict does not change them
 
 
 @dataclass(frozen=True)
 class Reviewed:
-    """A batch after review. A row whose ``review`` is empty has its tracked row's frames."""
+    """Recordings after review. A row whose ``review`` is empty has its tracked row's frames."""
 
     calls: pd.DataFrame
     contour: Callable[[int], Contour]  # of a row of ``calls``
-    source_row: Sequence[int]  # for each row, its own tracked row, or another of the same recording
     applied_bytes: int  # the size of the corrections file that all this rests on
     methods: str = ""  # sentences for methods.txt
     notices: list[str] = field(default_factory=list)  # of edits that are kept but not applied
@@ -43,11 +44,17 @@ class _Row:
         return self.cells.get("status") == "failed"
 
 
-def apply_corrections(tracked: Results, folder: Path) -> Reviewed:
-    """Lay the edits in ``folder`` over the tracker's own results, and measure edited calls again."""
+def apply_corrections(whole: Results, folder: Path) -> Reviewed:
+    """Lay the edits in ``folder`` over the tracker's own results, and measure edited calls again.
+
+    The result holds only the recordings that edits may be about, since a season's calls would not fit in memory.
+    """
     log = CorrectionLog(folder)
+    names = {correction.recording.file for correction in log.corrections.values()}
+    contents = {correction.recording.fingerprint for correction in log.corrections.values()}
+    tracked = whole.only(names | {each.file for each in whole.record.recordings if each.fingerprint in contents})
     if not log.corrections:
-        return Reviewed(tracked.calls, tracked.contour, range(len(tracked.calls)), log.n_bytes)
+        return Reviewed(tracked.calls, tracked.contour, log.n_bytes)
 
     batch = Batch(tracked)
     by_file, unapplied = batch.by_recording(log.corrections.values())
@@ -71,14 +78,18 @@ def apply_corrections(tracked: Results, folder: Path) -> Reviewed:
         return NO_FRAMES if call.correction.review == "rejected" or rows[row].is_failure else batch.contour(call)
 
     table = _table(tracked, rows)
-    n_calls = int(((table["status"] != "failed") & table["begin_s"].notna()).sum())
+    n_calls = _n_calls(whole.source.table(["status", "begin_s"])) - _n_calls(tracked.calls) + _n_calls(table)
     sentences = [counts_text([call.correction for call in calls if call.correction], n_calls)]
     if log.sample:
         sentences.append(estimate_text(estimate_errors(batch, log.sample, log.corrections.values(), placed_by_file)))
     notices = unapplied_notices(unapplied)
     if n_overlapped := sum(call.is_overlapped for call in calls):
         notices.append(f"{n_overlapped} new call(s) may count a reviewed one twice; their reason is '{OVERLAPPED}'")
-    return Reviewed(table, contour, [row.source for row in rows], log.n_bytes, " ".join(sentences).strip(), notices)
+    return Reviewed(table, contour, log.n_bytes, " ".join(sentences).strip(), notices)
+
+
+def _n_calls(table: pd.DataFrame) -> int:
+    return int(((table["status"] != "failed") & table["begin_s"].notna()).sum())
 
 
 def _recording_rows(batch: Batch, placed: Placed, sources: list[int]) -> list[_Row]:
@@ -92,7 +103,8 @@ def _recording_rows(batch: Batch, placed: Placed, sources: list[int]) -> list[_R
         if call.row is None:
             added.append(_added_row(tracked, call, cells, sources[0]))
             continue
-        cells.pop("score", None)  # the finder's, which a verdict does not change
+        for name in _FINDERS_COLUMNS:
+            cells.pop(name, None)
         if call.is_overlapped:
             cells["reason"] = "; ".join(filter(None, [tracked.calls["reason"].iat[call.row], OVERLAPPED]))
         rows[call.row] = _Row(call.row, cells, call)
@@ -129,7 +141,10 @@ def _reviewed_cells(batch: Batch, call: Call, neighbours: Neighbours) -> Cells:
     if call.row is not None and is_measured and batch.is_as_tracked(call.row, call.box, contour):
         return verdict
     try:
-        sound = tracked.recording(call.file).sound(call.box.channel or 1)
+        recording = tracked.recording(call.file)
+        if damage := recording.damage_in(call.box):
+            return MeasuredCall(call.box, "failed", damage).cells() | verdict
+        sound = recording.sound(call.box.channel or 1)
         others, resolution_s = neighbours.of(call.box), tracked.settings.resolution_s
         measured = measure_given_contour(sound, call.box, contour, others=others, resolution_s=resolution_s)
     except InputError as error:

@@ -31,9 +31,6 @@ def placed(time_s: Floats, f0_hz: Floats) -> Contour:
     return Contour(time_s, f0_hz, np.full(len(time_s), np.nan), np.isfinite(f0_hz))
 
 
-NO_FRAMES = unvoiced_contour(np.empty(0))
-
-
 def voiced_hz(contour: Contour) -> Floats:
     """F0 of each frame, with NaN where it is unvoiced."""
     return np.where(contour.voiced, contour.f0_hz, np.nan)

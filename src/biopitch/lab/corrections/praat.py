@@ -20,6 +20,7 @@ from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.matching import shared_time_s
 from biopitch.lab.corrections.placing import Batch, Call, Placed
 from biopitch.lab.corrections.records import Correction, Edit
+from biopitch.results.archive import NO_FRAMES
 from biopitch.results.folder import Results
 
 _SAME_TIME_S = 1e-7  # Praat and our files round times more finely than this
@@ -81,7 +82,7 @@ def _changes(
     changes = []
     for call, own in _share_points(batch, placed, tier.file, domain, time_s):
         is_known = call.row is not None or call.correction is not None
-        before = batch.contour(call) if is_known else contours.NO_FRAMES
+        before = batch.contour(call) if is_known else NO_FRAMES
         points = contours.placed(time_s[own], f0_hz[own])
         if (is_seen and call.correction) or contours.is_same(points, before):
             continue

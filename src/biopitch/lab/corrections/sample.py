@@ -35,8 +35,10 @@ class Outcome(NamedTuple):
 
 
 def batch_digest(batch: Batch) -> str:
-    table = batch.tracked.calls.loc[batch.reviewable_rows, ["begin_s", "end_s", "f0_median_hz"]]
-    return digest(sorted(map(str, table.to_numpy().tolist())))
+    columns = ["begin_s", "end_s", "f0_median_hz"]
+    calls = (batch.tracked.whole or batch.tracked).source.table(["status", *columns])
+    reviewable = calls.loc[(calls["end_s"] > calls["begin_s"]) & (calls["status"] != "failed"), columns]
+    return digest(sorted(str(row.tolist()) for row in reviewable.to_numpy()))
 
 
 def draw_sample(batch: Batch, calls: Iterable[Call], *, size: int, seed: int, cut_off: float) -> Sample:
