@@ -9,7 +9,7 @@ import soundfile as sf
 from helpers import noise, tone
 from scipy.signal import fftconvolve
 
-from biopitch.analysis.finding import activity
+from biopitch.analysis.finding import activity, search
 from biopitch.analysis.finding.examples import describe_examples
 from biopitch.analysis.finding.finder import find_calls
 from biopitch.analysis.finding.like import find_like
@@ -187,7 +187,7 @@ def test_block_boundaries_do_not_move_a_call(monkeypatch):
     begins = np.arange(0.5, 39, 0.37)
     samples = scene(40, [(begin, note(3500, 0.25, glide_oct=0.3)) for begin in begins])
     whole = boxes(samples)
-    monkeypatch.setattr(activity, "_FRAMES_PER_RUN", 40 * activity.GRID)
+    monkeypatch.setattr(search, "FRAMES_PER_RUN", 40 * activity.GRID)
     in_blocks = boxes(samples)
     assert len(whole) == len(begins)
     np.testing.assert_allclose(times(in_blocks), times(whole), atol=1e-5)

@@ -1,5 +1,7 @@
 """From a recording to its rows, with what the field and the recorder do to it."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,10 +10,15 @@ from helpers import cents, noise, tone, with_calls
 
 import biopitch
 from biopitch.analysis.finding.finder import find_calls
+from biopitch.analysis.recording import RecordingCalls
+from biopitch.analysis.region import EVERYWHERE, Region
+from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.dsp.resample import resample
+from biopitch.io.audio import Recording, Samples
 from biopitch.study.finding.matching import match_boxes
+from biopitch.trackers.native import Native
 
 RATE = 32_000
 
@@ -176,3 +183,22 @@ def test_a_long_whistle_that_fades_is_voiced_throughout():
     samples = tone(6000, 4, RATE, (1,)) * np.logspace(0, -1, 4 * RATE)
     [call] = biopitch.measure(np.pad(samples, RATE) + noise(6, RATE), RATE, clips=True).calls.itertuples()
     assert call.voiced_s == pytest.approx(4, rel=0.02)
+
+
+def rows_in(samples, rate, region):
+    calls = RecordingCalls(Recording(Samples(samples, rate)), Native()).found(region=region)
+    return pd.DataFrame([call.cells() for call in calls]).drop(columns="selection")
+
+
+def test_the_rows_of_a_region_are_those_of_the_whole_recording():
+    rate = 8000
+    notes = [(begin_s, 0.2, 1500) for begin_s in (1, 9.6, 9.95, 10.3, 30.5, 31)]
+    samples = with_calls(40, rate, [*notes, (15, 5.5, 700)])
+    whole = rows_in(samples, rate, EVERYWHERE)
+    assert len(whole) == 7
+    # One edge cuts a note, and another a call that outlasts the margin.
+    parts = [rows_in(samples, rate, Region([Box(*edges)])) for edges in pairwise([0, 10, 20, 40])]
+    assert list(map(len, parts)) == [2, 3, 2]
+    pd.testing.assert_frame_equal(pd.concat(parts, ignore_index=True), whole)
+    spans = Region([Box(0, 3), Box(9, 12, 2000, 4000, channel=2), Box(30.9, 33)])
+    pd.testing.assert_frame_equal(rows_in(samples, rate, spans), whole.iloc[[0, 6]].reset_index(drop=True))

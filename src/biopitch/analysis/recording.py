@@ -11,6 +11,7 @@ from biopitch.analysis.finding.finder import find_calls
 from biopitch.analysis.finding.found import FoundCall
 from biopitch.analysis.finding.like import Likeness, find_like
 from biopitch.analysis.neighbours import Neighbours, reach_s
+from biopitch.analysis.region import EVERYWHERE, Region
 from biopitch.analysis.row import MeasuredCall
 from biopitch.analysis.voices import split_by_voice
 from biopitch.core.box import Band, Box
@@ -78,13 +79,18 @@ class RecordingCalls:
         channel = self.channel or recording.channel_for(in_band)
         return self.in_boxes([Call(Box(0.0, recording.duration_s), channels=(channel,))])
 
-    def found(self, like: Likeness | None = None) -> Iterator[MeasuredCall]:
-        """A row for each call on any channel, numbered in order of time; or one row without a box if there is none."""
+    def found(self, like: Likeness | None = None, region: Region = EVERYWHERE) -> Iterator[MeasuredCall]:
+        """A row for each call on any channel, numbered in order of time; or one row without a box if there is none.
+
+        Only ``region`` is searched, and its rows are those that a search of the whole recording has there.
+        """
         self._check_rate(like)
         channels = [self.channel] if self.channel else range(1, self.recording.channels + 1)
-        found = across_channels([self._found_on(channel, like) for channel in channels])
+        found = across_channels([self._found_on(channel, like, region) for channel in channels])
+        tracked = self._track_found(found, region)
+        wanted = ((waiting, others) for waiting, others in tracked if region.holding(waiting.box))
         number = 0
-        for number, (waiting, others) in enumerate(self._track_found(found), start=1):
+        for number, (waiting, others) in enumerate(wanted, start=1):
             yield self._measure(replace(waiting, box=replace(waiting.box, name=str(number))), others)
         if not number:
             yield MeasuredCall(replace(NO_BOX, channel=channels[0]), "unvoiced", "no calls found")
@@ -109,12 +115,12 @@ class RecordingCalls:
         if like and max(like.centre_hz) >= nyquist_hz:
             self.warning = f"{too_low}, where some examples of --like lie, so calls may be missed"
 
-    def _found_on(self, channel: int, like: Likeness | None) -> Iterator[FoundCall]:
+    def _found_on(self, channel: int, like: Likeness | None, region: Region) -> Iterator[FoundCall]:
         sound, band = self._sound(channel), Band.between(self.hints.fmin, self.hints.fmax)
-        for call in find_like(sound, like, band) if like else find_calls(sound, band):
+        for call in find_like(sound, like, band, region.spans) if like else find_calls(sound, band, region.spans):
             yield replace(call, box=replace(call.box, channel=channel))
 
-    def _track_found(self, found: Iterator[FoundCall]) -> Iterator[tuple[_TrackedBox, list[Box]]]:
+    def _track_found(self, found: Iterator[FoundCall], region: Region) -> Iterator[tuple[_TrackedBox, list[Box]]]:
         """Each final box in order of time, with its neighbours.
 
         A box waits until splitting can no longer change the boxes around it. It is then measured among the same
@@ -123,11 +129,14 @@ class RecordingCalls:
         neighbours = Neighbours()
         waiting: list[_TrackedBox] = []
         for call in found:
-            self.report(call.box.begin_s / self.recording.duration_s)
+            self.report(region.share_before(call.box.begin_s, self.recording.duration_s))
             box = self._as_raven_keeps(call.box)
             while waiting and waiting[0].box.end_s + reach_s(waiting[0].box) < box.begin_s:
                 part = waiting.pop(0)
                 yield part, neighbours.of(part.box)
+            if not region.touches(box):
+                neighbours.add(box)
+                continue
             for part in self._one_box_per_animal(self._track(box), call):
                 neighbours.add(part.box)
                 bisect.insort(waiting, part, key=lambda part: (part.box.begin_s, part.box.low_hz))

@@ -4,8 +4,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from biopitch.core.span import Span
 from biopitch.lab.corrections import matching
-from biopitch.lab.corrections.contours import Span, placed
+from biopitch.lab.corrections.contours import placed
 from biopitch.lab.corrections.records import Correction, RecordingId, StoredBox, StoredContour, TrackedCall
 
 

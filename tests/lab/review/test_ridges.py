@@ -7,7 +7,8 @@ from helpers import cents, noise, tone
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
-from biopitch.lab.corrections.contours import Span, placed, voiced_hz
+from biopitch.core.span import Span
+from biopitch.lab.corrections.contours import placed, voiced_hz
 from biopitch.lab.review.retracking import Retracker
 from biopitch.lab.review.ridges import snap_to_ridge
 from biopitch.results.run_record import TrackSettings

@@ -9,7 +9,8 @@ import pytest
 from review_helpers import CALLS_A, calls_of, edit_in, published, track, write_table
 
 from biopitch.core.errors import InputError
-from biopitch.lab.corrections.contours import Span, placed
+from biopitch.core.span import Span
+from biopitch.lab.corrections.contours import placed
 from biopitch.lab.corrections.records import MERGED, StoredBox
 from biopitch.lab.review.retracking import Retracker
 from biopitch.lab.review.session import Session

@@ -1,14 +1,12 @@
 """Run the finder's network: how likely a call is in each frame and band."""
 
 from collections import deque
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 from scipy.special import expit
 
 from biopitch.analysis.finding.features import GRID, N_BANDS, features_of
@@ -21,14 +19,12 @@ from biopitch.trackers.compute import OnnxSession, onnx_session
 
 MODEL = Path(__file__).parent  # the folder of weights.onnx and scores.json
 QUIET = 0.2  # a lower probability belongs to no call
+FRAMES_PER_RUN = 192 * GRID  # as many at a time as suits the network
 
 _LIKELY = 0.35  # in a box, which someone has already taken for a call
 _FEWEST_FRAMES = 3  # in a box, for a scale to place its call's ends
-_QUIET_FRAMES = 13  # a shorter pause may lie within a call
 _KEPT_RUNS = 3
-_CONTEXT_FRAMES = 10 * GRID  # all that the network sees on each side of a frame
-_FRAMES_PER_RUN = 192 * GRID
-_LONGEST_CALL_FRAMES = 2**17  # bounds memory where something never stops
+_CONTEXT_FRAMES = 11 * GRID  # all that the network sees on each side of a frame, and what its features there draw on
 
 
 class Activity(NamedTuple):
@@ -83,7 +79,7 @@ def sounding_span(sound: Sound, box: Box, known_s: tuple[float, float]) -> tuple
     for scale in scales_between(*box.band.within(Band(0, sound.rate / 2))):
         analysis = analyse(sound, scale)
         frames = analysis.frames(box.begin_s, box.end_s)
-        if _FEWEST_FRAMES <= len(frames) <= _FRAMES_PER_RUN:
+        if _FEWEST_FRAMES <= len(frames) <= FRAMES_PER_RUN:
             in_band = scale.touches(box.band).reshape(N_BANDS, -1).any(1)
             is_call = (_recalled(analysis, frames).probability * in_band).max(1) > _LIKELY
             spans_s += [(frames.start + np.array(run)) * scale.hop_s for run in runs(is_call)]
@@ -91,25 +87,3 @@ def sounding_span(sound: Sound, box: Box, known_s: tuple[float, float]) -> tuple
     if not during_s:
         return None
     return max(box.begin_s, float(np.min(during_s))), min(box.end_s, float(np.max(during_s)))
-
-
-def in_runs(analysis: Analysis) -> Iterator[range]:
-    """All the frames, as many at a time as suits the network."""
-    for start in range(0, analysis.n_frames, _FRAMES_PER_RUN):
-        yield range(start, min(start + _FRAMES_PER_RUN, analysis.n_frames))
-
-
-def between_silences(readings: Iterator[Activity]) -> Iterator[Activity]:
-    """The same frames, in stretches that no call runs out of."""
-    waiting = None
-    for run in readings:
-        waiting = waiting.followed_by(run) if waiting else run
-        n_frames = len(waiting.probability)
-        quiet = np.flatnonzero(
-            maximum_filter1d(waiting.probability.max(1), _QUIET_FRAMES, mode="constant", cval=1) < QUIET
-        )
-        stop = n_frames if n_frames > _LONGEST_CALL_FRAMES else int(quiet.max(initial=0))
-        yield waiting.part(0, stop)
-        waiting = waiting.part(stop, n_frames)
-    if waiting:
-        yield waiting

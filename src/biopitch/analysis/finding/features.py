@@ -41,7 +41,8 @@ def _amplitude(level: Floats) -> Floats:
 
 def _over_echo(level: Floats) -> Floats:
     """How far each cell rises over what the earlier ones of its bin could have left behind."""
-    undecayed = level + _ECHO_DECAY * np.arange(len(level), dtype="f4")[:, None]
+    # In 64 bits, or the rounding would depend on where the run begins, and the 8-bit network would magnify that.
+    undecayed = level + _ECHO_DECAY * np.arange(len(level), dtype="f8")[:, None]
     earlier = np.concatenate([undecayed[:2], undecayed[:-2]])
     return np.maximum(undecayed - np.maximum.accumulate(earlier), -1)
 

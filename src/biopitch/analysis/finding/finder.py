@@ -1,17 +1,19 @@
 """Find the calls in a sound. docs/finding.md describes the method."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from biopitch.analysis.finding.activity import MODEL, between_silences, in_runs, read_activity
+from biopitch.analysis.finding.activity import MODEL, read_activity
 from biopitch.analysis.finding.cutting import cut_calls
 from biopitch.analysis.finding.duplicates import across_scales
 from biopitch.analysis.finding.found import FoundCall, describe, with_plain_band
 from biopitch.analysis.finding.scores import rescored
+from biopitch.analysis.finding.search import stretches
 from biopitch.core.box import EVERY_FREQUENCY, Band, Box
 from biopitch.core.sound import Sound
+from biopitch.core.span import ALL_TIME, Span
 from biopitch.dsp.front_end import Analysis, analyse
 from biopitch.dsp.scales import FEWEST_FRAMES, scales_between
 
@@ -28,13 +30,14 @@ def searched(sound: Sound, band: Band) -> list[Analysis]:
     return [analyse(sound, scale) for scale in scales if scale.n_frames(sound) >= FEWEST_FRAMES]
 
 
-def find_calls(sound: Sound, band: Band = EVERY_FREQUENCY) -> Iterator[FoundCall]:
+def find_calls(sound: Sound, band: Band = EVERY_FREQUENCY, spans: Sequence[Span] = ALL_TIME) -> Iterator[FoundCall]:
     """Box each note or syllable, in order of time and in memory that does not grow with the sound.
 
     Only sound within ``band`` is searched, and the boxes stay within it. They have no name or channel.
+    With ``spans``, only those and a margin are searched; the calls of the margin come too, less well scored.
     """
     analyses = searched(sound, band)
-    calls = across_scales([_at_one_scale(analysis, band) for analysis in analyses])
+    calls = across_scales([_at_one_scale(analysis, band, spans) for analysis in analyses])
     if sound.duration_s < _LONGEST_TONE_S and (tone := next(filter(None, map(_whole_tone, analyses)), None)):
         found = list(calls)
         is_all_tone = all(tone.core.low_hz < call.centre_hz < tone.core.high_hz for call in found)
@@ -51,14 +54,14 @@ def inside(calls: Iterator[FoundCall], sound: Sound, band: Band) -> Iterator[Fou
             yield replace(call, box=box)
 
 
-def proposals(analysis: Analysis, band: Band, model: Path) -> Iterator[FoundCall]:
+def proposals(analysis: Analysis, band: Band, model: Path, spans: Sequence[Span] = ALL_TIME) -> Iterator[FoundCall]:
     """All that the network half believes, with its own probability as the score."""
-    for activity in between_silences(read_activity(analysis, frames, band, model) for frames in in_runs(analysis)):
+    for activity in stretches(analysis, lambda frames: read_activity(analysis, frames, band, model), spans):
         yield from (describe(cut, analysis) for cut in cut_calls(activity, analysis.scale) if cut.score >= PROPOSED)
 
 
-def _at_one_scale(analysis: Analysis, band: Band) -> Iterator[FoundCall]:
-    calls = rescored(proposals(analysis, band, MODEL), MODEL)
+def _at_one_scale(analysis: Analysis, band: Band, spans: Sequence[Span]) -> Iterator[FoundCall]:
+    calls = rescored(proposals(analysis, band, MODEL, spans), MODEL)
     return (with_plain_band(call, analysis) for call in calls if call.score >= LEAST_SCORE)
 
 

@@ -1,7 +1,7 @@
 """``--like``: find only the calls that resemble a few examples, and cut them as the examples are cut."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,14 +9,16 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
-from biopitch.analysis.finding.activity import Activity, between_silences, in_runs, read_activity
+from biopitch.analysis.finding.activity import Activity, read_activity
 from biopitch.analysis.finding.cutting import BAND_CENTRES, Cut, cut_calls
 from biopitch.analysis.finding.duplicates import across_scales
 from biopitch.analysis.finding.finder import PROPOSED, inside, searched
 from biopitch.analysis.finding.found import FoundCall, describe, with_plain_band
+from biopitch.analysis.finding.search import stretches
 from biopitch.core.arrays import Floats
 from biopitch.core.box import EVERY_FREQUENCY, Band, Box
 from biopitch.core.sound import Sound
+from biopitch.core.span import ALL_TIME, Span
 from biopitch.dsp.front_end import Analysis
 from biopitch.dsp.scales import STRIDES
 
@@ -157,13 +159,15 @@ def _with_edges_shifted(calls: Iterator[FoundCall], like: Likeness) -> Iterator[
         before_s, call = box.end_s, following
 
 
-def find_like(sound: Sound, like: Likeness, band: Band = EVERY_FREQUENCY) -> Iterator[FoundCall]:
+def find_like(
+    sound: Sound, like: Likeness, band: Band = EVERY_FREQUENCY, spans: Sequence[Span] = ALL_TIME
+) -> Iterator[FoundCall]:
     """As ``find_calls``, but only the calls that resemble the examples."""
     like = replace(like, band=like.band.within(band))
 
     def at_one_scale(analysis: Analysis) -> Iterator[FoundCall]:
-        stretches = between_silences(activity_like(analysis, frames, like) for frames in in_runs(analysis))
-        for cut in joined((cut for activity in stretches for cut in cut_calls(activity, analysis.scale)), like):
+        activities = stretches(analysis, lambda frames: activity_like(analysis, frames, like), spans)
+        for cut in joined((cut for activity in activities for cut in cut_calls(activity, analysis.scale)), like):
             if like.unlikeness(traits_of(analysis, cut.box, like.band)) < _MOST_UNLIKE:
                 yield with_plain_band(describe(cut, analysis), analysis)
 

@@ -17,7 +17,7 @@ from biopitch.core.arrays import Floats
 from biopitch.dsp.scales import INFRASOUND, ULTRASOUND
 from biopitch.trackers.perceptron import load_perceptron
 
-_CONTEXT_FRAMES = 1500  # on each side: 3 s of audible sound
+CONTEXT_FRAMES = 1500  # on each side: 3 s of audible sound
 _ALIKE_PITCH, _ALIKE_LENGTH = 0.35, 0.7  # octaves within which two sounds are alike
 
 
@@ -50,7 +50,7 @@ def _evidence(call: FoundCall, others: Floats) -> Evidence:
     """``others`` holds a row of ``_Traits`` for each sound nearby."""
     frame, log_hz, log_frames, score, level_db = _traits(call)
     frames, logs_hz, logs_frames, scores, levels_db = others.T
-    nearness = np.maximum(0, 1 - np.abs(frames - frame) / _CONTEXT_FRAMES)
+    nearness = np.maximum(0, 1 - np.abs(frames - frame) / CONTEXT_FRAMES)
     likeness = np.exp(-(((logs_hz - log_hz) / _ALIKE_PITCH) ** 2) - ((logs_frames - log_frames) / _ALIKE_LENGTH) ** 2)
     alike = nearness * likeness
     unlike = nearness * (1 - likeness) * scores**2 * 2 ** (logs_frames / 2 - 2)  # long and sure calls count most
@@ -73,14 +73,14 @@ def with_evidence(calls: Iterable[FoundCall]) -> Iterator[tuple[FoundCall, Evide
     waiting: deque[FoundCall] = deque()
 
     def release() -> tuple[FoundCall, Evidence]:
-        while rows[0].frame < rows[-len(waiting)].frame - _CONTEXT_FRAMES:
+        while rows[0].frame < rows[-len(waiting)].frame - CONTEXT_FRAMES:
             rows.popleft()
         others = np.delete(np.array(rows), -len(waiting), axis=0)
         call = waiting.popleft()
         return call, _evidence(call, others)
 
     for call in calls:
-        while waiting and rows[-len(waiting)].frame + _CONTEXT_FRAMES < _traits(call).frame:
+        while waiting and rows[-len(waiting)].frame + CONTEXT_FRAMES < _traits(call).frame:
             yield release()
         rows.append(_traits(call))
         waiting.append(call)

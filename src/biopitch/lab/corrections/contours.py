@@ -2,28 +2,16 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from biopitch.core.arrays import Bools, Floats, runs
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
+from biopitch.core.span import Span
 from biopitch.dsp.regrid import on_grid, unvoiced_contour
 
 _FEWEST_FRAMES = 100  # in a box whose contour is drawn, so that a line keeps its shape
-
-
-class Span(NamedTuple):
-    begin_s: float
-    end_s: float
-
-    @property
-    def duration_s(self) -> float:
-        return self.end_s - self.begin_s
-
-    def holds(self, time_s: Floats) -> Bools:
-        return (time_s >= self.begin_s) & (time_s <= self.end_s)
 
 
 def placed(time_s: Floats, f0_hz: Floats) -> Contour:

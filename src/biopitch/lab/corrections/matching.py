@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from biopitch.core.box import Box
-from biopitch.lab.corrections.contours import Span
+from biopitch.core.span import Span
 from biopitch.lab.corrections.records import Correction, TrackedCall, or_nan
 
 # Two boxes are one call if they share half of the time that either covers. A box that has swallowed

@@ -13,6 +13,7 @@ from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError, describe
 from biopitch.core.reference import joined
+from biopitch.core.span import Span
 from biopitch.io.annotations.given import GivenContour, read_given_contours
 from biopitch.io.files import digest
 from biopitch.lab.corrections import contours
@@ -107,7 +108,7 @@ def _share_points(batch: Batch, placed: Placed, file: str, domain: Box, time_s: 
         shared_s = [(shared_time_s(box, domain), box.duration_s) for box in boxes]
         return max(both_s / (own_s + domain.duration_s - both_s) for both_s, own_s in shared_s)
 
-    holding = [call for call in placed.calls if contours.Span(call.box.begin_s, call.box.end_s).holds(time_s).any()]
+    holding = [call for call in placed.calls if Span(call.box.begin_s, call.box.end_s).holds(time_s).any()]
     alike = [call for call in placed.calls if share(call) >= _SAME_BOX]
     if alike and (domain.name or len(holding) <= 1):
         best = [call for call in alike if share(call) > max(map(share, alike)) - 1e-3]
@@ -129,7 +130,7 @@ def _share_points(batch: Batch, placed: Placed, file: str, domain: Box, time_s: 
         return [(Call(file, Box(float(time_s[0]), float(time_s[-1])), None, None), every_point)]
 
     # A tier over a whole recording: each call takes the points in its box.
-    shares = [(call, contours.Span(call.box.begin_s, call.box.end_s).holds(time_s)) for call in holding]
+    shares = [(call, Span(call.box.begin_s, call.box.end_s).holds(time_s)) for call in holding]
     if (np.sum([own for _, own in shares], axis=0) > 1).any():
         raise InputError("it runs through calls that overlap; save one PitchTier for each, as --pitchtiers does")
     return shares

@@ -11,9 +11,9 @@ from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
+from biopitch.core.span import Span
 from biopitch.dsp.regrid import on_grid
 from biopitch.lab.corrections import contours
-from biopitch.lab.corrections.contours import Span
 from biopitch.lab.corrections.matching import shared_band, shared_time_s
 from biopitch.lab.corrections.placing import Call
 from biopitch.lab.corrections.records import MERGED, MergedInto, Record, StoredBox, new_id

@@ -9,9 +9,9 @@ from biopitch.core.arrays import Floats, runs
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
+from biopitch.core.span import Span
 from biopitch.dsp.regrid import on_grid
 from biopitch.lab.corrections import contours
-from biopitch.lab.corrections.contours import Span
 
 _SAME_OCTAVES = 1 / 12  # two contours this close follow one partial
 _HARMONICS_OCTAVES = [math.log2(number) for number in (1, 2, 3, 4)]

@@ -11,9 +11,9 @@ from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
+from biopitch.core.span import Span
 from biopitch.dsp.regrid import on_grid
 from biopitch.lab.corrections import contours
-from biopitch.lab.corrections.contours import Span
 from biopitch.lab.review.adopting import adopt, adopt_span, is_another_animal, where_apart
 from biopitch.lab.review.ridges import trace_ridge
 from biopitch.results.run_record import TrackSettings
