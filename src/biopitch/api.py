@@ -76,6 +76,8 @@ def measure(
     sample_rate: float | None = None,
     *,
     selections: Tables = None,
+    inside: Tables = None,
+    all_covered: bool = False,
     clips: bool = False,
     like: Tables = None,
     fmin: float | None = None,
@@ -109,6 +111,10 @@ def measure(
     selections : path, list of paths or DataFrame
         Boxes to measure, in place of finding the calls. A DataFrame needs ``begin_s`` and ``end_s``, and may have
         ``file``, ``selection``, ``low_hz``, ``high_hz``, ``channel`` and columns of your own.
+    inside : path, list of paths or DataFrame
+        Find calls only in these spans, such as BirdNET's detections. Each call takes its span's columns.
+    all_covered : bool
+        A recording that those tables leave out was searched, and has no calls. Otherwise it is left out too.
     clips : bool
         Take each recording as one call.
     like : path, list of paths or DataFrame
@@ -195,6 +201,8 @@ def measure(
         paths,
         settings,
         selections=table_paths(reader, "selections", selections),
+        inside=table_paths(reader, "inside", inside),
+        all_covered=all_covered,
         like=table_paths(reader, "like", like),
         table_options=table_options,
         metadata=None if metadata is None else table_paths(reader, "metadata", metadata)[0],

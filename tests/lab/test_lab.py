@@ -55,7 +55,7 @@ def test_one_row_per_selection_and_all_problems_at_once(lab):
     found = [*own["f0_median_hz"].iloc[[0, 2]], *calls.loc[["b/same.wav", "'" + AWKWARD], "f0_median_hz"]]
     assert cents(found, [500, 1200, 800, 700]).max() < 15
     assert own["duration_s"].iloc[0] == pytest.approx(0.4, abs=0.03)
-    checked_first, work_began, _ = output.partition("Measured 0 of 3 recordings")
+    checked_first, work_began, _ = output.partition("Measured 0.0 of ")
     assert work_began
     for cause in ("shorter than 16 samples", "past the end", "broken.wav: ", "absent.txt: no recording"):
         assert cause in checked_first
@@ -66,7 +66,7 @@ def test_one_row_per_selection_and_all_problems_at_once(lab):
 
 
 def test_a_captured_log_shows_progress_and_how_tables_were_read(lab):
-    for text in ("Begin Time (s)", "Measured 3 of 3 recordings (100%)"):
+    for text in ("Begin Time (s)", "seconds of audio (100%)"):
         assert text in lab[1]
 
 

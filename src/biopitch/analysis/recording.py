@@ -59,11 +59,12 @@ class RecordingCalls:
     warning: str = field(default="", init=False)  # about the search as a whole
     _sounds: dict[int, Sound] = field(default_factory=dict, init=False)
 
-    def in_boxes(self, calls: Sequence[Call]) -> Iterator[MeasuredCall]:
-        """A row for each box, in the order given."""
+    def in_boxes(self, calls: Sequence[Call], rows: slice = slice(None)) -> Iterator[MeasuredCall]:
+        """A row for each box, or for some of them, in the order given."""
         neighbours = Neighbours(call.box for call in calls if not self._fault(call.box))
-        for done, call in enumerate(calls):
-            self.report(done / len(calls))
+        wanted = calls[rows]
+        for done, call in enumerate(wanted):
+            self.report(done / len(wanted))
             waiting = self._track(self._on_its_channel(call))
             others = neighbours.of(call.box)
             if (used := waiting.box.channel) != (stated := call.box.channel):  # as when the stated one is silent

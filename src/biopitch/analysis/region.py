@@ -8,6 +8,8 @@ import numpy as np
 from biopitch.core.box import Box
 from biopitch.core.span import Span, joined
 
+_NEARLY_DONE = 0.99  # a share of 1 would say that the work has ended
+
 
 class Region:
     """Some boxes. A call lies in one if its middle does, so a call across the edge between two lies in exactly one."""
@@ -35,7 +37,8 @@ class Region:
 
     def share_before(self, time_s: float, duration_s: float) -> float:
         """How far a moment lies from the region's beginning to its end, in a recording of this length."""
-        return float(np.interp(time_s, [self.spans[0].begin_s, min(self.spans[-1].end_s, duration_s)], [0, 1]))
+        limits_s = np.clip([self._begins_s.min(initial=duration_s), self._ends_s.max(initial=0)], 0, duration_s)
+        return float(np.interp(time_s, limits_s, [0, _NEARLY_DONE]))
 
 
 EVERYWHERE = Region([Box(0.0, math.inf)])

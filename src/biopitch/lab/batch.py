@@ -44,6 +44,8 @@ class TrackRequest:
     paths: Sequence[Path]
     settings: TrackSettings
     selections: Sequence[Path] = ()
+    inside: Sequence[Path] = ()
+    all_covered: bool = False  # by those tables, so that a recording which they leave out has no calls
     like: Sequence[Path] = ()
     table_options: TableOptions = NO_OPTIONS
     metadata: Path | None = None
@@ -87,7 +89,21 @@ def plan_track(request: TrackRequest, reader: Reader = FILES) -> TrackPlan:
     settings = _with_checked_tracker(request.settings)
     if absent := [path for path in request.contours if not path.exists()]:
         raise InputError(f"--contours: no such file or folder: {absent[0]}")
-    inputs = gather(request.paths, request.selections, settings.time_expansion, request.table_options, reader)
+    tables = request.selections or request.inside
+    if request.inside and settings.boxes != "found":
+        raise InputError("--inside says where to find calls, so it cannot go with --selections or --clips")
+    if request.all_covered and not tables:
+        raise InputError("--all-covered needs the tables of --inside or --selections")
+    settings = replace(settings, inside=bool(request.inside))
+    inputs = gather(
+        request.paths,
+        tables,
+        settings.time_expansion,
+        request.table_options,
+        reader,
+        are_spans=settings.inside,
+        all_covered=request.all_covered,
+    )
     like, n_examples = _describe_like(request, inputs, reader) if request.like else (None, 0)
     files = {item.file: item.path for item in inputs.items if item.path}
     metadata = reader.metadata(request.metadata, files) if request.metadata else Metadata([], {}, [])
@@ -173,23 +189,25 @@ def _measure(
         kept = {item.file: item.path for item, fault in items if not fault}
         safeguards.refuse_to_drop(cache.folder, must_keep, kept, {item.file: fault for item, fault in items if fault})
 
-    require_kept([_fault_of_input(item) for item in inputs.items])
+    require_kept([_fault_of_input(item, job) for item in inputs.items])
     measured = measure_items(inputs.items, job, cache, workers)
     require_kept([entry.problem or ("" if entry.findings.n_measured else "all its rows fail") for entry in measured])
     return measured
 
 
-def _fault_of_input(item: Item) -> str:
+def _fault_of_input(item: Item, job: TrackJob | FmJob) -> str:
     """Why none of a recording can be measured; empty if some of it can."""
     if item.problem or item.calls is None or not all(call.problem for call in item.calls):
         return item.problem
+    if not item.calls and isinstance(job, TrackJob) and job.settings.inside:  # it gets the row of one without calls
+        return ""
     return item.calls[0].problem if item.calls else "its table has no boxes"
 
 
 def _tidy(cache: Cache, measured: Sequence[MeasuredItem], earlier: Sequence[RecordingRecord]) -> None:
     """Delete the archives that the new results have replaced."""
     files = [*(entry.item.file for entry in measured), *(recording.file for recording in earlier)]
-    cache.keep_only({entry.key for entry in measured}, of_files=files)
+    cache.keep_only({key for entry in measured for key in (entry.key, *entry.parts)}, of_files=files)
 
 
 def _count_reused(measured: Sequence[MeasuredItem]) -> int:

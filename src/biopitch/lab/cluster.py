@@ -75,11 +75,11 @@ def _write_shards(cache: Cache, tasks: Sequence[Task], cores: int) -> Path:
     for folder in ("shards", ".snakemake"):
         shutil.rmtree(work / folder, ignore_errors=True)
     (work / "shards").mkdir()
-    by_file = {task.file: task for task in tasks}
+    by_key = {task.key: task for task in tasks}
     max_files = min(_SHARD_FILES, math.ceil(len(tasks) / cores))
-    shards = assign({task.file: task.size for task in tasks}, max_files, _SHARD_BYTES)
-    for shard, files in shards.items():
-        (work / "shards" / f"{shard}.pickle").write_bytes(pickle.dumps((cache, [by_file[file] for file in files])))
+    shards = assign({task.key: task.size for task in tasks}, max_files, _SHARD_BYTES)
+    for shard, keys in shards.items():
+        (work / "shards" / f"{shard}.pickle").write_bytes(pickle.dumps((cache, [by_key[key] for key in keys])))
     write_json(work / "config.json", {"batch": {"shards": list(shards)}})
     return work / "config.json"
 

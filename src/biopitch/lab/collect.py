@@ -66,18 +66,18 @@ def collect(
         user_columns=tuple(user.keys),
         metadata_columns=tuple(user.from_metadata.values()),
     )
-    return record, [_section(entry, user) for entry in measured]
+    return record, [section for entry in measured for section in _sections(entry, user, settings)]
 
 
-def _section(entry: MeasuredItem, user: _UserColumns) -> Section:
+def _sections(entry: MeasuredItem, user: _UserColumns, settings: TrackSettings) -> list[Section]:
     item = entry.item
     metadata = user.metadata_of(item.file) if item.path else {}
     shared: Cells = {user.keys[name]: cell for name, cell in metadata.items()}
     if entry.problem:
         given = [_given_cells(call, entry.problem, user) for call in item.calls or [Call()]]
-        return Section(item.file, len(given), shared=shared, given=given)
+        return [Section(item.file, len(given), shared=shared, given=given)]
     given = [_given_cells(call, call.problem, user) for call in item.calls or ()]
-    return Section(
+    section = Section(
         item.file,
         n_rows=len(given) or entry.findings.n_rows,
         archive=entry.archive,
@@ -86,6 +86,13 @@ def _section(entry: MeasuredItem, user: _UserColumns) -> Section:
         given=given,
         warning=entry.findings.warning,
     )
+    if not settings.inside:
+        return [section]
+    # The rows are the calls that were found, and then a failed one for each span that could not be searched.
+    failed = [cells for cells in given if "status" in cells]
+    spans = [cells for cells in given if "status" not in cells]
+    found = replace(section, n_rows=entry.findings.n_rows, given=[], spans=spans)
+    return [found, Section(item.file, len(failed), shared=shared, given=failed)] if failed else [found]
 
 
 def _given_cells(call: Call, problem: str, user: _UserColumns) -> Cells:

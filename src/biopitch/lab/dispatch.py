@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from biopitch.core.errors import describe
+from biopitch.core.errors import InputError, describe
 from biopitch.io.fingerprint import checksum
 from biopitch.lab.cluster import run_on_cluster
 from biopitch.lab.inputs import Item
+from biopitch.lab.parts import join_parts
 from biopitch.lab.pool import run_in_pool
 from biopitch.lab.progress import Progress, ShowProgress
-from biopitch.lab.tasks import Job, Task, job_key, make_task, without_version
+from biopitch.lab.tasks import Job, Task, TrackJob, job_key, make_task, split_task, without_version
 from biopitch.lab.worker import run_task
 from biopitch.results.archive import Findings
 from biopitch.results.cache import Cache
@@ -40,6 +41,7 @@ class MeasuredItem(NamedTuple):
     checksum: str = ""  # of the archive
     findings: Findings = Findings()
     reused: bool = False
+    parts: tuple[str, ...] = ()  # if it has failed: the keys of its parts, of which some may be done
 
 
 def measure_items(items: Sequence[Item], job: Job, cache: Cache, workers: Workers) -> list[MeasuredItem]:
@@ -48,7 +50,7 @@ def measure_items(items: Sequence[Item], job: Job, cache: Cache, workers: Worker
     key_of_job = job_key(job)
     earlier = _EarlierArchives(cache)
     measured: dict[int, MeasuredItem] = {}
-    to_do: dict[int, Task] = {}
+    to_do: dict[int, tuple[Task, list[Task]]] = {}  # each with its parts
     for number, item in enumerate(items):
         if item.problem:
             measured[number] = MeasuredItem(item, item.problem)
@@ -56,23 +58,35 @@ def measure_items(items: Sequence[Item], job: Job, cache: Cache, workers: Worker
         try:
             task = make_task(item, job, key_of_job)
             saved = earlier.find(item, task)
-        except OSError as error:
+            parts = [] if saved else split_task(task)
+        except (InputError, OSError) as error:
             measured[number] = MeasuredItem(item, describe(error))
             continue
         if saved:
             measured[number] = saved._replace(reused=True)
         else:
-            cache.discard(task.key)  # if it is there, it is damaged
-            to_do[number] = task
+            to_do[number] = task, parts
     earlier.note_copies()
 
-    if to_do:
+    if tasks := [part for _, parts in to_do.values() for part in parts]:
         # Starting a process costs more than a short file does, and a lone recording has no others to protect.
-        _run(list(to_do.values()), cache, replace(workers, in_process=True) if len(items) == 1 else workers)
-    for number, task in to_do.items():
-        item = items[number]
-        measured[number] = _saved(item, cache, task.key) or MeasuredItem(item, cache.failure(task.key))
+        _run(tasks, cache, replace(workers, in_process=True) if len(items) == len(tasks) == 1 else workers)
+    for number, (task, parts) in to_do.items():
+        measured[number] = _joined(items[number], task, [part.key for part in parts], cache)
     return [measured[number] for number in range(len(items))]
+
+
+def _joined(item: Item, task: Task, parts: list[str], cache: Cache) -> MeasuredItem:
+    """A recording's result, from those of its parts. It has none unless they all do."""
+    if failed := [key for key in parts if not cache.has(key)]:
+        return MeasuredItem(item, cache.failure(failed[0]), parts=tuple(parts))
+    if len(parts) > 1:
+        assert isinstance(task.job, TrackJob)
+        with cache.writing(task.key) as whole:
+            whole.finish(join_parts(list(map(cache.archive, parts)), task.job.settings, whole))
+        for key in parts:
+            cache.discard(key)
+    return _saved(item, cache, task.key) or MeasuredItem(item, cache.failure(task.key))
 
 
 def _saved(item: Item, cache: Cache, key: str) -> MeasuredItem | None:
@@ -118,27 +132,23 @@ class _Tally:
 
     def __init__(self, tasks: Sequence[Task], show: ShowProgress) -> None:
         self._show = show
-        self._n_tasks = len(tasks)
-        self._all_bytes = sum(task.size for task in tasks) or 1
-        self._n_done = 0
-        self._done_bytes = 0
-        self._running_bytes: dict[str, float] = {}
-        show(Progress(0, self._n_tasks, 0.0))
+        self._all_s = sum(task.part.audio_s for task in tasks)
+        self._done_s = 0.0
+        self._running_s: dict[str, float] = {}
+        show(Progress(0.0, self._all_s))
 
     def update(self, task: Task, share: float) -> None:
-        self._running_bytes[task.key] = share * task.size
+        self._running_s[task.key] = share * task.part.audio_s
         if share >= 1:
-            del self._running_bytes[task.key]
-            self._n_done += 1
-            self._done_bytes += task.size
-        done_bytes = self._done_bytes + sum(self._running_bytes.values())
-        self._show(Progress(self._n_done, self._n_tasks, done_bytes / self._all_bytes))
+            self._done_s += self._running_s.pop(task.key)
+        self._show(Progress(self._done_s + sum(self._running_s.values()), self._all_s))
 
 
 def _run(tasks: list[Task], cache: Cache, workers: Workers) -> None:
     tally = _Tally(tasks, workers.show_progress)
     cores = workers.cores or _usable_cores()
-    if workers.profile:
+    tasks = [task for task in tasks if not _was_done(task, cache, tally)]
+    if workers.profile and tasks:
         with closing(run_on_cluster(cache, tasks, workers.profile, cores)) as ended:
             for task in ended:
                 tally.update(task, 1)
@@ -154,6 +164,15 @@ def _run(tasks: list[Task], cache: Cache, workers: Workers) -> None:
                     reason = f"its process died ({death}), perhaps for lack of memory; the same command tries it again"
                     cache.note_failure(task.key, reason)
                 tally.update(task, share)
+
+
+def _was_done(task: Task, cache: Cache, tally: _Tally) -> bool:
+    """Whether an interrupted run finished this part."""
+    if cache.has(task.key):
+        tally.update(task, 1)
+        return True
+    cache.discard(task.key)  # if it is there, it is damaged
+    return False
 
 
 def _usable_cores() -> int:

@@ -17,6 +17,7 @@ from biopitch.io.audio import Recording
 from biopitch.io.calls import Call
 from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, StrPath, named_files, suffix_of
 from biopitch.io.metadata import Metadata, read_metadata
+from biopitch.lab.inside import as_spans
 
 __all__ = ["FILES", "Inputs", "Item", "Reader", "gather"]
 
@@ -47,8 +48,14 @@ def gather(
     time_expansion: float | None,
     options: TableOptions = NO_OPTIONS,
     reader: Reader = FILES,
+    *,
+    are_spans: bool = False,
+    all_covered: bool = False,
 ) -> Inputs:
-    """The recordings in ``paths``; if ``tables`` are given, only those with selections, and unpaired rows."""
+    """The recordings in ``paths``; if ``tables`` are given, only those that they cover, and unpaired rows.
+
+    With ``are_spans``, their rows are those of ``--inside``. With ``all_covered``, they cover every recording.
+    """
     audio = reader.find(paths, AUDIO_SUFFIXES)
     if not audio:
         raise InputError(f"no audio in {', '.join(map(str, paths))}")
@@ -67,6 +74,8 @@ def gather(
         named=[Path(os.path.abspath(path)) for path in tables],
         already_read=reader.tables_in_memory(found.values(), options),
         open_recording=partial(reader.open, overrule=False),
+        are_spans=are_spans,
+        all_covered=all_covered,
     )
     inputs = pairing.run()
     if not tables:
@@ -76,10 +85,17 @@ def gather(
     ]
     if unused:
         inputs.notices.append(
-            f"{len(unused)} recording(s) have no selections and are not tracked, such as {unused[0]}."
+            f"{len(unused)} recording(s) have no selections and are not tracked, such as {unused[0]}. "
+            "If they were searched and hold no calls, add --all-covered, so that they count as recorded time."
         )
     items = [item for item in inputs.items if item.calls is not None or item.problem]
-    return Inputs([replace(item, calls=item.calls and _as_boxes(item.calls)) for item in items], inputs.notices)
+    items = [replace(item, calls=item.calls and _as_boxes(item.calls)) for item in items]
+    if are_spans:
+        items = [
+            replace(item, calls=item.calls and as_spans(item.calls)) if item.path and not item.problem else item
+            for item in items
+        ]
+    return Inputs(items, inputs.notices)
 
 
 def _as_boxes(calls: list[Call]) -> list[Call]:

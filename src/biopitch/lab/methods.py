@@ -50,6 +50,7 @@ def _boxes(settings: TrackSettings, calls: pd.DataFrame, n_examples: int) -> str
     if settings.boxes == "found":
         how = f"by their likeness to {n_examples} boxed example(s)" if n_examples else "without examples"
         where = f"channel {settings.channel}" if settings.channel else "every channel"
+        where += " of the spans given in a table" if settings.inside else ""
         return (
             f"Calls were found automatically in {where} by a convolutional network trained on synthetic field "
             f"recordings, {how}, and each was tracked within the limits found for it."

@@ -4,9 +4,9 @@ import io
 import os
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -26,10 +26,11 @@ from biopitch.lab.corrections.praat import import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem
 from biopitch.lab.in_memory import MemoryReader
 from biopitch.lab.inputs import Item
+from biopitch.lab.parts import join_parts, parts_of
 from biopitch.lab.publish import with_verdicts
 from biopitch.lab.tasks import TrackJob, measurable_calls
 from biopitch.lab.worker import track_recording
-from biopitch.results.archive import NO_FRAMES, Archive, ArchiveWriter
+from biopitch.results.archive import NO_FRAMES, Archive, ArchiveWriter, Findings
 from biopitch.results.folder import Results
 from biopitch.results.locating import RecordingLocator
 from biopitch.results.sections import StoredCalls
@@ -114,15 +115,21 @@ def _measure_item(item: Item, job: TrackJob, reader: MemoryReader, archives: dic
     """Add a recording's archive to ``archives``. As in the command, one that fails does not stop the rest."""
     if item.problem:
         return MeasuredItem(item, item.problem)
-    content = io.BytesIO()
-    try:
+
+    def archived(fill: Callable[[ArchiveWriter], Findings]) -> bytes:
+        content = io.BytesIO()
         with ArchiveWriter(content) as writer:
-            recording = reader.open(item.path, item.time_expansion)
-            findings = track_recording(recording, measurable_calls(item), job, writer, report=lambda share: None)
-            writer.finish(replace(findings, fingerprint=reader.fingerprint(item.path)))
+            writer.finish(replace(fill(writer), fingerprint=fingerprint))
+        return content.getvalue()
+
+    try:
+        fingerprint, boxes = reader.fingerprint(item.path), measurable_calls(item)
+        recording = reader.open(item.path, item.time_expansion)
+        parts = parts_of(recording.duration_s, job.settings, boxes)
+        done = [Archive(archived(partial(track_recording, recording, boxes, job, part))) for part in parts]
+        archives[item.file] = archived(partial(join_parts, done, job.settings))
     except Exception as error:
         return MeasuredItem(item, describe(error))
-    archives[item.file] = content.getvalue()
     archive = Archive(archives[item.file])
     return MeasuredItem(item, archive=item.file, checksum=archive.checksum, findings=archive.findings)
 

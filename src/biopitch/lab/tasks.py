@@ -7,10 +7,12 @@ from pathlib import Path
 
 from biopitch.analysis.finding.like import Likeness
 from biopitch.analysis.fm.settings import Analysis
+from biopitch.io.audio import Recording
 from biopitch.io.calls import Call
 from biopitch.io.files import digest
 from biopitch.io.fingerprint import checksum
 from biopitch.lab.inputs import Item
+from biopitch.lab.parts import Part, parts_of
 from biopitch.results.cache import key_prefix
 from biopitch.results.run_record import BOUT_GAP_S, TrackSettings
 from biopitch.trackers import registry
@@ -40,16 +42,18 @@ Job = TrackJob | FmJob
 
 @dataclass(frozen=True)
 class Task:
-    """One recording to measure."""
+    """One recording to measure, or a part of a long one."""
 
     job: Job
     file: str
     path: str
     time_expansion: float
-    calls: tuple[Call, ...]  # those of a table that can be measured; none where calls are to be found
+    calls: tuple[Call, ...]  # the usable rows of a table: boxes to measure, or spans to search
     size: int  # in bytes
     version: str  # of the file; see ``file_version``
     key: str  # names its archive: what is to be done to which recording, then a hyphen, then the file's version
+    part: Part = Part(0.0)  # noqa: RUF009
+    is_first: bool = True  # of the recording's parts
 
 
 def file_version(path: str) -> str:
@@ -100,6 +104,22 @@ def make_task(item: Item, job: Job, key_of_job: str) -> Task:
     work = digest([key_of_job, item.file, size, item.time_expansion, boxes])
     key = f"{key_prefix(item.file)}-{work}-{digest(version)}"
     return Task(job, item.file, item.path, item.time_expansion, calls, size, version, key)
+
+
+def split_task(task: Task) -> list[Task]:
+    """A task for each part of the recording. Each leaves an archive of its own, so an interrupted run keeps it."""
+    duration_s = Recording(task.path, task.time_expansion, overrule=True).duration_s
+    parts = (
+        parts_of(duration_s, task.job.settings, task.calls) if isinstance(task.job, TrackJob) else [Part(duration_s)]
+    )
+    if len(parts) == 1:
+        return [replace(task, part=parts[0])]
+    work, _, version = task.key.rpartition("-")
+    size = task.size // len(parts)
+    return [
+        replace(task, part=part, is_first=number == 0, size=size, key=f"{work}_{number}-{version}")
+        for number, part in enumerate(parts)
+    ]
 
 
 def without_version(key: str) -> str:

@@ -7,10 +7,13 @@ from functools import lru_cache
 
 from biopitch.analysis.fm import recordings as fm
 from biopitch.analysis.recording import RecordingCalls
+from biopitch.analysis.region import Region
 from biopitch.core.errors import InputError, MachineError, describe, is_machine_failure
 from biopitch.io.audio import Recording
 from biopitch.io.calls import Call
 from biopitch.io.fingerprint import checksum, fingerprint
+from biopitch.lab.inside import with_span
+from biopitch.lab.parts import Part, boxes_to_search
 from biopitch.lab.tasks import FmJob, Task, TrackJob, file_version
 from biopitch.results.archive import ArchiveWriter, Findings
 from biopitch.results.cache import Cache
@@ -35,8 +38,10 @@ def run_task(cache: Cache, task: Task, report: Report = lambda share: None) -> b
                 findings = _measure_fm(task, task.job, archive)
             else:
                 recording = Recording(task.path, task.time_expansion, overrule=True)
-                findings = track_recording(recording, task.calls, task.job, archive, report)
-            archive.finish(replace(findings, fingerprint=fingerprint(task.path), audio_checksum=checksum(task.path)))
+                findings = track_recording(recording, task.calls, task.job, task.part, archive, report)
+            if task.is_first:
+                findings = replace(findings, fingerprint=fingerprint(task.path), audio_checksum=checksum(task.path))
+            archive.finish(findings)
             # A drive that drops out can also look like a short or damaged file.
             if file_version(task.path) != task.version:
                 raise MachineError("it changed while it was being measured")
@@ -69,21 +74,27 @@ def _loaded(name: str, _version: str, options: tuple[tuple[str, str | float], ..
 
 
 def track_recording(
-    recording: Recording, boxes: Sequence[Call], job: TrackJob, archive: ArchiveWriter, report: Report
+    recording: Recording,
+    boxes: Sequence[Call],
+    job: TrackJob,
+    part: Part,
+    archive: ArchiveWriter,
+    report: Report = lambda share: None,
 ) -> Findings:
-    """Add a recording's calls to an archive. ``boxes`` are those of the user's table, if the job takes one."""
+    """Add the calls of a part to an archive. ``boxes`` are those of the user's table, if the job takes one."""
     settings = job.settings
     tracker = load_tracker(settings.tracker)
     calls = RecordingCalls(recording, tracker, settings.hints, settings.resolution_s, settings.channel, report)
     match settings.boxes:
         case "table":
-            measured = calls.in_boxes(boxes)
+            measured = calls.in_boxes(boxes, part.rows)
         case "clips":
             measured = calls.as_clip()
         case "found":
-            measured = calls.found(job.like)
+            measured = calls.found(job.like, Region(boxes_to_search(part.span, settings, boxes)))
+    spans = Region([call.box for call in boxes]) if settings.inside else None
     for call in measured:
-        archive.add_call(call)
+        archive.add_call(*with_span(call, spans) if spans else (call, None))
     warning = "; ".join(filter(None, [recording.warning, calls.warning]))
     return Findings(
         duration_s=recording.duration_s, rate=recording.rate, warning=warning, slowdown_chosen=calls.slowdown_chosen

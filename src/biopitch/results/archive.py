@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,7 @@ from biopitch.io.output import NUMBER_FORMAT
 from biopitch.results.contour_table import FRAME_DECIMALS
 
 NO_FRAMES = unvoiced_contour(np.empty(0))
+SPAN = "span"  # a column that calls.csv does not show
 
 _CALLS_PER_BLOCK = 128  # enough to compress well, and few enough to unpack in a millisecond or two
 _SEAL_LENGTH = 8  # a CRC-32 in hexadecimal, as the zip file's comment
@@ -53,6 +54,11 @@ class Findings:
     n_measured: int = 0  # rows that did not fail
 
 
+class Row(NamedTuple):
+    cells: Cells
+    contour: Contour
+
+
 class ArchiveWriter:
     """Takes the rows as they come. ``finish`` completes the file."""
 
@@ -70,12 +76,15 @@ class ArchiveWriter:
     def __exit__(self, *error: object) -> None:
         self._zip.close()
 
-    def add_call(self, call: MeasuredCall) -> None:
-        """Numbers keep the digits that calls.csv gives them, so that every reader sees the same."""
+    def add_call(self, call: MeasuredCall, span: int | None = None) -> None:
+        """Numbers keep the digits that calls.csv gives them, so that every reader sees the same.
+
+        ``span`` is the position of the call's span among those of ``--inside``.
+        """
         cells = {
             name: cell if isinstance(cell, str) else float(NUMBER_FORMAT % cell) for name, cell in call.cells().items()
         }
-        self.add_row(cells, call.contour)
+        self.add_row(cells if span is None else cells | {SPAN: span}, call.contour)
 
     def add_row(self, cells: Cells, contour: Contour = NO_FRAMES) -> None:
         self._rows.append(cells)
@@ -159,12 +168,19 @@ class Archive:
         with self._unzipped() as members:
             n_rows = json.loads(members.read(_FINDINGS))["n_rows"]
             for block, first in enumerate(range(0, n_rows, _CALLS_PER_BLOCK)):
-                for line in members.read(f"{block}.rows").decode().split("\n"):
-                    name, _, cells = line.partition("\t")
+                for name, cells in _column_texts(members, block).items():
                     if name in names:
                         column = columns.setdefault(name, [None] * n_rows)
                         column[first : first + _CALLS_PER_BLOCK] = json.loads(cells)
         return columns
+
+    def rows(self) -> Iterator[Row]:
+        """Every row in turn. The file is open only while a block is read."""
+        for block, first in enumerate(range(0, self.findings.n_rows, _CALLS_PER_BLOCK)):
+            with self._unzipped() as members:
+                columns = {name: json.loads(cells) for name, cells in _column_texts(members, block).items()}
+            for position, cells in enumerate(zip(*columns.values(), strict=True), start=first):
+                yield Row(dict(zip(columns, cells, strict=True)), self.contour(position))
 
     def contour(self, position: int) -> Contour:
         """The frames of the row at this position, in fresh arrays."""
@@ -175,6 +191,11 @@ class Archive:
                 contours = _unpack(members.read(f"{wanted}.frames"))
             self._last_block = (wanted, contours)
         return Contour._make(values.copy() for values in contours[within])
+
+
+def _column_texts(members: zipfile.ZipFile, block: int) -> dict[str, str]:
+    """Each column of a block, as JSON."""
+    return dict(line.split("\t", 1) for line in members.read(f"{block}.rows").decode().split("\n"))
 
 
 def _checksum(file: BinaryIO) -> str:

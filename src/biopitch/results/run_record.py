@@ -36,6 +36,7 @@ class TrackSettings:
     resolution_s: float | None = None
     bout_gap_s: float = BOUT_GAP_S
     channel: int | None = None  # from 1; None for all
+    inside: bool = False  # calls are found only in the spans of a table
 
     def __post_init__(self) -> None:
         Hints(self.fmin, self.fmax, self.slowdown)  # which checks them

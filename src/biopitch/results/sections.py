@@ -15,7 +15,7 @@ from biopitch.analysis.row import COLUMNS, Cells
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.io.files import digest
-from biopitch.results.archive import NO_FRAMES, Archive, ArchiveWriter, DamagedArchiveError, Findings
+from biopitch.results.archive import NO_FRAMES, SPAN, Archive, ArchiveWriter, DamagedArchiveError, Findings
 from biopitch.results.run_record import RunRecord
 
 # Of our own columns, those that hold text. Any other is a number.
@@ -44,6 +44,7 @@ class Section:
     # For each row of the user's table, its own cells. One that has a status failed before it could be measured;
     # the others take the archive's rows in turn.
     given: list[Cells] = field(default_factory=list)
+    spans: list[Cells] = field(default_factory=list)  # the cells of each span of --inside, which its calls take
     warning: str = ""  # joins the reason of each measured row
 
     def digest(self) -> str:
@@ -125,7 +126,10 @@ class StoredCalls:
     def _cells(self, number: int, keys: Collection[str]) -> dict[str, list[Any]]:
         """One section's columns, with None in an empty cell."""
         section = self.sections[number]
-        columns = self._archive(number).columns(keys) if section.archive else {}
+        columns = self._archive(number).columns({*keys, SPAN}) if section.archive else {}
+        if positions_of_spans := columns.pop(SPAN, None):
+            for key in {key for span in section.spans for key in span} & set(keys):
+                columns[key] = [section.spans[at].get(key) for at in positions_of_spans]
         if section.warning and "reason" in columns:
             columns["reason"] = ["; ".join(filter(None, [reason, section.warning])) for reason in columns["reason"]]
         if section.given:

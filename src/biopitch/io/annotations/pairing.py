@@ -64,6 +64,8 @@ class Pairing:
     named: Collection[Path] = ()  # tables that were asked for by name, and so are never passed over
     already_read: Mapping[Path, Annotation] = field(default_factory=dict)  # tables that are no files, as DataFrames
     open_recording: Callable[[Path, float | None], Recording] = Recording  # takes a time expansion too
+    are_spans: bool = False  # a detector's windows, of which the last may run past the recording's end
+    all_covered: bool = False  # a recording that no table names has no calls
 
     def __post_init__(self) -> None:
         self._recordings = Recordings(self.audio)
@@ -217,7 +219,7 @@ class Pairing:
             self._notices[f"time-expanded {factor:g} times; results are in real seconds and hertz"].append(file)
 
     def _item(self, file: str) -> Item:
-        calls = self._calls.get(file)
+        calls = self._calls.get(file, [] if self.all_covered and file not in self.spoilt else None)
         if self.tables and calls is None and not self.is_study:  # it will not be measured, so it need not be opened
             return Item(file, str(self.audio[file]), calls)
         facts = self._facts_of(file)
@@ -231,10 +233,10 @@ class Pairing:
         """The call with its problem, if it has one, and with one channel if it was drawn across some."""
         if call.problem or not call.is_drawn:
             return call
-        problem = box_fault(call.box, self._length_s[call.file], facts.rate)
+        problem = box_fault(call.box, math.inf if self.are_spans else self._length_s[call.file], facts.rate)
         if (channel := max([call.box.channel or 1, *call.channels])) > facts.channels:
             problem = problem or f"no channel {channel}; the recording has {facts.channels}"
-        if problem or not call.channels or len(call.channels) == facts.channels:
+        if problem or self.are_spans or not call.channels or len(call.channels) == facts.channels:
             return replace(call, problem=problem)
         try:
             channel = self._open(call.file).channel_for(call.box, among=call.channels)

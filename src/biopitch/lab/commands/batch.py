@@ -32,6 +32,15 @@ Selections = Annotated[
     list[Path] | None,
     typer.Option(help="Measure the boxes of a table, or a folder of tables. Can be repeated.", metavar="TABLE"),
 ]
+Inside = Annotated[
+    list[Path] | None,
+    typer.Option(
+        help="Find calls only in the spans of a table, such as BirdNET's, or a folder of them.", metavar="TABLE"
+    ),
+]
+AllCovered = Annotated[
+    bool, typer.Option("--all-covered", help="A recording that those tables leave out was searched, and has no calls.")
+]
 Clips = Annotated[bool, typer.Option("--clips", help="Take each file as one call: one row per file.")]
 Like = Annotated[
     list[Path] | None, typer.Option(help="Find calls like the few that are boxed in this table.", metavar="TABLE")
@@ -65,6 +74,8 @@ def track(
     paths: Paths,
     out: Out,
     selections: Selections = None,
+    inside: Inside = None,
+    all_covered: AllCovered = False,
     clips: Clips = False,
     like: Like = None,
     fmin: Annotated[float | None, typer.Option(help="Lowest F0, in Hz.")] = None,
@@ -107,6 +118,8 @@ def track(
                 tracker, boxes, fmin, fmax, slowdown, time_expansion, resolution_s, bout_gap_s, channel
             ),
             selections=selections or (),
+            inside=inside or (),
+            all_covered=all_covered,
             like=like or (),
             table_options=TableOptions(*choices, parse_columns(column), tier),  # type: ignore[arg-type]
             metadata=metadata,
