@@ -153,7 +153,8 @@ def test_a_box_picks_the_voice_that_fits_it_where_both_lie_inside():
     long, short = 3000 + 200 * TIME, 2400 * 2 ** (15 * TIME[: RATE // 5] ** 2)
     samples = in_noise(tone(long, 0.5, RATE, (1,)) + np.pad(0.7 * tone(short, 0.2, RATE, (1,)), 4800))
     found = voices_in(samples, Box(0.395, 0.605, 2300, 3750))[0]
-    assert share_followed(found, 0.4 + TIME[: RATE // 5], short) > 0.75
+    apart = cents(short, long[4800:-4800]) > 100  # nearer than a semitone, the two beat as one tone
+    assert share_followed(found, 0.4 + TIME[: RATE // 5][apart], short[apart]) > 0.85
 
 
 def test_a_note_ends_before_its_echo():
