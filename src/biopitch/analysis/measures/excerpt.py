@@ -178,6 +178,8 @@ def excerpt_of(
     is_call = is_voiced | (in_box & is_loud & ~(is_shared & is_voiced.any()))
     stands_out = bool(is_call.any())
     is_call = is_call if stands_out else in_box
+    in_pauses = power[~is_call & ~is_shared]
+    background_power = min(background_power, _most_background(in_pauses, (high_hz - low_hz) * hop_s))
     is_in_silence = not is_call.all() and np.mean(power[~is_call] == 0) > 0.5
     return Excerpt(
         samples=samples,
@@ -194,6 +196,17 @@ def excerpt_of(
         background=background,
         background_power=math.nan if is_in_silence else background_power,
     )
+
+
+def _most_background(in_pauses: Floats, values_per_frame: float) -> float:
+    """The most that the background can be, given the power of the frames beside the call.
+
+    The front end overrates it where the band is seldom quiet, since it does not know where the calls are.
+    """
+    if not in_pauses.any():
+        return math.inf
+    standard_error = 1.25 / math.sqrt(values_per_frame * len(in_pauses))  # of the median, as a share of it
+    return float(np.sort(in_pauses)[len(in_pauses) // 2]) * (1 + 2 * standard_error)
 
 
 def _frame_size(box: Box, strokes: list[Stroke], band_hz: float, lowest_f0_hz: float, samples: Samples) -> int:
