@@ -53,7 +53,7 @@ def measure_tracked(
     voice = tracked.voice
     call = measure_given_contour(sound, box, voice.contour, others=others, resolution_s=resolution_s)
     reasons = contour_doubts(voice, call.measures, sound, box, hints) if call.status == "ok" else [call.reason]
-    second = second_voice(voice, tracked.others) if call.status == "ok" else SecondVoice(math.nan, math.nan)
+    second = second_voice(voice, tracked.others, box) if call.status == "ok" else SecondVoice(math.nan, math.nan)
     return replace(
         call,
         second_voice_share=round(second.share, 3),

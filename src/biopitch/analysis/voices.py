@@ -20,7 +20,6 @@ _LOCKED_RATIOS = np.log2([1, 3 / 2, 2, 3, 4, 5])
 _LOCKED_OCTAVES = 0.025  # two sources do not hold one of those ratios to within 30 cents
 _SAME_OCTAVES = 1 / 18
 _ECHO_SHARE = 0.7  # of its frames, in which an echo repeats the F0 of a moment before
-_IN_STEP = 0.08  # of a call's length: two voices that begin and end this close together are one animal's
 _BAND_MARGIN = 1.06  # about the width of a partial on a spectrogram
 
 
@@ -54,12 +53,14 @@ def _sounds_with(voice: Voice, main: Voice) -> tuple[Bools, Contour] | None:
     return (both, contour) if is_independent and not _is_echo(contour, main.contour) else None
 
 
-def second_voice(main: Voice, others: Sequence[Voice]) -> SecondVoice:
-    """The most prominent independent voice that sounds during a call; a share of 0 if there is none."""
+def second_voice(main: Voice, others: Sequence[Voice], box: Box) -> SecondVoice:
+    """The most prominent independent voice in a call's box; a share of 0 if there is none."""
     for voice in others:
         if shared := _sounds_with(voice, main):
             both, contour = shared
-            return SecondVoice(float(both.sum() / main.contour.voiced.sum()), float(np.median(contour.f0_hz[both])))
+            f0_hz = float(np.median(contour.f0_hz[both]))
+            if box.band.low_hz <= f0_hz <= box.band.high_hz:  # beyond the box, a harmonic may pass for an F0
+                return SecondVoice(float(both.sum() / main.contour.voiced.sum()), f0_hz)
     return SecondVoice(0.0, math.nan)
 
 
@@ -85,9 +86,7 @@ def split_by_voice(box: Box, voices: Sequence[Voice]) -> list[tuple[Box, Voice]]
 
     def is_another(part: Box) -> bool:
         is_inside = box.low_hz <= math.sqrt(part.low_hz * part.high_hz) <= box.high_hz  # else it has a box of its own
-        return (
-            is_inside and max(abs(part.begin_s - own.begin_s), abs(part.end_s - own.end_s)) > _IN_STEP * own.duration_s
-        )
+        return is_inside and not own.is_in_step_with(part)
 
     animals = [(own, main), *((part, voice) for part, voice in animals if is_another(part))]
     # The finder's edges take in what has no pitch, so they go to the voices that begin first and end last.

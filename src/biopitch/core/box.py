@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+_IN_STEP = 0.08  # of a call's length: two animals seldom begin and end this close together
+
 
 class Band(NamedTuple):
     """A range of true frequencies."""
@@ -45,3 +47,7 @@ class Box:
     @property
     def band(self) -> Band:
         return Band.between(self.low_hz, self.high_hz)
+
+    def is_in_step_with(self, other: "Box") -> bool:
+        """Whether the two begin and end together, as one animal's two voices do."""
+        return max(abs(other.begin_s - self.begin_s), abs(other.end_s - self.end_s)) <= _IN_STEP * self.duration_s
