@@ -37,7 +37,7 @@ def contents(folder):
 
 def outputs(out):
     """The bytes of the tables and exports in an output folder."""
-    wanted = ("calls.csv", "contours.csv", "recordings.csv", "methods.txt", "raven/", "pitchtiers/")
+    wanted = ("calls.csv", "bouts.csv", "contours.csv", "recordings.csv", "methods.txt", "raven/", "pitchtiers/")
     return {name: content for name, content in contents(out).items() if name.startswith(wanted)}
 
 

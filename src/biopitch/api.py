@@ -26,7 +26,7 @@ from biopitch.lab.in_memory import MemoryReader
 from biopitch.lab.notebook import Measured, Tables, as_paths, table_paths, what_to_draw
 from biopitch.lab.publish import open_up_to_date
 from biopitch.lab.worker import load_tracker
-from biopitch.results.run_record import BOUT_GAP_S, TrackSettings
+from biopitch.results.run_record import TrackSettings
 from biopitch.trackers import runner
 
 if TYPE_CHECKING:
@@ -85,9 +85,10 @@ def measure(
     channel: int | None = None,
     time_expansion: float | None = None,
     metadata: StrPath | pd.DataFrame | None = None,
+    times_from_names: bool = False,
     contours: StrPath | Sequence[StrPath] = (),
     resolution_s: float | None = None,
-    bout_gap_s: float = BOUT_GAP_S,
+    bout_gap_s: float | None = None,
     tracker: StrPath = "biopitch",
     slowdown: float | None = None,
     columns: Mapping[str, str] | None = None,
@@ -126,13 +127,15 @@ def measure(
     time_expansion : float
         The factor by which the audio is slowed, where its files do not state it. Results are in real units.
     metadata : path or DataFrame
-        A table with a ``file`` column, whose other columns join the calls.
+        A table with a ``file`` column, whose other columns join the calls. ``start_time`` sets a recording's clock.
+    times_from_names : bool
+        Take start times from the files' names, not from their headers.
     contours : path or list of paths
         PitchTiers edited in Praat, to measure in place of the tracker's contours.
     resolution_s : float, in seconds
         The time resolution of slopes, inflections and F0 extremes. By default it follows each call.
     bout_gap_s : float, in seconds
-        A longer gap begins a new bout.
+        A longer gap begins a new bout. By default it lies in the trough of the gaps' distribution, or else is 1.
     tracker, slowdown
         As for `track`.
     columns, decimal, time_unit, frequency_unit, table_units, first_channel, tier
@@ -142,8 +145,8 @@ def measure(
     Returns
     -------
     Measured
-        ``calls``, ``contours`` and ``recordings`` are the command's three tables as DataFrames. ``methods`` is a
-        paragraph for a paper, and ``notes`` says how tables were understood.
+        ``calls``, ``bouts``, ``contours`` and ``recordings`` are the command's tables as DataFrames. ``methods`` is
+        a paragraph for a paper, and ``notes`` says how tables were understood.
 
     Warns
     -----
@@ -206,6 +209,7 @@ def measure(
         like=table_paths(reader, "like", like),
         table_options=table_options,
         metadata=None if metadata is None else table_paths(reader, "metadata", metadata)[0],
+        times_from_names=times_from_names,
         contours=as_paths(contours),
     )
     return Measured(request, reader)

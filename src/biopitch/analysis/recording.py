@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from biopitch.analysis.call import measure_tracked
+from biopitch.analysis.crosstalk import also_heard_on
 from biopitch.analysis.finding.duplicates import across_channels
 from biopitch.analysis.finding.finder import find_calls
 from biopitch.analysis.finding.found import FoundCall
@@ -86,7 +87,7 @@ class RecordingCalls:
         Only ``region`` is searched, and its rows are those that a search of the whole recording has there.
         """
         self._check_rate(like)
-        channels = [self.channel] if self.channel else range(1, self.recording.channels + 1)
+        channels = self._channels
         found = across_channels([self._found_on(channel, like, region) for channel in channels])
         tracked = self._track_found(found, region)
         wanted = ((waiting, others) for waiting, others in tracked if region.holding(waiting.box))
@@ -95,6 +96,10 @@ class RecordingCalls:
             yield self._measure(replace(waiting, box=replace(waiting.box, name=str(number))), others)
         if not number:
             yield MeasuredCall(replace(NO_BOX, channel=channels[0]), "unvoiced", "no calls found")
+
+    @property
+    def _channels(self) -> Sequence[int]:
+        return [self.channel] if self.channel else range(1, self.recording.channels + 1)
 
     def _sound(self, channel: int | None) -> Sound:
         """The same object each time, so that the finder, the tracker and the measures share its front end."""
@@ -203,6 +208,8 @@ class RecordingCalls:
                 call = measure_tracked(
                     sound, box, tracked, others=others, hints=self.hints, resolution_s=self.resolution_s
                 )
+                sounds = {channel: self._sound(channel) for channel in (*self._channels, box.channel or 1)}
+                call = replace(call, also_on=also_heard_on(sounds, box, call.measures.f0_median_hz))
         except Exception as error:
             call = MeasuredCall(box, "failed", _reason_for(error))
         return replace(call, score=round(waiting.score, 3), above_background_db=round(waiting.above_background_db, 1))

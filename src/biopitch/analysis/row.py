@@ -20,7 +20,8 @@ COLUMNS = (
     *("file", "selection", "status", "reason", "begin_s", "end_s", "low_hz", "high_hz", "channel", "reliability"),
     *MEASURE_COLUMNS,
     *("second_voice_share", "second_f0_hz", "score"),
-    *("above_background_db", "gap_before_s", "bout", "review", "reviewed_from", "slowdown", "time_expansion", "table"),
+    *("above_background_db", "also_on", "begin_time", "gap_before_s", "bout"),
+    *("review", "reviewed_from", "slowdown", "time_expansion", "table"),
 )
 
 
@@ -39,6 +40,7 @@ class MeasuredCall:
     second_f0_hz: float = math.nan
     score: float = math.nan  # these two are the finder's
     above_background_db: float = math.nan
+    also_on: tuple[int, ...] = ()  # the other channels on which it is about as clear
 
     def cells(self) -> Cells:
         """The columns that depend on this call alone."""
@@ -57,5 +59,6 @@ class MeasuredCall:
             "second_f0_hz": self.second_f0_hz,
             "score": self.score,
             "above_background_db": self.above_background_db,
+            "also_on": " ".join(map(str, self.also_on)),
             "slowdown": self.slowdown,
         }

@@ -151,15 +151,16 @@ def _silence_damage(block: Floats, origin: int) -> list[_Damage]:
 
 def _stated_expansion(wav: WavHeader) -> float | None:
     """The factor that the metadata settles; None if it gives none, and NaN if it contradicts itself."""
-    if wav.true_rate is None:
-        return wav.time_expansion
-    ratio = wav.true_rate / wav.rate
+    true_rate, factor = wav.notes.true_rate, wav.notes.time_expansion
+    if true_rate is None:
+        return factor
+    ratio = true_rate / wav.rate
     if math.isclose(ratio, 1, rel_tol=_RATE_TOLERANCE):  # the header has the true rate, whatever TE says
-        return None if wav.time_expansion is None else 1.0
-    if wav.time_expansion is None:  # either expanded, or resampled with its old metadata kept
+        return None if factor is None else 1.0
+    if factor is None:  # either expanded, or resampled with its old metadata kept
         return math.nan if ratio > 1 and math.isclose(ratio, round(ratio), rel_tol=_RATE_TOLERANCE) else None
-    agrees = math.isclose(ratio, wav.time_expansion, rel_tol=_RATE_TOLERANCE)
-    return wav.time_expansion if agrees or wav.time_expansion == 1 else math.nan
+    agrees = math.isclose(ratio, factor, rel_tol=_RATE_TOLERANCE)
+    return factor if agrees or factor == 1 else math.nan
 
 
 class Recording:
@@ -195,9 +196,10 @@ class Recording:
             return stated or given or 1.0
         if given:
             return given
-        expansion = f"a time expansion of {wav.time_expansion:g}" if wav.time_expansion else "no time expansion"
+        notes = wav.notes
+        expansion = f"a time expansion of {notes.time_expansion:g}" if notes.time_expansion else "no time expansion"
         raise InputError(
-            f"{self.path.name}: its header gives {self._source.rate} Hz, but its metadata gives {wav.true_rate:g} Hz"
+            f"{self.path.name}: its header gives {self._source.rate} Hz, but its metadata gives {notes.true_rate:g} Hz"
             f" and {expansion}; state the factor with --time-expansion, 1 if it plays at its real speed"
         )
 

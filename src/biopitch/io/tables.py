@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,6 +50,12 @@ def read_text(path: Path) -> str:
 def key_of(name: str) -> str:
     """A column name without case or punctuation: ``Begin.Time..s.`` and ``Begin Time (s)`` agree."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def heading_for(keys: Sequence[str], headings: Iterable[str]) -> str:
+    """The heading with the first of these keys; empty for none."""
+    by_key = {key_of(heading): heading for heading in headings}
+    return next((by_key[key] for key in keys if key in by_key), "")
 
 
 @dataclass

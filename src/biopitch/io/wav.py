@@ -1,6 +1,5 @@
 """What decoders do not tell of a WAV: whether its header is true to its audio, and its recorder's metadata."""
 
-import logging
 import os
 import re
 import struct
@@ -8,11 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
-import guano
+from biopitch.io.files import StrPath
+from biopitch.io.recorders import RecorderNotes, read_notes
 
 _CHUNK_HEADER = struct.Struct("<4sI")
-_WAMD_FIELD = struct.Struct("<HI")
-_WAMD_TIME_EXPANSION = 0x0F
 _EXTENSIBLE = 0xFFFE
 _ENCODINGS = {  # by the header's code for the kind of sample, and the bytes in one
     1: {1: "u8", 2: "s16le", 3: "s24le", 4: "s32le"},
@@ -31,9 +29,6 @@ _METADATA_BYTES = 2**20  # far more than any recorder writes
 _D500X_MARK = slice(0xF0, 0xF5)
 _D500X_BYTES = 980
 
-# The library reports fields that we do not read, such as a malformed date, on the terminal.
-logging.getLogger(guano.__name__).addHandler(logging.NullHandler())
-
 
 @dataclass(frozen=True)
 class WavHeader:
@@ -46,9 +41,7 @@ class WavHeader:
     channels: int
     encoding: str | None  # FFmpeg's name for bare samples of this kind; None if they are compressed
     metadata_frames: int  # at the start of the audio, which are not sound
-    time_expansion: float | None  # GUANO's TE, or else Wildlife Acoustics'
-    true_rate: float | None  # GUANO's Samplerate, which includes any time expansion
-    recorder: str  # GUANO's Make and Model
+    notes: RecorderNotes
 
 
 class _Chunk(NamedTuple):
@@ -89,7 +82,6 @@ def read_header(file: BinaryIO) -> WavHeader | None:
     n_bytes = _audio_bytes(file, audio)
     chunks |= {chunk.name: chunk for chunk in _chunks(file, audio.start + n_bytes)}
 
-    fields = _guano_fields(content(b"guan"))
     is_unfinished = audio.size in _UNKNOWN_SIZES and audio.size != n_bytes
     return WavHeader(
         stated_frames=None if is_unfinished else audio.size // frame_bytes,
@@ -99,10 +91,15 @@ def read_header(file: BinaryIO) -> WavHeader | None:
         channels=channels,
         encoding=_ENCODINGS.get(kind, {}).get(frame_bytes // channels),
         metadata_frames=_D500X_BYTES // frame_bytes if opening[_D500X_MARK] == b"D500X" else 0,
-        time_expansion=_positive(fields.get("TE")) or _wamd_time_expansion(content(b"wamd")),
-        true_rate=_positive(fields.get("Samplerate")),
-        recorder=" ".join(str(fields[name]) for name in ("Make", "Model") if fields.get(name)),
+        notes=read_notes(content),
     )
+
+
+def notes_of(path: StrPath) -> RecorderNotes | None:
+    """What a recorder noted in a file; None if it is no WAV."""
+    with open(path, "rb") as file:
+        header = read_header(file)
+    return header.notes if header else None
 
 
 def _read(file: BinaryIO, start: int, size: int) -> bytes:
@@ -151,26 +148,3 @@ def _audio_bytes(file: BinaryIO, audio: _Chunk) -> int:
         if _chunks_fill(file, tail_start + name.start(), file_size):
             return tail_start + name.start() - audio.start
     return file_size - audio.start
-
-
-def _guano_fields(content: bytes) -> guano.GuanoFile:
-    # A note with a raw line break in it would make the library refuse every field.
-    lines = [line for line in content.decode(errors="replace").splitlines() if ":" in line]
-    return guano.GuanoFile.from_string("\n".join(lines))
-
-
-def _positive(value: str | int | None) -> float | None:
-    """The library leaves a field as text unless it is a whole number."""
-    is_number = re.fullmatch(r"\d+(\.\d*)?", str(value))
-    return (float(str(value)) or None) if is_number else None
-
-
-def _wamd_time_expansion(content: bytes) -> float | None:
-    position = 0
-    while position + _WAMD_FIELD.size < len(content):
-        code, size = _WAMD_FIELD.unpack_from(content, position)
-        position += _WAMD_FIELD.size
-        if code == _WAMD_TIME_EXPANSION:
-            return _positive(int.from_bytes(content[position : position + min(size, 2)], "little"))
-        position += size
-    return None

@@ -23,6 +23,7 @@ from biopitch.lab.corrections.praat import import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem, Workers, measure_items
 from biopitch.lab.inputs import FILES, Inputs, Item, Reader, gather
 from biopitch.lab.publish import OUTPUTS, publish
+from biopitch.lab.start_times import Start, find_starts
 from biopitch.lab.tasks import FmJob, TrackJob
 from biopitch.lab.worker import load_tracker
 from biopitch.results import safeguards
@@ -49,6 +50,7 @@ class TrackRequest:
     like: Sequence[Path] = ()
     table_options: TableOptions = NO_OPTIONS
     metadata: Path | None = None
+    times_from_names: bool = False  # and not from the files' headers
     contours: Sequence[Path] = ()
     exports: tuple[Export, ...] = ()
     review_page: bool = True
@@ -62,6 +64,7 @@ class TrackPlan:
     job: TrackJob
     inputs: Inputs
     metadata: Metadata
+    starts: dict[str, Start]  # by ``file``
     n_examples: int  # of ``--like``
 
 
@@ -107,10 +110,12 @@ def plan_track(request: TrackRequest, reader: Reader = FILES) -> TrackPlan:
     like, n_examples = _describe_like(request, inputs, reader) if request.like else (None, 0)
     files = {item.file: item.path for item in inputs.items if item.path}
     metadata = reader.metadata(request.metadata, files) if request.metadata else Metadata([], {}, [])
-    inputs.notices += metadata.notices
+    notes = {item.file: reader.recorder_notes(item.path) for item in inputs.items if item.path and not item.problem}
+    starts, about_starts = find_starts(notes, metadata, from_names=request.times_from_names)
+    inputs.notices += metadata.notices + about_starts
     if settings.slowdown and settings.tracker == "biopitch":
         inputs.notices.append("--slowdown has no effect: the biopitch tracker chooses its own time scale.")
-    return TrackPlan(TrackJob(settings, like), inputs, metadata, n_examples)
+    return TrackPlan(TrackJob(settings, like), inputs, metadata, starts, n_examples)
 
 
 def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Announce) -> Outcome:
@@ -125,7 +130,7 @@ def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Anno
         finished = earlier.recordings if earlier else ()
         cache = Cache(folder.path, "track")
         measured = _measure(plan.inputs, plan.job, cache, workers, must_keep=() if request.replace else finished)
-        record, sections = collect(measured, plan.job.settings, plan.metadata, folder.path)
+        record, sections = collect(measured, plan.job.settings, plan.metadata, plan.starts, folder.path)
         tracked = with_methods(Results.of_sections(folder.path, record, sections), plan.job, measured, plan.n_examples)
 
         notices = recording_warnings(record)

@@ -1,6 +1,6 @@
 """Join what was measured with what the user's tables say, as the folder's calls and its record of the run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,8 +12,11 @@ from biopitch.core.version import __version__
 from biopitch.io.calls import Call
 from biopitch.io.metadata import Metadata
 from biopitch.io.output import free_names
+from biopitch.io.tables import heading_for
 from biopitch.lab.dispatch import MeasuredItem
+from biopitch.lab.inside import LABEL_KEYS, SPECIES_KEYS
 from biopitch.lab.methods import methods_paragraph
+from biopitch.lab.start_times import Start
 from biopitch.lab.tasks import TrackJob
 from biopitch.results.cache import Cache
 from biopitch.results.folder import Results
@@ -49,7 +52,11 @@ class _UserColumns:
 
 
 def collect(
-    measured: Sequence[MeasuredItem], settings: TrackSettings, metadata: Metadata, out: Path
+    measured: Sequence[MeasuredItem],
+    settings: TrackSettings,
+    metadata: Metadata,
+    starts: Mapping[str, Start],
+    out: Path,
 ) -> tuple[RunRecord, list[Section]]:
     user = _UserColumns.of(measured, metadata)
     # A table's unpaired rows may share a recording's name.
@@ -57,7 +64,8 @@ def collect(
     for entry in measured:
         file = entry.item.file
         if file not in recordings or entry.item.path:
-            recordings[file] = replace(_recording_record(entry, out), metadata=user.metadata_of(file))
+            recordings[file] = replace(_recording_record(entry, starts, out), metadata=user.metadata_of(file))
+    species = heading_for(LABEL_KEYS if settings.inside else SPECIES_KEYS, user.from_tables)
     record = RunRecord(
         FORMAT,
         __version__,
@@ -65,6 +73,7 @@ def collect(
         tuple(recordings.values()),
         user_columns=tuple(user.keys),
         metadata_columns=tuple(user.from_metadata.values()),
+        bouts_apart=("channel", user.from_tables[species]) if species else ("channel",),
     )
     return record, [section for entry in measured for section in _sections(entry, user, settings)]
 
@@ -102,7 +111,7 @@ def _given_cells(call: Call, problem: str, user: _UserColumns) -> Cells:
     return {**{name: cell for name, cell in failure.items() if not pd.isna(cell)}, "table": call.table, **theirs}
 
 
-def _recording_record(entry: MeasuredItem, out: Path) -> RecordingRecord:
+def _recording_record(entry: MeasuredItem, starts: Mapping[str, Start], out: Path) -> RecordingRecord:
     item, findings = entry.item, entry.findings
     if entry.problem:
         return RecordingRecord(item.file, problem=entry.problem, n_measured=0)
@@ -116,6 +125,10 @@ def _recording_record(entry: MeasuredItem, out: Path) -> RecordingRecord:
         rate=findings.rate,
         n_measured=findings.n_measured,
         warning=findings.warning,
+        n_channels=findings.n_channels,
+        start_time=starts[item.file].time,
+        start_time_from=starts[item.file].source,
+        position=starts[item.file].position,
     )
 
 

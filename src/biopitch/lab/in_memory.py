@@ -16,6 +16,7 @@ from biopitch.io.audio import Recording, Samples
 from biopitch.io.files import StrPath
 from biopitch.io.fingerprint import fingerprint
 from biopitch.io.metadata import Metadata, parse_metadata
+from biopitch.io.recorders import RecorderNotes
 from biopitch.lab.inputs import Reader
 
 
@@ -46,6 +47,9 @@ class MemoryReader(Reader):
 
     def fingerprint(self, path: str) -> str:
         return hashlib.sha256(self.samples.array.data).hexdigest() if self.samples else fingerprint(path)
+
+    def recorder_notes(self, path: StrPath) -> RecorderNotes | None:
+        return None if self.samples else super().recorder_notes(path)
 
     def metadata(self, path: Path, files: Mapping[str, str]) -> Metadata:
         if path in self._tables:

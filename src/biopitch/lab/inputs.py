@@ -17,6 +17,8 @@ from biopitch.io.audio import Recording
 from biopitch.io.calls import Call
 from biopitch.io.files import ANNOTATION_SUFFIXES, AUDIO_SUFFIXES, StrPath, named_files, suffix_of
 from biopitch.io.metadata import Metadata, read_metadata
+from biopitch.io.recorders import RecorderNotes
+from biopitch.io.wav import notes_of
 from biopitch.lab.inside import as_spans
 
 __all__ = ["FILES", "Inputs", "Item", "Reader", "gather"]
@@ -30,6 +32,9 @@ class Reader:
 
     def open(self, path: StrPath, time_expansion: float | None, *, overrule: bool = True) -> Recording:
         return Recording(path, time_expansion, overrule=overrule)
+
+    def recorder_notes(self, path: StrPath) -> RecorderNotes | None:
+        return notes_of(path)
 
     def metadata(self, path: Path, files: Mapping[str, str]) -> Metadata:
         return read_metadata(path, files)

@@ -1,6 +1,6 @@
 """``--inside``: a detector's spans, such as BirdNET's, and which of them each call takes its columns from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,18 +8,12 @@ from biopitch.analysis.region import Region
 from biopitch.analysis.row import MeasuredCall
 from biopitch.io.annotations.columns import BIRDNET
 from biopitch.io.calls import Call
-from biopitch.io.tables import key_of
+from biopitch.io.tables import heading_for, key_of
 
 # Keys of headings, the best first.
 SPECIES_KEYS = ("commonname", "scientificname", "species", "speciescode", "manualid", "autoid")
 LABEL_KEYS = (*SPECIES_KEYS, "label", "annotation", "class")  # of a span; around one call, a label may be its type
 _CONFIDENCE_KEYS = ("confidence", "score", "probability", "detprob")
-
-
-def heading_for(keys: Sequence[str], headings: Iterable[str]) -> str:
-    """The heading with the first of these keys; empty for none."""
-    by_key = {key_of(heading): heading for heading in headings}
-    return next((by_key[key] for key in keys if key in by_key), "")
 
 
 def as_spans(rows: Sequence[Call]) -> list[Call]:

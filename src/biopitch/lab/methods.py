@@ -29,7 +29,7 @@ def methods_paragraph(job: TrackJob, calls: pd.DataFrame, *, n_examples: int, sl
         _time_expansion(measured),
         methods_text(settings.resolution_s),
         _reliability(settings.tracker),
-        "" if settings.boxes == "clips" else f"A gap of more than {settings.bout_gap_s:g} s began a new bout.",
+        f"A gap of more than {settings.bout_gap_s:g} s began a new bout." if settings.bout_gap_s else "",
         f"Software: {', '.join(f'{package} {number}' for package, number in versions.items())}.",
     ]
     return " ".join(filter(None, sentences))

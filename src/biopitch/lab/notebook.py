@@ -21,6 +21,7 @@ from biopitch.dsp.regrid import unvoiced_contour
 from biopitch.io.files import StrPath
 from biopitch.io.output import frame_table
 from biopitch.lab.batch import TrackRequest, plan_track
+from biopitch.lab.bout_gap import with_bout_gap
 from biopitch.lab.collect import collect, recording_warnings, with_methods
 from biopitch.lab.corrections.praat import import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem
@@ -31,6 +32,7 @@ from biopitch.lab.publish import with_verdicts
 from biopitch.lab.tasks import TrackJob, measurable_calls
 from biopitch.lab.worker import track_recording
 from biopitch.results.archive import NO_FRAMES, Archive, ArchiveWriter, Findings
+from biopitch.results.bout_tables import BOUTS, REPERTOIRE, TRANSITIONS, bout_tables
 from biopitch.results.folder import Results
 from biopitch.results.locating import RecordingLocator
 from biopitch.results.sections import StoredCalls
@@ -62,8 +64,10 @@ class Measured:
 
     Attributes
     ----------
-    calls, contours, recordings : pandas.DataFrame
-        The tables that ``biopitch track`` writes as calls.csv, contours.csv and recordings.csv.
+    calls, bouts, contours, recordings : pandas.DataFrame
+        The tables that ``biopitch track`` writes as calls.csv, bouts.csv, contours.csv and recordings.csv.
+    repertoire, transitions : pandas.DataFrame or None
+        Likewise, where calls have types.
     methods : str
         A paragraph for a paper's methods.
     notes : list of str
@@ -71,10 +75,17 @@ class Measured:
     """
 
     def __init__(self, request: TrackRequest, reader: MemoryReader) -> None:
-        self.results, self.notes = _measure_batch(request, reader)
+        results, notes = _measure_batch(request, reader)
+        self.results, about_bouts = with_bout_gap(results)
+        self.notes = notes + about_bouts
         self.methods = self.results.methods
         self.calls = _as_pandas_reads(self.results.calls)
         self.recordings = _as_pandas_reads(recording_table(self.results.calls, self.results.record))
+        tables = {
+            name: _as_pandas_reads(table)
+            for name, table in bout_tables(self.results.calls, self.results.record).items()
+        }
+        self.bouts, self.repertoire, self.transitions = tables[BOUTS], tables.get(REPERTOIRE), tables.get(TRANSITIONS)
         failed = self.calls[self.calls["status"] == "failed"]
         if len(failed):
             warnings.warn(f"{len(failed)} row(s) failed, the first because: {failed['reason'].iloc[0]}", stacklevel=4)
@@ -97,7 +108,7 @@ def _measure_batch(request: TrackRequest, reader: MemoryReader) -> tuple[Results
     archives: dict[str, bytes] = {}
     measured = [_measure_item(item, plan.job, reader, archives) for item in plan.inputs.items]
     folder = Path.cwd()
-    record, sections = collect(measured, plan.job.settings, plan.metadata, folder)
+    record, sections = collect(measured, plan.job.settings, plan.metadata, plan.starts, folder)
     locator = RecordingLocator(folder, record.recordings, samples=reader.samples)
     calls = StoredCalls(sections, record, lambda name: Archive(archives[name]))
     results = with_methods(Results(folder, record, calls, "", locator), plan.job, measured, plan.n_examples)

@@ -9,8 +9,10 @@ import pandas as pd
 
 from biopitch.core.errors import InputError
 from biopitch.io.files import StrPath
+from biopitch.lab.bout_gap import with_bout_gap
 from biopitch.lab.corrections.apply import apply_corrections
 from biopitch.lab.review_page import PAGE_NEEDS, choose_calls, review_page
+from biopitch.results.bout_tables import BOUTS, bout_table_needs
 from biopitch.results.contour_table import CONTOURS
 from biopitch.results.folder import WRITTEN_ANEW, PendingEditsError, Results, corrections_size
 from biopitch.results.ledger import OutputFolder
@@ -21,9 +23,9 @@ from biopitch.results.upgrade import mark_mixed_measures, upgrade
 from biopitch.results.writing import Rewrite, SaveArchive, saving_in, with_reviewed_rows
 
 REVIEW_PAGE = "review.html"
-OUTPUTS = (CALLS, CONTOURS, RECORDINGS, REVIEW_PAGE, METHODS)
+OUTPUTS = (CALLS, BOUTS, CONTOURS, RECORDINGS, REVIEW_PAGE, METHODS)
 # All the columns of a season's calls would not fit in memory.
-_OVERVIEW = list(dict.fromkeys([*PAGE_NEEDS, *RECORDING_TABLE_NEEDS]))
+_OVERVIEW = (*PAGE_NEEDS, *RECORDING_TABLE_NEEDS)
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +77,11 @@ def publish(
     With ``needs_recordings``, nothing is written if a recording that an output needs cannot be found.
     """
     reviewed, applied_bytes, notices = with_verdicts(tracked, saving_in(tracked.folder))
-    overview = replace(reviewed, columns=_OVERVIEW)
+    reviewed, about_bouts = with_bout_gap(reviewed)
+    notices += [] if is_review and reviewed.record.bout_gap_s == tracked.record.bout_gap_s else about_bouts
+    overview = replace(
+        reviewed, columns=list(dict.fromkeys([*_OVERVIEW, *bout_table_needs(reviewed.record, reviewed.stored.columns)]))
+    )
     if needs_recordings:
         _require_recordings(overview)
     rewrite = Rewrite(tracked, reviewed)

@@ -14,7 +14,7 @@ from biopitch.io.fingerprint import checksum
 from biopitch.lab.inputs import Item
 from biopitch.lab.parts import Part, parts_of
 from biopitch.results.cache import key_prefix
-from biopitch.results.run_record import BOUT_GAP_S, TrackSettings
+from biopitch.results.run_record import TrackSettings
 from biopitch.trackers import registry
 from biopitch.workflow.pipeline import source_files, versions
 
@@ -87,7 +87,7 @@ def job_key(job: Job) -> str:
     if isinstance(job, FmJob):
         return digest([job.methods, job.analysis.model_dump(), code, software(job)])
     # Bouts are numbered after tracking, and each task has its own recording's time expansion.
-    settings = replace(job.settings, bout_gap_s=BOUT_GAP_S, time_expansion=None)
+    settings = replace(job.settings, bout_gap_s=None, time_expansion=None)
     model = None if settings.tracker in registry.TRACKERS else checksum(settings.tracker)
     return digest([asdict(settings), job.like and asdict(job.like), model, code, software(job)])
 

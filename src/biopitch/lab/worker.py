@@ -97,7 +97,11 @@ def track_recording(
         archive.add_call(*with_span(call, spans) if spans else (call, None))
     warning = "; ".join(filter(None, [recording.warning, calls.warning]))
     return Findings(
-        duration_s=recording.duration_s, rate=recording.rate, warning=warning, slowdown_chosen=calls.slowdown_chosen
+        duration_s=recording.duration_s,
+        rate=recording.rate,
+        n_channels=recording.channels,
+        warning=warning,
+        slowdown_chosen=calls.slowdown_chosen,
     )
 
 

@@ -48,6 +48,7 @@ class Findings:
     audio_checksum: str = ""  # of every byte, by which a copy of the recording is known
     duration_s: float | None = None
     rate: float | None = None
+    n_channels: int | None = None
     warning: str = ""
     slowdown_chosen: bool = False  # for some call, by the biopitch tracker
     n_rows: int = 0

@@ -118,6 +118,9 @@ class Results:
     def settings(self) -> TrackSettings:
         return self.record.settings
 
+    def with_record(self, record: RunRecord) -> "Results":
+        return replace(self, record=record, source=StoredCalls(self.stored.sections, record, self.stored.find_archive))
+
     def only(self, files: Collection[str]) -> "Results":
         """The calls of these recordings, with rows counted from 0."""
         sections = [section for section in self.stored.sections if section.file in files]

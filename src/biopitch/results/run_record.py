@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from biopitch.analysis.bouts import USUAL_GAP_S
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.io.files import WORK_FOLDER, read_json
@@ -16,7 +17,6 @@ from biopitch.results.catalogue import DamagedFolderError, read_documents
 FORMAT = 3
 RUN_FILE = f"{WORK_FOLDER}/run.json"  # release 0.2 kept the record here; it now holds only the format
 CORRECTIONS = "corrections.jsonl"
-BOUT_GAP_S = 1.0  # a common criterion for songs and bat passes; slower callers need a longer one
 
 BoxSource = Literal["table", "found", "clips"]
 Export = Literal["raven", "pitchtiers"]  # each is an option, and a subfolder
@@ -34,7 +34,7 @@ class TrackSettings:
     slowdown: float | None = None
     time_expansion: float | None = None
     resolution_s: float | None = None
-    bout_gap_s: float = BOUT_GAP_S
+    bout_gap_s: float | None = None  # None to take it from the gaps themselves
     channel: int | None = None  # from 1; None for all
     inside: bool = False  # calls are found only in the spans of a table
 
@@ -71,6 +71,10 @@ class RecordingRecord:
     n_measured: int = 1  # rows that did not fail; release 0.2 did not count them
     warning: str = ""  # such as that it is cut short
     metadata: dict[str, str] = field(default_factory=dict)  # its cells from --metadata, by column of calls.csv
+    n_channels: int | None = None
+    start_time: str = ""  # ISO 8601, with an offset only if its source states one
+    start_time_from: str = ""
+    position: tuple[float, float] | None = None  # degrees north and east, as the recorder noted them
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,16 @@ class RunRecord:
     metadata_columns: tuple[str, ...] = ()  # those of the user's columns that describe whole recordings
     exports: tuple[Export, ...] = ()  # those that follow the tables
     applied_bytes: int = 0  # how much of the corrections file the tables hold; -1 while they are being replaced
+    bouts_apart: tuple[str, ...] = ()  # calls that differ in one of these columns share no bout
+    break_in_gaps_s: float | None = None  # where the gaps between the reviewed calls show one
+
+    @property
+    def bout_gap_s(self) -> float:
+        return self.settings.bout_gap_s or self.break_in_gaps_s or USUAL_GAP_S
+
+    def start_times(self) -> dict[str, str]:
+        """By ``file``."""
+        return {recording.file: recording.start_time for recording in self.recordings}
 
     def with_user_columns(self, names: list[str]) -> "RunRecord":
         """The same record, with the user's columns under other names."""
@@ -92,7 +106,10 @@ class RunRecord:
             for recording in self.recordings
         )
         metadata_columns = tuple(new[name] for name in self.metadata_columns)
-        return replace(self, recordings=recordings, user_columns=tuple(names), metadata_columns=metadata_columns)
+        apart = tuple(new.get(name, name) for name in self.bouts_apart)
+        return replace(
+            self, recordings=recordings, user_columns=tuple(names), metadata_columns=metadata_columns, bouts_apart=apart
+        )
 
 
 _RUN_RECORD = TypeAdapter(RunRecord)

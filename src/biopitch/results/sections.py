@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biopitch.analysis.rhythm import rhythm
+from biopitch.analysis.bouts.grouping import gaps_and_bouts, grouping_needs
+from biopitch.analysis.clock_time import clock_times
 from biopitch.analysis.row import COLUMNS, Cells
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
@@ -19,10 +20,9 @@ from biopitch.results.archive import NO_FRAMES, SPAN, Archive, ArchiveWriter, Da
 from biopitch.results.run_record import RunRecord
 
 # Of our own columns, those that hold text. Any other is a number.
-TEXT_COLUMNS = ("file", "selection", "status", "reason", "review", "reviewed_from", "table")
+TEXT_COLUMNS = ("file", "selection", "status", "reason", "also_on", "begin_time", "review", "reviewed_from", "table")
 BOX_COLUMNS = ["begin_s", "end_s", "low_hz", "high_hz", "channel"]
-_RHYTHM_COLUMNS = ["gap_before_s", "bout"]
-_RHYTHM_NEEDS = ("file", "status", "begin_s", "end_s")
+_BOUT_COLUMNS = ["gap_before_s", "bout"]
 _OPEN_ARCHIVES = 8  # each holds one block of contours
 _ROWS_AT_ONCE = 10_000  # a few megabytes, and enough to hide what pandas costs for each table
 
@@ -104,8 +104,10 @@ class StoredCalls:
     def table(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         """These columns of calls.csv, or all. One that did not exist when the calls were measured is empty."""
         columns = self.columns if columns is None else columns
-        has_rhythm = any(name in columns for name in _RHYTHM_COLUMNS)
-        keys = {self._keys[name]: name for name in [*columns, *(_RHYTHM_NEEDS if has_rhythm else ())]}
+        record = self._record
+        for_bouts = grouping_needs(record.bouts_apart) if any(name in columns for name in _BOUT_COLUMNS) else []
+        needed = [*for_bouts, *(("file", "begin_s") if "begin_time" in columns else ())]
+        keys = {self._keys[name]: name for name in [*columns, *needed]}
         n_rows = self._starts[-1]
         texts = {key: [""] * n_rows for key in keys if key in TEXT_COLUMNS or key not in COLUMNS}
         numbers = {key: np.full(n_rows, np.nan) for key in keys if key not in texts}
@@ -118,9 +120,11 @@ class StoredCalls:
 
         values = {keys[key]: pd.Series(texts.pop(key), dtype=str) for key in list(texts)}
         values |= {keys[key]: pd.Series(column, copy=False) for key, column in numbers.items()}
-        if has_rhythm:
-            timing = pd.DataFrame({name: values[name] for name in _RHYTHM_NEEDS})
-            values |= dict(rhythm(timing, self._record.settings.bout_gap_s).items())
+        if "begin_time" in columns:
+            values["begin_time"] = clock_times(values["file"], values["begin_s"], record.start_times())
+        if for_bouts:
+            timing = pd.DataFrame({name: values[name] for name in for_bouts})
+            values |= dict(gaps_and_bouts(timing, record.bout_gap_s, record.bouts_apart).items())
         return pd.DataFrame({name: values[name] for name in columns}, copy=False)
 
     def _cells(self, number: int, keys: Collection[str]) -> dict[str, list[Any]]:

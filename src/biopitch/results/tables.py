@@ -12,10 +12,11 @@ from typing import BinaryIO, NamedTuple
 
 import pandas as pd
 
-from biopitch.analysis.rhythm import counts_as_call
+from biopitch.analysis.bouts.grouping import counts_as_call
 from biopitch.core.version import __version__
 from biopitch.io.files import digest
-from biopitch.io.output import csv_lines, free_names
+from biopitch.io.output import csv_lines
+from biopitch.results.bout_tables import with_metadata
 from biopitch.results.contour_table import CONTOURS, HEADER, frame_lines
 from biopitch.results.run_record import RunRecord
 from biopitch.results.sections import Section, StoredCalls
@@ -41,8 +42,9 @@ _Format = Callable[[StoredCalls], Iterator[Iterable[bytes]]]  # gives the lines 
 
 def row_digests(calls: StoredCalls, record: RunRecord) -> list[str]:
     """For each section, text that changes if its lines of calls.csv do."""
-    setting = digest([__version__, calls.columns, record.settings.bout_gap_s])
-    return [digest([setting, section.digest()]) for section in calls.sections]
+    setting = digest([__version__, calls.columns, record.bout_gap_s, record.bouts_apart])
+    start_times = record.start_times()
+    return [digest([setting, start_times.get(section.file), section.digest()]) for section in calls.sections]
 
 
 def write_calls(staged: Path, folder: Path, calls: StoredCalls, record: RunRecord, earlier: Layout) -> Layout:
@@ -122,6 +124,8 @@ def recording_table(calls: pd.DataFrame, record: RunRecord) -> pd.DataFrame:
             "status": ["failed" if recording.problem else "ok" for recording in recordings],
             "reason": [recording.problem or recording.warning for recording in recordings],
             "duration_s": pd.array([recording.duration_s for recording in recordings], dtype=float),
+            "start_time": [recording.start_time for recording in recordings],
+            "start_time_from": [recording.start_time_from for recording in recordings],
         },
         index=pd.Index([recording.file for recording in recordings], name="file"),
     )
@@ -132,6 +136,4 @@ def recording_table(calls: pd.DataFrame, record: RunRecord) -> pd.DataFrame:
     table["n_bouts"] = by_file["bout"].max().reindex(table.index, fill_value=0).where(was_measured)
     table["n_failed"] = (calls["status"] == "failed").groupby(calls["file"]).sum().reindex(table.index, fill_value=0)
 
-    metadata = pd.DataFrame([recording.metadata for recording in recordings], table.index, record.metadata_columns)
-    metadata.columns = free_names(record.metadata_columns, list(table.columns))
-    return table.join(metadata).reset_index()
+    return with_metadata(table.reset_index(), record)

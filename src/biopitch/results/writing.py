@@ -19,6 +19,7 @@ from biopitch.io.files import WORK_FOLDER, atomic_write, digest, write_json, wri
 from biopitch.io.output import write_csv
 from biopitch.results import old_formats, tables
 from biopitch.results.archive import Archive, ArchiveWriter
+from biopitch.results.bout_tables import REPERTOIRE, TRANSITIONS, bout_tables
 from biopitch.results.cache import key_prefix
 from biopitch.results.catalogue import read_documents, write_documents
 from biopitch.results.contour_table import CONTOURS
@@ -90,7 +91,7 @@ class Rewrite:
         self._staged.mkdir(parents=True)
 
     def stage_tables(self, overview: pd.DataFrame) -> None:
-        """``overview`` holds at least the columns ``tables.RECORDING_TABLE_NEEDS`` of the reviewed calls."""
+        """``overview`` holds at least the columns of the reviewed calls that the smaller tables need."""
         folder, calls, record = self._folder.path, self._reviewed.stored, self._reviewed.record
         saved = read_documents(folder, "layouts").get("layouts", {})
         earlier = {
@@ -99,6 +100,8 @@ class Rewrite:
         self._layouts[CALLS] = tables.write_calls(self._staged, folder, calls, record, earlier[CALLS])
         self._layouts[CONTOURS] = tables.write_contours(self._staged, folder, calls, earlier[CONTOURS])
         write_csv(self._staged / RECORDINGS, tables.recording_table(overview, record))
+        for name, table in bout_tables(overview, record).items():
+            write_csv(self._staged / name, table)
         self.stage_text(METHODS, self._reviewed.methods + "\n")
 
     def stage_text(self, name: str, text: str) -> None:
@@ -112,18 +115,21 @@ class Rewrite:
     def commit(self, applied_bytes: int) -> list[str]:
         """Make the staged outputs the folder's. Returns the names of those left alone, because they are not ours."""
         tracked, folder = self._tracked, self._folder
-        record = replace(tracked.record, exports=tuple(self._exports.current))
+        record = replace(self._reviewed.record, exports=tuple(self._exports.current))
         as_tracked = {"sections": [vars(section) for section in tracked.stored.sections], "methods": tracked.methods}
         reviewed = [section for section in self._reviewed.stored.sections if section.archive.startswith(REVIEWED)]
         documents = {
             "run": as_document(replace(record, applied_bytes=-1)),
             "tracked": as_tracked,
-            "stamp": digest([as_tracked, as_document(replace(record, exports=(), applied_bytes=0))]),
+            "stamp": digest(
+                [as_tracked, as_document(replace(record, exports=(), applied_bytes=0, break_in_gaps_s=None))]
+            ),
             "reviewed": {"sections": [vars(section) for section in reviewed], "methods": self._reviewed.methods},
             "layouts": self._layouts,
         }
         exports = self._exports
-        kept = folder.publish(self._staged, exports.removed, main=CALLS, sources=exports.sources, documents=documents)
+        outdated = {*exports.removed, REPERTOIRE, TRANSITIONS}  # unless they are staged anew
+        kept = folder.publish(self._staged, outdated, main=CALLS, sources=exports.sources, documents=documents)
         write_json(folder.path / RUN_FILE, {"format": record.format})  # so that an earlier release keeps out
         self._delete_leftovers({section.archive for section in reviewed})
         write_documents(folder.path, run=as_document(replace(record, applied_bytes=applied_bytes)))

@@ -37,7 +37,7 @@ _FEWEST_CYCLES = 3  # that a box must be long enough to hold
 _LONG_CALL = 50  # whole-numbered times this far apart are as likely to be milliseconds as seconds
 _OFFSET_ROUNDING_S = 1e-3
 _SIDES = {"l": "1", "left": "1", "r": "2", "right": "2"}
-_OUR_TEXT_COLUMNS = ("file", "status", "reason", "review", "reviewed_from", "table")
+_OUR_TEXT_COLUMNS = ("file", "status", "reason", "also_on", "begin_time", "review", "reviewed_from", "table")
 _NO_CALL = "nocall"  # the species of the row that BirdNET makes up for a recording without detections
 
 

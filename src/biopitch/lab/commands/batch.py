@@ -12,7 +12,7 @@ from biopitch.io.annotations.options import TableOptions, parse_columns
 from biopitch.io.terminal import console, plain_errors
 from biopitch.lab.commands import table_options as tables
 from biopitch.lab.progress import showing_progress
-from biopitch.results.run_record import BOUT_GAP_S, Export, TrackSettings
+from biopitch.results.run_record import Export, TrackSettings
 from biopitch.workflow.pipeline import find_profile
 
 # The batch's code is imported when a command runs, so that --help and the other commands start quickly.
@@ -48,6 +48,9 @@ Like = Annotated[
 MetadataTable = Annotated[
     Path | None, typer.Option(help="A table with a file column, whose other columns join calls.csv.", metavar="TABLE")
 ]
+TimesFromNames = Annotated[
+    bool, typer.Option("--times-from-names", help="Take start times from the files' names, not from their headers.")
+]
 Contours = Annotated[
     list[Path] | None,
     typer.Option(help="PitchTiers edited in Praat, to measure in place of the tracker's contours.", metavar="PATH"),
@@ -61,7 +64,12 @@ Resolution = Annotated[
         metavar="SECONDS",
     ),
 ]
-BoutGap = Annotated[float, typer.Option("--bout-gap", help="A longer gap begins a new bout.", metavar="SECONDS")]
+BoutGap = Annotated[
+    float | None,
+    typer.Option(
+        "--bout-gap", help="A longer gap begins a new bout.  [default: from the gaps, or else 1]", metavar="SECONDS"
+    ),
+]
 Replace = Annotated[
     bool, typer.Option("--replace", help="Replace the results in DIR, even if that drops finished recordings.")
 ]
@@ -83,9 +91,10 @@ def track(
     channel: Annotated[int | None, typer.Option(help="Use only this channel, counted from 1.  [default: all]")] = None,
     time_expansion: Expansion = None,
     metadata: MetadataTable = None,
+    times_from_names: TimesFromNames = False,
     contours: Contours = None,
     resolution_s: Resolution = None,
-    bout_gap_s: BoutGap = BOUT_GAP_S,
+    bout_gap_s: BoutGap = None,
     tracker: Annotated[str, typer.Option(help="A tracker's name, or the path of a trained model.")] = "biopitch",
     slowdown: Annotated[
         float | None, typer.Option(help="Slow-down factor for another --tracker.  [default: automatic]")
@@ -123,6 +132,7 @@ def track(
             like=like or (),
             table_options=TableOptions(*choices, parse_columns(column), tier),  # type: ignore[arg-type]
             metadata=metadata,
+            times_from_names=times_from_names,
             contours=contours or (),
             exports=tuple(kind for kind, is_wanted in wanted.items() if is_wanted),
             replace=replace,

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
 from biopitch.analysis.comparing.comparison import Comparison, column_as_names
-from biopitch.io.wav import read_header
+from biopitch.io.wav import notes_of
 from biopitch.results.folder import Results
 
 _NAMES_EQUIPMENT = re.compile(r"recorder|device|microphone|hydrophone|equipment|(^|[\W_])(mic|aru)($|[\W_])", re.I)
@@ -27,9 +27,8 @@ def equipment_of(results: Results) -> pd.DataFrame:
 def _recorder(path: str | None) -> str:
     if not (path and os.path.isfile(path)):  # a comparison needs no audio
         return ""
-    with open(path, "rb") as file:
-        header = read_header(file)
-    return header.recorder if header else ""
+    notes = notes_of(path)
+    return notes.recorder if notes else ""
 
 
 def confounds(comparison: Comparison, user_columns: Sequence[str], equipment: pd.DataFrame | None) -> dict[str, str]:

@@ -19,7 +19,7 @@ from biopitch.lab.corrections.placing import OVERLAPPED, Batch, Call, Placed, un
 from biopitch.results.archive import NO_FRAMES
 from biopitch.results.folder import Results
 
-_FINDERS_COLUMNS = ("score", "above_background_db")  # a verdict does not change them
+_FINDERS_COLUMNS = ("score", "above_background_db", "also_on")  # a verdict does not change them
 
 
 @dataclass(frozen=True)
