@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - astral==3.2
       - av==18.1.1
       - charset-normalizer==3.5.3
       - filelock==4.7.0

@@ -1,7 +1,8 @@
 """Measure the pitch and frequency modulation of animal sounds.
 
 ``measure`` finds and measures the calls in recordings, and ``plot`` draws them. ``track`` gives the F0 contour of
-an array of samples, and ``fm_frames`` its frequency modulation.
+an array of samples, and ``fm_frames`` its frequency modulation. ``activity`` counts calls by the hour, and
+``plot_activity`` draws that.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -9,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from biopitch.core.version import __version__
 
 if TYPE_CHECKING:
-    from biopitch.api import fm_frames, measure, plot, track
+    from biopitch.api import activity, fm_frames, measure, plot, plot_activity, track
 
-__all__ = ["__version__", "fm_frames", "measure", "plot", "track"]
+__all__ = ["__version__", "activity", "fm_frames", "measure", "plot", "plot_activity", "track"]
 
 
 def __getattr__(name: str) -> Any:

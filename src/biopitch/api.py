@@ -1,9 +1,10 @@
-"""The functions for notebooks and scripts: ``measure``, ``plot``, ``track`` and ``fm_frames``."""
+"""The functions for notebooks and scripts."""
 
 import difflib
 import functools
 import inspect
 import os
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, ParamSpec, TypeVar, cast
 
@@ -19,20 +20,25 @@ from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound, as_mono
 from biopitch.dsp.regrid import on_grid
 from biopitch.io.annotations.options import TableOptions
+from biopitch.io.clock import read_offset
 from biopitch.io.files import StrPath
 from biopitch.io.output import frame_table
+from biopitch.lab.activity import ActivityChoices, activity_table
 from biopitch.lab.batch import TrackRequest, box_source
 from biopitch.lab.in_memory import MemoryReader
 from biopitch.lab.notebook import Measured, Tables, as_paths, table_paths, what_to_draw
 from biopitch.lab.publish import open_up_to_date
 from biopitch.lab.worker import load_tracker
+from biopitch.results.bout_view import calls_or_bouts
+from biopitch.results.folder import Results
 from biopitch.results.run_record import TrackSettings
 from biopitch.trackers import runner
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
-__all__ = ["fm_frames", "measure", "plot", "track"]
+__all__ = ["activity", "fm_frames", "measure", "plot", "plot_activity", "track"]
 
 _Arguments = ParamSpec("_Arguments")
 _Returned = TypeVar("_Returned")
@@ -89,6 +95,7 @@ def measure(
     contours: StrPath | Sequence[StrPath] = (),
     resolution_s: float | None = None,
     bout_gap_s: float | None = None,
+    bout_above_db: float | None = None,
     tracker: StrPath = "biopitch",
     slowdown: float | None = None,
     columns: Mapping[str, str] | None = None,
@@ -136,6 +143,8 @@ def measure(
         The time resolution of slopes, inflections and F0 extremes. By default it follows each call.
     bout_gap_s : float, in seconds
         A longer gap begins a new bout. By default it lies in the trough of the gaps' distribution, or else is 1.
+    bout_above_db : float, in decibels
+        Found calls with less ``above_background_db``, such as those of distant animals, are in no bout.
     tracker, slowdown
         As for `track`.
     columns, decimal, time_unit, frequency_unit, table_units, first_channel, tier
@@ -189,6 +198,7 @@ def measure(
         time_expansion=time_expansion,
         resolution_s=resolution_s,
         bout_gap_s=bout_gap_s,
+        bout_above_db=bout_above_db,
         channel=channel,
     )
     table_options = TableOptions(
@@ -221,7 +231,12 @@ def _is_path(value: object) -> bool:
 
 @_names_mistyped_options()
 def plot(
-    result: Measured | StrPath, selection: int | str | None = None, ax: "Axes | None" = None, *, file: str | None = None
+    result: Measured | StrPath,
+    selection: int | str | None = None,
+    ax: "Axes | None" = None,
+    *,
+    file: str | None = None,
+    bouts: bool = False,
 ) -> "Axes":
     """Draw a call's spectrogram, with its F0 contour over it.
 
@@ -235,6 +250,8 @@ def plot(
         Where to draw. By default, in a new figure.
     file : str
         The recording, as the ``file`` column names it. It is needed where there are several.
+    bouts : bool
+        Draw a bout, whose number ``selection`` then is.
 
     Returns
     -------
@@ -254,8 +271,67 @@ def plot(
     """
     from biopitch.analysis.drawing.call import draw_call  # matplotlib is slow to import
 
-    results = result.results if isinstance(result, Measured) else open_up_to_date(result)
-    return draw_call(*what_to_draw(results, file, selection), ax)
+    return draw_call(*what_to_draw(calls_or_bouts(_results_of(result), bouts=bouts), file, selection), ax)
+
+
+def _results_of(result: Measured | StrPath) -> Results:
+    return result.results if isinstance(result, Measured) else open_up_to_date(result)
+
+
+@_names_mistyped_options()
+def activity(
+    result: Measured | StrPath,
+    *,
+    by: str | None = None,
+    bouts: bool = False,
+    min_calls: int = 1,
+    position: tuple[float, float] | None = None,
+    utc_offset: str | None = None,
+) -> pd.DataFrame:
+    """Count calls per recorded hour, by date and hour of the day, as ``biopitch plot --activity`` does.
+
+    Parameters
+    ----------
+    result : Measured or path
+        What `measure` returned, or a folder that ``biopitch track`` wrote.
+    by : str
+        Count each value of this column apart, or each ``folder`` of recordings.
+    bouts, min_calls
+        Count the bouts of at least so many calls, in place of calls.
+    position : (latitude, longitude)
+        For sunrise and sunset, in degrees north and east. By default, that of the metadata or the recorders.
+    utc_offset : str
+        Such as ``+01:00``: the clock of the table, and of any recording that states none.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each hour of which any was recorded: ``date``, ``hour``, ``recorded_s``, ``n_calls``,
+        ``calls_per_hour``, ``sunrise`` and ``sunset``.
+
+    Warns
+    -----
+    UserWarning
+        With what the command would print, such as that recordings without a start time are left out.
+
+    See Also
+    --------
+    plot_activity : Draw the table.
+    """
+    choices = ActivityChoices(by, position, read_offset(utc_offset) if utc_offset else None)
+    table, notices = activity_table(calls_or_bouts(_results_of(result), bouts=bouts, min_calls=min_calls), choices)
+    if notices:
+        warnings.warn(" ".join(notices), stacklevel=3)
+    return table.mask(table == "")
+
+
+def plot_activity(table: pd.DataFrame) -> "Figure":
+    """Draw what `activity` returned, or some of its rows, as ``biopitch plot --activity`` does."""
+    from biopitch.analysis.drawing.activity import activity_figure
+    from biopitch.analysis.drawing.style import journal_style
+
+    with journal_style():
+        return activity_figure(table)
 
 
 @_names_mistyped_options(also=_TRACKER_OPTIONS)

@@ -6,6 +6,7 @@ import pytest
 
 from biopitch.analysis.bouts.criterion import break_in_gaps
 from biopitch.analysis.bouts.grouping import gaps_and_bouts
+from biopitch.analysis.bouts.rule import BoutRule
 from biopitch.results.bout_tables import bout_tables
 from biopitch.results.run_record import FORMAT, RecordingRecord, RunRecord, TrackSettings
 
@@ -24,8 +25,8 @@ def test_gaps_and_bouts_of_rows_in_any_order():
         ("c", "unvoiced", nan, nan, nan, nan),
     ]
     calls = pd.DataFrame(rows, columns=["file", "status", "begin_s", "end_s", "gap_before_s", "bout"])
-    pd.testing.assert_frame_equal(gaps_and_bouts(calls, 1.0), calls[["gap_before_s", "bout"]], check_exact=True)
-    assert gaps_and_bouts(calls[:0], 1.0).empty
+    pd.testing.assert_frame_equal(gaps_and_bouts(calls, BoutRule()), calls[["gap_before_s", "bout"]], check_exact=True)
+    assert gaps_and_bouts(calls[:0], BoutRule()).empty
 
 
 def test_channels_and_species_are_apart_but_a_song_on_two_microphones_is_whole():
@@ -40,9 +41,16 @@ def test_channels_and_species_are_apart_but_a_song_on_two_microphones_is_whole()
     ]
     calls = pd.DataFrame(rows, columns=["begin_s", "channel", "also_on", "species", "bout"])
     calls = calls.assign(file="a", status="ok", end_s=calls["begin_s"] + 0.1)
-    found = gaps_and_bouts(calls, 1.0, ["channel", "species"])
+    found = gaps_and_bouts(calls, BoutRule(apart=("channel", "species")))
     assert found["bout"].tolist() == calls["bout"].tolist()
     assert found["gap_before_s"].tolist() == pytest.approx([nan, nan, nan, 0.5, 4.3, 4.9, 0.1], nan_ok=True)
+
+
+def test_a_distant_animal_does_not_tie_two_songs_together():
+    calls = pd.DataFrame({"begin_s": [0, 0.8, 1.6, 2.4], "above_background_db": [30, 9, 28, nan]})
+    calls = calls.assign(file="a", status="ok", end_s=calls["begin_s"] + 0.1)
+    assert gaps_and_bouts(calls, BoutRule())["bout"].tolist() == [1, 1, 1, 1]
+    assert gaps_and_bouts(calls, BoutRule(above_db=15))["bout"].tolist() == pytest.approx([1, nan, 2, 2], nan_ok=True)
 
 
 def humps(rng, *counts_and_medians_s):
@@ -74,7 +82,7 @@ def tables_of(calls, apart=("channel",)):
     record = RunRecord(FORMAT, "", TrackSettings(), (recording,), ("bout",), ("bout",), bouts_apart=apart)
     calls = calls.assign(file="a", status="ok", channel=1.0, also_on="", end_s=calls["begin_s"] + 0.25)
     calls = calls.assign(f0_min_hz=calls["f0_median_hz"] - 10, f0_max_hz=calls["f0_median_hz"] + 10)
-    return bout_tables(calls.join(gaps_and_bouts(calls, 1.0, apart)), record)
+    return bout_tables(calls.join(gaps_and_bouts(calls, record.bout_rule)), record)
 
 
 CALLS = pd.DataFrame(

@@ -26,6 +26,8 @@ from biopitch.io.calls import NO_BOX, Call, box_fault
 from biopitch.trackers.base import Tracker
 from biopitch.trackers.runner import Tracked, track
 
+NO_CALLS = "no calls found"  # the reason of the one row that such a recording gets
+
 # Raven saves at least these decimals, so a found box that is rounded to them comes back from it unchanged.
 _TIME_DECIMALS = 4
 _FREQUENCY_DECIMALS = 1
@@ -95,7 +97,7 @@ class RecordingCalls:
         for number, (waiting, others) in enumerate(wanted, start=1):
             yield self._measure(replace(waiting, box=replace(waiting.box, name=str(number))), others)
         if not number:
-            yield MeasuredCall(replace(NO_BOX, channel=channels[0]), "unvoiced", "no calls found")
+            yield MeasuredCall(replace(NO_BOX, channel=channels[0]), "unvoiced", NO_CALLS)
 
     @property
     def _channels(self) -> Sequence[int]:

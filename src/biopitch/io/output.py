@@ -85,7 +85,7 @@ def write_csv(path: StrPath, parts: pd.DataFrame | Iterable[pd.DataFrame], *, se
 
 
 def csv_lines(table: pd.DataFrame) -> list[bytes]:
-    """The header and then each row of a table of floats and text, as ``write_csv`` would write them."""
+    """The header and then each row of a table of numbers and text, as ``write_csv`` would write them."""
     columns = []
     for _, column in table.items():
         if column.dtype == float:

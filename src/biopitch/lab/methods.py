@@ -30,6 +30,9 @@ def methods_paragraph(job: TrackJob, calls: pd.DataFrame, *, n_examples: int, sl
         methods_text(settings.resolution_s),
         _reliability(settings.tracker),
         f"A gap of more than {settings.bout_gap_s:g} s began a new bout." if settings.bout_gap_s else "",
+        f"Calls under {above_db:g} dB above the background were in no bout."
+        if (above_db := settings.bout_above_db)
+        else "",
         f"Software: {', '.join(f'{package} {number}' for package, number in versions.items())}.",
     ]
     return " ".join(filter(None, sentences))

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from biopitch.core.box import Box
-from biopitch.core.contour import Contour
+from biopitch.core.contour import Contour, concatenated
 from biopitch.core.errors import InputError, describe
 from biopitch.core.sound import Sound
 from biopitch.dsp.regrid import unvoiced_contour
@@ -95,7 +95,7 @@ class Measured:
         contours = [self.results.contour(row) for row in self.calls.index]
         rows = np.repeat(self.calls.index, [len(contour.time_s) for contour in contours])
         names = self.calls.loc[rows, ["file", "selection"]].reset_index(drop=True)
-        return names.join(frame_table(_joined([NO_FRAMES, *contours])))
+        return names.join(frame_table(concatenated([NO_FRAMES, *contours])))
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count} {status}" for status, count in self.calls["status"].value_counts().items())
@@ -161,10 +161,6 @@ def _as_pandas_reads(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({name: typed(column) for name, column in table.items()})
 
 
-def _joined(contours: Sequence[Contour]) -> Contour:
-    return Contour._make(np.concatenate(arrays) for arrays in zip(*contours, strict=True))
-
-
 def what_to_draw(results: Results, file: str | None, selection: str | int | None) -> tuple[Sound, Box, Contour]:
     """One call; or, without a selection, a whole recording with the contours of all its calls."""
     rows = results.rows(file, selection)
@@ -187,4 +183,4 @@ def what_to_draw(results: Results, file: str | None, selection: str | int | None
     parts = []
     for contour in map(results.contour, measured):
         parts += [contour, unvoiced_contour(contour.time_s[-1:])]  # so that no line joins two calls
-    return sound, Box(0.0, sound.duration_s), _joined(parts)
+    return sound, Box(0.0, sound.duration_s), concatenated(parts)

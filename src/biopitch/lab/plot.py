@@ -1,8 +1,6 @@
 """``biopitch plot``: choose calls of an output folder, draw them, and save the figure."""
 
-import hashlib
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -10,21 +8,20 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from matplotlib.figure import Figure
 
+from biopitch.analysis.drawing.activity import MOST_PANELS, activity_figure
 from biopitch.analysis.drawing.sheet import SHEET_COLUMNS, SHEET_ROWS, Panel, contact_sheet, single_figure
-from biopitch.analysis.drawing.style import FORMATS, figure_bytes, journal_style
+from biopitch.analysis.drawing.style import journal_style
 from biopitch.analysis.drawing.view import View, share_scales, suit_view
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.dsp.spectrogram import window_limits_s
-from biopitch.io.files import atomic_write
+from biopitch.lab.activity import ActivityChoices, activity_table
+from biopitch.lab.figure_files import figure_kind, save_figure
 from biopitch.results.folder import Results
 
 MOST_CALLS_IN_PDF = 2400  # a hundred pages
 MOST_CALLS_IN_PICTURE = 300  # an SVG or PNG is one sheet, and this many make it 2.5 m tall
-# A figure names its maker, and a checksum of itself, so that a rerun can tell whether it may be replaced.
-_BLANK_SEAL = b"biopitch 0000000000000000"
-_SEAL = re.compile(rb"biopitch [0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
@@ -49,28 +46,36 @@ def write_figure(
     results: Results, files: Sequence[str], selections: Sequence[str], choices: Choices, out: Path
 ) -> list[str]:
     """Draw the calls with these names, or all. Returns what to tell the user."""
-    kind = out.suffix.lower().lstrip(".")
-    if kind not in FORMATS:
-        raise InputError(f"--out must end in .pdf, .svg or .png, which {out.name} does not")
+    kind, noun = figure_kind(out), results.noun
     if choices.label is not None and choices.label not in results.calls:
-        raise InputError(f"--label: calls.csv has no column {choices.label!r}")
-    _require_replaceable(out, kind)
+        raise InputError(f"--label: {noun}s.csv has no column {choices.label!r}")
     rows, notices = _choose_rows(results, files, selections)
     if len(rows) > (most := MOST_CALLS_IN_PDF if kind == "pdf" else MOST_CALLS_IN_PICTURE):
         raise InputError(
-            f"{len(rows):,} calls are more than the limit of {most:,} for a {kind.upper()} figure. Choose some with "
+            f"{len(rows):,} {noun}s are more than the limit of {most:,} for a {kind.upper()} figure. Choose some with "
             "--file or --selection" + ("" if kind == "pdf" else ", or write a PDF, which has pages")
         )
 
     views = views_of(results, rows, choices)
     per_page = SHEET_COLUMNS * SHEET_ROWS if kind == "pdf" else len(rows)
     with journal_style():
-        content = figure_bytes(_pages(results, rows, views, choices, per_page), kind, _BLANK_SEAL.decode())
-    with atomic_write(out) as partial:
-        partial.write_bytes(content if kind == "png" else _sealed(content))
+        save_figure(out, _pages(results, rows, views, choices, per_page))
     n_pages = math.ceil(len(rows) / per_page)
-    drawn = "1 call" if len(rows) == 1 else f"{len(rows):,} calls" + (f" on {n_pages} pages" if n_pages > 1 else "")
+    drawn = (
+        f"1 {noun}" if len(rows) == 1 else f"{len(rows):,} {noun}s" + (f" on {n_pages} pages" if n_pages > 1 else "")
+    )
     return [*notices, f"Wrote {drawn} to {out}", f"For the caption: {_caption(views, choices)}"]
+
+
+def write_activity(results: Results, choices: ActivityChoices, out: Path) -> list[str]:
+    """Draw calls per recorded hour, and write the numbers beside the figure. Returns what to tell the user."""
+    figure_kind(out)
+    table, notices = activity_table(results, choices)
+    if choices.by and (n_groups := table.iloc[:, 0].nunique()) > MOST_PANELS:
+        notices.append(f"Of {n_groups} groups, the {MOST_PANELS} busiest are drawn. The numbers are those of all.")
+    with journal_style():
+        save_figure(out, [activity_figure(table)], table)
+    return [*notices, f"Wrote {out}, and its numbers to {out.with_suffix('.csv')}"]
 
 
 def _choose_rows(results: Results, files: Sequence[str], selections: Sequence[str]) -> tuple[list[int], list[str]]:
@@ -80,7 +85,8 @@ def _choose_rows(results: Results, files: Sequence[str], selections: Sequence[st
         calls = calls[calls["file"].isin([_find_file(wanted, names) for wanted in files])]
     if selections:
         if missing := [name for name in selections if not (calls["selection"] == name).any()]:
-            raise InputError(f"--selection: {' or '.join(files) or results.folder} has no selection {missing[0]}")
+            kind = "bout" if results.noun == "bout" else "selection"
+            raise InputError(f"--selection: {' or '.join(files) or results.folder} has no {kind} {missing[0]}")
         calls = calls[calls["selection"].isin(selections)]
 
     # What was asked for by name is drawn, to show why it was rejected or how a recording without calls looks.
@@ -93,7 +99,7 @@ def _choose_rows(results: Results, files: Sequence[str], selections: Sequence[st
     counts = ", ".join(f"{np.sum(reasons == why)} {why}" for why in unwanted if why in reasons)
     if (reasons != "").all():
         cause = f": {calls['reason'].iloc[0]}" if len(calls) == 1 and calls["reason"].iloc[0] else ""
-        raise InputError(f"there is no call to draw ({counts or 'calls.csv is empty'}){cause}")
+        raise InputError(f"there is no {results.noun} to draw ({counts or f'{results.noun}s.csv has none'}){cause}")
     return calls.index[reasons == ""].tolist(), [f"Not drawn: {counts}"] if counts else []
 
 
@@ -185,19 +191,3 @@ def _caption(views: Sequence[View], choices: Choices) -> str:
         + (", each scaled to its own peak" if len(views) > 1 else "")
         + (", with F0 in orange." if choices.show_contour else ".")
     )
-
-
-def _sealed(content: bytes) -> bytes:
-    blank = _SEAL.sub(_BLANK_SEAL, content)
-    return blank.replace(_BLANK_SEAL, b"biopitch " + hashlib.sha256(blank).hexdigest()[:16].encode())
-
-
-def _require_replaceable(out: Path, kind: str) -> None:
-    """Refuse to replace a file that is not ours, or a drawing that was edited since."""
-    if not out.exists() or (out.is_file() and out.stat().st_size == 0):
-        return
-    content = out.read_bytes() if out.is_file() else b""
-    if not _SEAL.search(content) or (kind != "png" and content != _sealed(content)):
-        raise InputError(
-            f"{out} exists, and biopitch did not draw it or it changed since. Move it, or choose another --out."
-        )

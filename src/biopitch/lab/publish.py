@@ -78,7 +78,7 @@ def publish(
     """
     reviewed, applied_bytes, notices = with_verdicts(tracked, saving_in(tracked.folder))
     reviewed, about_bouts = with_bout_gap(reviewed)
-    notices += [] if is_review and reviewed.record.bout_gap_s == tracked.record.bout_gap_s else about_bouts
+    notices += [] if is_review and reviewed.record.bout_rule == tracked.record.bout_rule else about_bouts
     overview = replace(
         reviewed, columns=list(dict.fromkeys([*_OVERVIEW, *bout_table_needs(reviewed.record, reviewed.stored.columns)]))
     )

@@ -87,7 +87,7 @@ def job_key(job: Job) -> str:
     if isinstance(job, FmJob):
         return digest([job.methods, job.analysis.model_dump(), code, software(job)])
     # Bouts are numbered after tracking, and each task has its own recording's time expansion.
-    settings = replace(job.settings, bout_gap_s=None, time_expansion=None)
+    settings = replace(job.settings, bout_gap_s=None, bout_above_db=None, time_expansion=None)
     model = None if settings.tracker in registry.TRACKERS else checksum(settings.tracker)
     return digest([asdict(settings), job.like and asdict(job.like), model, code, software(job)])
 

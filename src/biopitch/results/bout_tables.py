@@ -53,7 +53,7 @@ def bout_tables(calls: pd.DataFrame, record: RunRecord) -> dict[str, pd.DataFram
 def _may_be_cut(bouts: pd.DataFrame, record: RunRecord) -> "pd.Series[bool]":
     """A bout is known to be whole only if the recording holds a gap's silence on both sides of it."""
     duration_s = bouts["file"].map({each.file: each.duration_s for each in record.recordings}).astype(float)
-    return (bouts["begin_s"] < record.bout_gap_s) | (duration_s - bouts["end_s"] < record.bout_gap_s)
+    return np.minimum(bouts["begin_s"], duration_s - bouts["end_s"]) < record.bout_rule.gap_s
 
 
 def with_metadata(table: pd.DataFrame, record: RunRecord) -> pd.DataFrame:

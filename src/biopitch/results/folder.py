@@ -39,6 +39,8 @@ class PendingEditsError(InputError):
 
 
 class CallSource(Protocol):
+    @property
+    def columns(self) -> list[str]: ...
     def table(self, columns: Sequence[str] | None = None) -> pd.DataFrame: ...
     def contour(self, row: int) -> Contour: ...
 
@@ -58,6 +60,7 @@ class Results:
     columns: Sequence[str] | None = None  # of ``calls``, where not all are wanted
     stamp: str = ""  # of the calls as tracked, when they were opened
     whole: "Results | None" = None  # of which these are a part
+    noun: str = "call"  # what a row is
 
     @classmethod
     def open(cls, folder: StrPath, recordings: StrPath | None = None, *, as_tracked: bool = False) -> "Results":

@@ -69,6 +69,10 @@ class CsvCalls:
         self._names = list(zip(calls["file"], calls["selection"], strict=True))
         self._statuses = calls["status"].tolist()
 
+    @property
+    def columns(self) -> list[str]:
+        return list(self._calls.columns)
+
     def table(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
         return self._calls if columns is None else self._calls[list(columns)]
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from biopitch.analysis.bouts import USUAL_GAP_S
+from biopitch.analysis.bouts.rule import USUAL_GAP_S, BoutRule
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.io.files import WORK_FOLDER, read_json
@@ -37,12 +37,16 @@ class TrackSettings:
     bout_gap_s: float | None = None  # None to take it from the gaps themselves
     channel: int | None = None  # from 1; None for all
     inside: bool = False  # calls are found only in the spans of a table
+    bout_above_db: float | None = None  # fainter calls are in no bout
 
     def __post_init__(self) -> None:
         Hints(self.fmin, self.fmax, self.slowdown)  # which checks them
         check_positive("--time-expansion", self.time_expansion)
         check_positive("--resolution", self.resolution_s)
         check_positive("--bout-gap", self.bout_gap_s)
+        check_positive("--bout-above", self.bout_above_db)
+        if self.bout_above_db and self.boxes != "found":
+            raise InputError("--bout-above chooses among found calls, so it cannot go with --selections or --clips")
         if self.channel is not None and self.channel < 1:
             raise InputError(f"--channel counts from 1, so it cannot be {self.channel}")
 
@@ -91,8 +95,9 @@ class RunRecord:
     break_in_gaps_s: float | None = None  # where the gaps between the reviewed calls show one
 
     @property
-    def bout_gap_s(self) -> float:
-        return self.settings.bout_gap_s or self.break_in_gaps_s or USUAL_GAP_S
+    def bout_rule(self) -> BoutRule:
+        gap_s = self.settings.bout_gap_s or self.break_in_gaps_s or USUAL_GAP_S
+        return BoutRule(gap_s, self.bouts_apart, self.settings.bout_above_db)
 
     def start_times(self) -> dict[str, str]:
         """By ``file``."""

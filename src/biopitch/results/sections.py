@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biopitch.analysis.bouts.grouping import gaps_and_bouts, grouping_needs
+from biopitch.analysis.bouts.grouping import gaps_and_bouts
 from biopitch.analysis.clock_time import clock_times
 from biopitch.analysis.row import COLUMNS, Cells
 from biopitch.core.contour import Contour
@@ -105,7 +105,7 @@ class StoredCalls:
         """These columns of calls.csv, or all. One that did not exist when the calls were measured is empty."""
         columns = self.columns if columns is None else columns
         record = self._record
-        for_bouts = grouping_needs(record.bouts_apart) if any(name in columns for name in _BOUT_COLUMNS) else []
+        for_bouts = record.bout_rule.needs if any(name in columns for name in _BOUT_COLUMNS) else []
         needed = [*for_bouts, *(("file", "begin_s") if "begin_time" in columns else ())]
         keys = {self._keys[name]: name for name in [*columns, *needed]}
         n_rows = self._starts[-1]
@@ -124,7 +124,7 @@ class StoredCalls:
             values["begin_time"] = clock_times(values["file"], values["begin_s"], record.start_times())
         if for_bouts:
             timing = pd.DataFrame({name: values[name] for name in for_bouts})
-            values |= dict(gaps_and_bouts(timing, record.bout_gap_s, record.bouts_apart).items())
+            values |= dict(gaps_and_bouts(timing, record.bout_rule).items())
         return pd.DataFrame({name: values[name] for name in columns}, copy=False)
 
     def _cells(self, number: int, keys: Collection[str]) -> dict[str, list[Any]]:

@@ -42,7 +42,7 @@ _Format = Callable[[StoredCalls], Iterator[Iterable[bytes]]]  # gives the lines 
 
 def row_digests(calls: StoredCalls, record: RunRecord) -> list[str]:
     """For each section, text that changes if its lines of calls.csv do."""
-    setting = digest([__version__, calls.columns, record.bout_gap_s, record.bouts_apart])
+    setting = digest([__version__, calls.columns, record.bout_rule])
     start_times = record.start_times()
     return [digest([setting, start_times.get(section.file), section.digest()]) for section in calls.sections]
 
@@ -133,7 +133,7 @@ def recording_table(calls: pd.DataFrame, record: RunRecord) -> pd.DataFrame:
     by_file = calls.loc[counts_as_call(calls), ["file", "bout"]].groupby("file")
     table["n_calls"] = by_file.size().reindex(table.index, fill_value=0).where(was_measured)
     table["calls_per_s"] = table["n_calls"] / table["duration_s"]
-    table["n_bouts"] = by_file["bout"].max().reindex(table.index, fill_value=0).where(was_measured)
+    table["n_bouts"] = by_file["bout"].max().reindex(table.index).fillna(0).where(was_measured)
     table["n_failed"] = (calls["status"] == "failed").groupby(calls["file"]).sum().reindex(table.index, fill_value=0)
 
     return with_metadata(table.reset_index(), record)

@@ -68,9 +68,11 @@ def init(
 def example(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> None:
     """Write synthetic recordings and Raven tables to try things on."""
     from biopitch.study.field_example import write_field_example
+    from biopitch.study.night_example import write_night_example
 
     with plain_errors():
         if folder.exists() and any(folder.iterdir()):
             raise InputError(f"{folder} is not empty")
         write_field_example(folder)
-        console.print(f"Wrote synthetic recordings, tables and metadata to {folder}")
+        write_night_example(folder)
+        console.print(f"Wrote to {folder} synthetic nights/, and synthetic recordings/ with their tables and metadata")

@@ -8,7 +8,7 @@ may have any shape and number.
 import numpy as np
 from scipy.special import bdtr
 
-from biopitch.analysis.bouts import USUAL_GAP_S
+from biopitch.analysis.bouts.rule import USUAL_GAP_S
 from biopitch.core.arrays import Floats, runs
 
 _STEPS_PER_DECADE = 10  # coarse, so that a few more recordings seldom change the criterion

@@ -1,11 +1,11 @@
 """Which calls make one bout."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+
+from biopitch.analysis.bouts.rule import BoutRule
 
 _GAP_DECIMALS = 8  # hides the rounding error of a difference
 
@@ -15,33 +15,23 @@ def counts_as_call(calls: pd.DataFrame) -> "pd.Series[bool]":
     return calls["status"].isin(["ok", "unvoiced"]) & calls["begin_s"].notna()
 
 
-def grouping_needs(apart: Sequence[str]) -> list[str]:
-    """The columns of calls.csv that gaps and bouts follow from."""
-    return ["file", "status", "begin_s", "end_s", *apart, *(["also_on"] if "channel" in apart else [])]
-
-
-def gaps_before_s(calls: pd.DataFrame, apart: Sequence[str] = ()) -> "pd.Series[float]":
+def gaps_before_s(calls: pd.DataFrame, rule: BoutRule) -> "pd.Series[float]":
     """As ``gaps_and_bouts`` gives them."""
-    return _in_series(calls, apart).groupby("row")["gap_s"].min().reindex(calls.index)
+    return _in_series(calls, rule).groupby("row")["gap_s"].min().reindex(calls.index)
 
 
-def gaps_and_bouts(calls: pd.DataFrame, bout_gap_s: float, apart: Sequence[str] = ()) -> pd.DataFrame:
+def gaps_and_bouts(calls: pd.DataFrame, rule: BoutRule) -> pd.DataFrame:
     """The columns ``gap_before_s`` and ``bout`` for the rows of calls.csv, in whatever order they are.
 
-    Parameters
-    ----------
-    bout_gap_s
-        A longer gap begins a new bout. The gap runs from the latest end of an earlier box to the beginning of this
-        one, so it is negative where calls overlap.
-    apart
-        Calls that differ in any of these columns, such as ``channel`` or a species, never share a gap or a bout.
-        But a call belongs to each channel that it is ``also_on``, so a song that two microphones hear stays whole.
+    The gap runs from the latest end of the same caller's earlier boxes to the beginning of this one, so it is negative
+    where calls overlap. A call belongs to each channel that it is ``also_on``, so that a song which two microphones
+    hear stays whole.
 
     A recording's bouts count from 1, in the order in which they begin.
     """
-    series = _in_series(calls, apart)
+    series = _in_series(calls, rule)
     call, rows = pd.factorize(series["row"], sort=True)
-    goes_on = np.flatnonzero(series["gap_s"] <= bout_gap_s)
+    goes_on = np.flatnonzero(series["gap_s"] <= rule.gap_s)
     links = coo_array((np.ones(len(goes_on), bool), (call[goes_on - 1], call[goes_on])), shape=(len(rows), len(rows)))
     linked = calls.loc[rows, ["file", "begin_s", "end_s"]].assign(bout=connected_components(links, directed=False)[1])
 
@@ -54,13 +44,15 @@ def gaps_and_bouts(calls: pd.DataFrame, bout_gap_s: float, apart: Sequence[str] 
     return pd.DataFrame(columns, dtype=float).reindex(calls.index)
 
 
-def _in_series(calls: pd.DataFrame, apart: Sequence[str]) -> pd.DataFrame:
+def _in_series(calls: pd.DataFrame, rule: BoutRule) -> pd.DataFrame:
     """Each caller's calls in order of time: their ``row`` in ``calls``, and the ``gap_s`` before each."""
-    heard = calls.loc[counts_as_call(calls), grouping_needs(apart)]
-    if "channel" in apart:
+    heard = calls.loc[counts_as_call(calls), rule.needs]
+    if rule.above_db is not None:  # a box that someone drew has no such level, and stays
+        heard = heard[~(heard["above_background_db"] < rule.above_db)]
+    if "channel" in rule.apart:
         channels = heard["also_on"][heard["also_on"] != ""].str.split().explode()
         heard = pd.concat([heard, heard.loc[channels.index].assign(channel=channels.to_numpy(float))])
-    caller = heard.groupby(["file", *apart], dropna=False, sort=False).ngroup().to_numpy()
+    caller = heard.groupby(["file", *rule.apart], dropna=False, sort=False).ngroup().to_numpy()
     series = pd.DataFrame(
         {"row": heard.index, "caller": caller, **{name: heard[name].to_numpy() for name in ("begin_s", "end_s")}}
     )

@@ -183,7 +183,7 @@ def _require_columns(calls: pd.DataFrame, question: Question) -> None:
                 if near
                 else "To add species, individual or site, give a table of them with --metadata."
             )
-            raise InputError(f"calls.csv has no column {column!r}. {advice}")
+            raise InputError(f"{question.nouns}.csv has no column {column!r}. {advice}")
     if question.by in question.columns:
         raise InputError(f"{question.by} cannot be both the groups and a measure that tells them apart")
 
@@ -199,4 +199,4 @@ def _require_enough(reason: pd.Series, groups: pd.Series, question: Question) ->
     if groups.nunique() > MOST_GROUPS:
         raise InputError(f"{question.by} has {groups.nunique():,} groups, more than the limit of {MOST_GROUPS}")
     if len(groups) < (fewest := max(FEWEST_CALLS, question.n_clusters or 0)):
-        raise InputError(f"this comparison needs at least {fewest} calls, and has {len(groups)}{left_out}")
+        raise InputError(f"this comparison needs at least {fewest} {question.nouns}, and has {len(groups)}{left_out}")

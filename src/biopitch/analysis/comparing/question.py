@@ -17,6 +17,16 @@ USUAL_MEASURES = (
     "fm_95pc_oct_per_s",
     "n_inflections",
 )
+USUAL_BOUT_MEASURES = (
+    SHAPE,
+    "duration_s",
+    "n_calls",
+    "calls_per_s",
+    "f0_min_hz",
+    "f0_median_hz",
+    "f0_max_hz",
+    "f0_trend_oct_per_s",
+)
 # Columns whose names can stand in a sentence, and take an s.
 _PLAIN_NOUNS = {"animal", "bird", "caller", "day", "female", "individual", "male", "recording", "session", "site"}
 FEWEST_CALLS = 3  # two calls have one distance, and neither clusters nor a map
@@ -35,6 +45,8 @@ class Question:
     n_clusters: int | None = None  # None to choose by silhouette width
     n_permutations: int = 999
     seed: int = 0
+    noun: str = "call"  # what is compared: a call, or a bout
+    min_calls: int = 1  # in a bout
 
     def __post_init__(self) -> None:
         if self.within is not None and self.by is None:
@@ -46,10 +58,14 @@ class Question:
             )
 
     @property
+    def nouns(self) -> str:
+        return f"{self.noun}s"
+
+    @property
     def unit(self) -> str:
         """What one independent observation is called."""
         if self.within is None:
-            return "call"
+            return self.noun
         if self.within == "file":
             return "recording"
         return self.within if self.within.lower() in _PLAIN_NOUNS else f"level of {self.within}"
@@ -71,11 +87,11 @@ class Question:
     def require_within_limits(self, n_calls: int) -> None:
         if n_calls > MOST_CALLS:
             raise InputError(
-                f"{n_calls:,} calls are more than the limit of {MOST_CALLS:,}, as every pair is compared. Track a "
-                "part of the recordings into a folder of its own, or keep fewer calls with --min-reliability"
+                f"{n_calls:,} {self.nouns} are more than the limit of {MOST_CALLS:,}, as every pair is compared. Track "
+                "a part of the recordings into a folder of its own, or keep fewer with --min-reliability"
             )
         if n_calls * self.n_points > MOST_POINTS:
             raise InputError(
-                f"{n_calls:,} calls of {self.n_points} points are more than the limit of {MOST_POINTS:,} points in "
-                f"all. Use --points {MOST_POINTS // n_calls} or fewer"
+                f"{n_calls:,} {self.nouns} of {self.n_points} points are more than the limit of {MOST_POINTS:,} points "
+                f"in all. Use --points {MOST_POINTS // n_calls} or fewer"
             )

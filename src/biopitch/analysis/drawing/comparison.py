@@ -63,7 +63,7 @@ def contours_figure(shapes_hz: Floats, sets: Ints, names: Sequence[str]) -> Figu
     _label_f0_axis(axes[0], shapes_hz)
     figure.supylabel(axes[0].get_ylabel())
     axes[0].set_ylabel("")
-    figure.supxlabel("Position in the voiced part of the call (%)")
+    figure.supxlabel("Position in the voiced part (%)")
     return figure
 
 
@@ -106,7 +106,7 @@ def _draw_permutations(ax: Axes, test: Discrimination) -> None:
         linewidth=1.5,
         label=f"Real groups, {test.accuracy:.0%}",
     )
-    ax.set(xlim=(-2, 102), xlabel="Held-out calls assigned correctly (%)", ylabel="Permutations")
+    ax.set(xlim=(-2, 102), xlabel="Assigned correctly when held out (%)", ylabel="Permutations")
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     ax.set_ylim(0, ax.get_ylim()[1] / _BELOW_LEGEND)
     ax.legend(loc="upper left")
@@ -118,7 +118,7 @@ def _draw_confusion(ax: Axes, confusion: Floats, names: Sequence[str], by: str) 
     cells = ax.pcolormesh(edges, edges, 100 * confusion, cmap="Blues", vmin=0, vmax=100)
     cells.set_rasterized(len(names) > _MOST_NAMED)
     ax.invert_yaxis()
-    ax.figure.colorbar(cells, ax=ax, label="Share of the group's calls (%)", aspect=25)
+    ax.figure.colorbar(cells, ax=ax, label="Share of the group (%)", aspect=25)
     # Many groups leave each the height of one line, which may then be longer.
     letters, most_lines = (_NAME_LETTERS + 8, 2) if len(names) <= _MOST_NUMBERED else (2 * _NAME_LETTERS, 1)
     labels = [wrap_name(name, letters, most_lines) for name in names] if len(names) <= _MOST_NAMED else []

@@ -70,6 +70,10 @@ BoutGap = Annotated[
         "--bout-gap", help="A longer gap begins a new bout.  [default: from the gaps, or else 1]", metavar="SECONDS"
     ),
 ]
+BoutAbove = Annotated[
+    float | None,
+    typer.Option("--bout-above", help="Keep calls with less above_background_db out of bouts.", metavar="DB"),
+]
 Replace = Annotated[
     bool, typer.Option("--replace", help="Replace the results in DIR, even if that drops finished recordings.")
 ]
@@ -95,6 +99,7 @@ def track(
     contours: Contours = None,
     resolution_s: Resolution = None,
     bout_gap_s: BoutGap = None,
+    bout_above_db: BoutAbove = None,
     tracker: Annotated[str, typer.Option(help="A tracker's name, or the path of a trained model.")] = "biopitch",
     slowdown: Annotated[
         float | None, typer.Option(help="Slow-down factor for another --tracker.  [default: automatic]")
@@ -124,7 +129,16 @@ def track(
         request = TrackRequest(
             paths=paths,
             settings=TrackSettings(
-                tracker, boxes, fmin, fmax, slowdown, time_expansion, resolution_s, bout_gap_s, channel
+                tracker,
+                boxes,
+                fmin,
+                fmax,
+                slowdown,
+                time_expansion,
+                resolution_s,
+                bout_gap_s,
+                channel,
+                bout_above_db=bout_above_db,
             ),
             selections=selections or (),
             inside=inside or (),
@@ -199,7 +213,10 @@ class _Narrator:
 
     def conclude(self, outcome: "Outcome") -> None:
         """Print the summary, and end with status 1 if any row failed."""
+        from biopitch.analysis.recording import NO_CALLS
+
         rows = outcome.rows.reindex(columns=["file", "selection", "status", "reason"])
+        statuses = rows["status"].mask(rows["reason"].str.startswith(NO_CALLS, na=False), "recording(s) without calls")
         failed = rows[rows["status"] == "failed"].astype(object).fillna("").drop_duplicates()
         told = "\n".join(self._told)
         untold = {reason for reason in set(failed["reason"]) if reason not in told}
@@ -212,7 +229,7 @@ class _Narrator:
         _print_list("Notes:", outcome.notices)
         _print_list("Left as they are, because they were edited or are not ours:", outcome.kept)
 
-        counts = [f"{count} {status}" for status, count in rows["status"].value_counts().items()]
+        counts = [f"{count} {status}" for status, count in statuses.value_counts().items()]
         summary = ", ".join(counts) or "Nothing to measure"
         if n_doubtful := ((rows["status"] == "ok") & (rows["reason"] != "")).sum():
             summary += f"; {n_doubtful} of the ok ones in doubt"

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from biopitch.analysis.comparing.question import USUAL_MEASURES, Question
+from biopitch.analysis.comparing.question import USUAL_BOUT_MEASURES, USUAL_MEASURES, Question
+from biopitch.core.errors import InputError
 from biopitch.io.terminal import console, plain_errors
 
 commands = typer.Typer()
@@ -14,6 +15,8 @@ Folder = Annotated[Path, typer.Argument(help="A folder that biopitch track wrote
 Recordings = Annotated[
     Path | None, typer.Option(help="Where the recordings are, if they cannot be found.", metavar="FOLDER")
 ]
+Bouts = Annotated[bool, typer.Option("--bouts", help="Take the bouts of bouts.csv, such as songs, in place of calls.")]
+MinCalls = Annotated[int, typer.Option(min=1, help="With --bouts, leave out those of fewer calls.", metavar="N")]
 
 
 @commands.command()
@@ -38,6 +41,8 @@ def compare(
             metavar="COLUMN",
         ),
     ] = None,
+    bouts: Bouts = False,
+    min_calls: MinCalls = 1,
     min_reliability: Annotated[
         float, typer.Option(min=0, max=1, help="Leave out unreviewed calls that are less reliable.")
     ] = Question.min_reliability,
@@ -54,17 +59,21 @@ def compare(
         question = Question(
             by=by,
             within=within,
-            measures=tuple(dict.fromkeys(measure or USUAL_MEASURES)),
+            measures=tuple(dict.fromkeys(measure or (USUAL_BOUT_MEASURES if bouts else USUAL_MEASURES))),
             min_reliability=min_reliability,
             n_points=points,
             n_clusters=clusters,
             n_permutations=permutations,
             seed=seed,
+            noun="bout" if bouts else "call",
+            min_calls=min_calls,
         )
         from biopitch.lab.compare.run import PAGE, write_comparison
         from biopitch.lab.publish import open_up_to_date
+        from biopitch.results.bout_view import calls_or_bouts
 
-        words, notices = write_comparison(open_up_to_date(folder, recordings), question, out, metadata)
+        results = calls_or_bouts(open_up_to_date(folder, recordings), bouts=bouts, min_calls=min_calls)
+        words, notices = write_comparison(results, question, out, metadata)
         console.print(f"{words.answer} {words.evidence}")
         for caution in words.cautions:
             console.print(f"Warning: {caution}")
@@ -77,10 +86,30 @@ def compare(
 def plot(
     folder: Folder,
     out: Annotated[Path, typer.Option(help="The figure: .pdf, .svg or .png.", metavar="FIGURE")],
+    activity: Annotated[
+        bool, typer.Option("--activity", help="Draw calls per recorded hour, by time of day and date.")
+    ] = False,
+    bouts: Bouts = False,
+    min_calls: MinCalls = 1,
+    by: Annotated[
+        str | None,
+        typer.Option(help="With --activity, a panel for each value of a column, or each folder.", metavar="COLUMN"),
+    ] = None,
+    position: Annotated[
+        str | None,
+        typer.Option(
+            help="For sunrise and sunset, in degrees north and east.  [default: the recordings']", metavar="LAT,LON"
+        ),
+    ] = None,
+    utc_offset: Annotated[
+        str | None, typer.Option(help="The clock of --activity, and of recordings that state none.", metavar="+HH:MM")
+    ] = None,
     file: Annotated[
         list[str] | None, typer.Option(help="Only this recording's calls. Can be repeated.", metavar="NAME")
     ] = None,
-    selection: Annotated[list[str] | None, typer.Option(help="Only this call. Can be repeated.", metavar="N")] = None,
+    selection: Annotated[
+        list[str] | None, typer.Option(help="Only this call or bout. Can be repeated.", metavar="N")
+    ] = None,
     label: Annotated[
         str | None, typer.Option(help="Title each call with this column of calls.csv.", metavar="COLUMN")
     ] = None,
@@ -90,11 +119,28 @@ def plot(
     contour: Annotated[bool, typer.Option(help="Draw F0 over the spectrogram.")] = True,
     recordings: Recordings = None,
 ) -> None:
-    """Draw one call, or a contact sheet of many, for print."""
+    """Draw one call, or a contact sheet of many, or their activity through the day, for print."""
     with plain_errors():
-        from biopitch.lab.plot import Choices, write_figure
+        from biopitch.io.clock import read_offset
+        from biopitch.lab.activity import ActivityChoices, read_position
+        from biopitch.lab.plot import Choices, write_activity, write_figure
         from biopitch.lab.publish import open_up_to_date
+        from biopitch.results.bout_view import calls_or_bouts
 
         choices = Choices(low_hz=low_hz, high_hz=high_hz, window_ms=window_ms, label=label, show_contour=contour)
-        for line in write_figure(open_up_to_date(folder, recordings), file or [], selection or [], choices, out):
+        place = read_position(position, "--position") if position else None
+        counting = ActivityChoices(by, place, read_offset(utc_offset) if utc_offset else None)
+        if activity and (file or selection or choices != Choices()):
+            raise InputError(
+                "--activity counts all the calls, so it takes no option that chooses or draws spectrograms"
+            )
+        if not activity and counting != ActivityChoices():
+            raise InputError("--by, --position and --utc-offset need --activity")
+        results = calls_or_bouts(open_up_to_date(folder, recordings), bouts=bouts, min_calls=min_calls)
+        lines = (
+            write_activity(results, counting, out)
+            if activity
+            else write_figure(results, file or [], selection or [], choices, out)
+        )
+        for line in lines:
             console.print(line)

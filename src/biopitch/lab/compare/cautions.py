@@ -28,8 +28,9 @@ def dependence_cautions(comparison: Comparison, user_columns: Sequence[str]) -> 
             else "The groups have too few recordings to tell a difference between them from one between recordings."
         )
         found.append(
-            f"{shared.sum():,} of the {len(calls):,} calls share a recording with another, yet the test took every "
-            f"call as independent. Calls of one recording are alike, so the p-value may be far too small. {advice}"
+            f"{shared.sum():,} of the {len(calls):,} {question.nouns} share a recording with another, yet the test "
+            f"took every {question.noun} as independent. {question.nouns.title()} of one recording are alike, so the "
+            f"p-value may be far too small. {advice}"
         )
     if larger := [column for column in user_columns if _gathers_units(comparison, column)]:
         found.append(
@@ -63,15 +64,15 @@ def other_cautions(comparison: Comparison, tracked_by: str) -> Iterator[str]:
     copies = comparison.left_out[comparison.left_out["reason"].str.startswith(COPY_OF)]
     if len(copies):
         yield (
-            f"{copies['file'].iloc[0]} is {copies['reason'].iloc[0]}. {len(copies):,} call(s) of such recordings are "
-            "left out, so that none counts twice."
+            f"{copies['file'].iloc[0]} is {copies['reason'].iloc[0]}. {len(copies):,} {question.noun}(s) of such "
+            "recordings are left out, so that none counts twice."
         )
     if test is None:
         return
     if tracked_by.startswith("0.1.") and any(map(ROOTED.fullmatch, question.columns)):
         yield (
-            "These calls were measured by biopitch 0.1, whose FM rates and inflections vary with the sample rate. If "
-            "the groups had different recorders, track them again."
+            f"These {question.nouns} were measured by biopitch 0.1, whose FM rates and inflections vary with the "
+            "sample rate. If the groups had different recorders, track them again."
         )
     if test.design.kind in ("crossed", "partly crossed") and question.within != "file":
         yield (
@@ -83,8 +84,8 @@ def other_cautions(comparison: Comparison, tracked_by: str) -> Iterator[str]:
 
     if n_copies := int(pd.DataFrame(comparison.shapes_hz).duplicated().sum()):
         yield (
-            f"{n_copies:,} call(s) have exactly the contour of another. If a recording or a box is there twice, the "
-            "test may have been trained on the calls that it was scored on."
+            f"{n_copies:,} {question.noun}(s) have exactly the contour of another. If a recording or a box is there "
+            f"twice, the test may have been trained on the {question.nouns} that it was scored on."
         )
 
     kept = column_as_names(comparison.calls, question.by).value_counts()
@@ -92,8 +93,9 @@ def other_cautions(comparison: Comparison, tracked_by: str) -> Iterator[str]:
     share_lost = lost / (lost + kept)
     if share_lost.max() - share_lost.min() > _UNEVEN_LOSS:
         yield (
-            f"Groups lost unequal shares of their calls, from {share_lost.min():.0%} ({share_lost.idxmin()}) to "
-            f"{share_lost.max():.0%} ({share_lost.idxmax()}). Calls that are left out are rarely a random sample."
+            f"Groups lost unequal shares of their {question.nouns}, from {share_lost.min():.0%} "
+            f"({share_lost.idxmin()}) to {share_lost.max():.0%} ({share_lost.idxmax()}). {question.nouns.title()} that "
+            "are left out are rarely a random sample."
         )
 
 

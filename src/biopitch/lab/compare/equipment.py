@@ -33,7 +33,7 @@ def _recorder(path: str | None) -> str:
 
 def confounds(comparison: Comparison, user_columns: Sequence[str], equipment: pd.DataFrame | None) -> dict[str, str]:
     """A caution for each kind of equipment that goes with the groups, by that kind's name."""
-    by, calls = comparison.question.by, comparison.calls
+    by, nouns, calls = comparison.question.by, comparison.question.nouns, comparison.calls
     if by is None or _NAMES_EQUIPMENT.search(by):
         return {}
     kinds = {name: column_as_names(calls, name) for name in user_columns if _NAMES_EQUIPMENT.search(name)}
@@ -50,11 +50,11 @@ def confounds(comparison: Comparison, user_columns: Sequence[str], equipment: pd
         if unlike.max() > _UNLIKE_SHARE:
             first, second = (shares.iloc[row] for row in divmod(unlike.argmax(), len(shares)))
             found[kind] = (
-                f"{by} is confounded with the {kind}: {_usual(first)}, and {_usual(second)}. Equipment changes what "
-                "is measured, so the test cannot tell which of the two the calls differ by."
+                f"{by} is confounded with the {kind}: {_usual(first, nouns)}, and {_usual(second, nouns)}. "
+                f"Equipment changes what is measured, so the test cannot tell which of the two the {nouns} differ by."
             )
     return found
 
 
-def _usual(shares: pd.Series) -> str:
-    return f"{shares.max():.0%} of {shares.name}'s calls have {shares.idxmax()}"
+def _usual(shares: pd.Series, nouns: str) -> str:
+    return f"{shares.max():.0%} of {shares.name}'s {nouns} have {shares.idxmax()}"

@@ -58,7 +58,7 @@ def draw_figures(comparison: Comparison, results: Results) -> tuple[dict[str, Fi
     try:
         figures["examples"] = _examples(comparison, clusters, results)
     except InputError as error:
-        return figures, [f"No example calls were drawn: {error}"]
+        return figures, [f"No examples were drawn: {error}"]
     return figures, []
 
 
@@ -91,7 +91,7 @@ def comparison_page(
     question, test = comparison.question, comparison.discrimination
     left_out = tables.left_out_by_group(comparison)
     left_out = left_out.assign(group=left_out["group"].replace("", "(none)"))
-    left_out.columns = pd.Index([question.by or "", "Reason", "Calls"])
+    left_out.columns = pd.Index([question.by or "", "Reason", question.nouns.title()])
     return render(
         "compare.html",
         title=words.answer,
@@ -124,14 +124,10 @@ def _groups(comparison: Comparison) -> _Table:
     question, table = comparison.question, tables.groups_table(comparison, comparison.discrimination)
     columns = [
         table["group"].rename(question.by),
-        table["n_calls"].rename("Calls"),
+        table[f"n_{question.nouns}"].rename(question.nouns.title()),
         *([table["n_units"].rename(question.units[0].upper() + question.units[1:])] if question.within else []),
         table["accuracy"].map("{:.0%}".format).rename("Assigned correctly"),
-        table["f0_median_hz"].map(_digits).rename("Median F0 (Hz)"),
-        table["f0_05pc_hz"].map(_digits).rename("Low F0 (Hz)"),
-        table["f0_95pc_hz"].map(_digits).rename("High F0 (Hz)"),
-        table["duration_s"].map(_digits).rename("Duration (s)"),
-        table["fm_med_oct_per_s"].map(_digits).rename("FM (octaves/s)"),
+        *(table[name].map(_digits).rename(heading) for name, heading in tables.DESCRIBED[question.noun].items()),
     ]
     return _listed(pd.concat(columns, axis=1))
 

@@ -16,7 +16,22 @@ from biopitch.analysis.comparing.effects import Effect, group_effects
 from biopitch.io.files import atomic_write
 from biopitch.io.output import as_text
 
-_DESCRIBED = ("f0_median_hz", "f0_05pc_hz", "f0_95pc_hz", "duration_s", "fm_med_oct_per_s")
+DESCRIBED = {  # the measures whose medians describe a group, with their headings on the page
+    "call": {
+        "f0_median_hz": "Median F0 (Hz)",
+        "f0_05pc_hz": "Low F0 (Hz)",
+        "f0_95pc_hz": "High F0 (Hz)",
+        "duration_s": "Duration (s)",
+        "fm_med_oct_per_s": "FM (octaves/s)",
+    },
+    "bout": {
+        "f0_median_hz": "Median F0 (Hz)",
+        "f0_min_hz": "Lowest F0 (Hz)",
+        "f0_max_hz": "Highest F0 (Hz)",
+        "duration_s": "Duration (s)",
+        "calls_per_s": "Calls per second",
+    },
+}
 
 
 def _names_of_calls(calls: pd.DataFrame) -> pd.DataFrame:
@@ -38,7 +53,7 @@ def map_table(comparison: Comparison, clusters: Clusters) -> pd.DataFrame:
 def discrimination_table(comparison: Comparison, test: Discrimination, cautions: Sequence[str]) -> pd.DataFrame:
     row = {
         "by": comparison.question.by,
-        "n_calls": len(comparison.calls),
+        f"n_{comparison.question.nouns}": len(comparison.calls),
         "accuracy": round(test.accuracy, 4),
         "chance": round(test.chance, 4),
         "p_value": round(test.p_value, 8),
@@ -71,12 +86,12 @@ def groups_table(comparison: Comparison, test: Discrimination) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "group": comparison.group_names,
-            "n_calls": np.bincount(comparison.groups),
+            f"n_{comparison.question.nouns}": np.bincount(comparison.groups),
             "n_units": np.bincount(test.design.group_of_cell),
             "accuracy": np.diag(test.confusion).round(4),
         }
     )
-    return table.join(comparison.calls[list(_DESCRIBED)].groupby(comparison.groups).median())
+    return table.join(comparison.calls[list(DESCRIBED[comparison.question.noun])].groupby(comparison.groups).median())
 
 
 def effects_table(comparison: Comparison, test: Discrimination) -> pd.DataFrame:

@@ -26,6 +26,11 @@ _MEASURE_WORDS = {
     "fm_med_oct_per_s": "median FM rate",
     "fm_95pc_oct_per_s": "95th-percentile FM rate",
     "n_inflections": "the number of inflections",
+    "f0_min_hz": "lowest F0",
+    "f0_max_hz": "highest F0",
+    "n_calls": "the number of calls",
+    "calls_per_s": "calls per second",
+    "f0_trend_oct_per_s": "the trend in F0",
 }
 # Kaufman and Rousseeuw's reading of the mean silhouette width.
 _WEAK_SILHOUETTE, _NO_SILHOUETTE = 0.5, 0.25
@@ -53,7 +58,7 @@ def put_in_words(
     confounded = confounds(comparison, user_columns, equipment)
     methods = [_left_out_methods(comparison), _cluster_methods(comparison)]
     if test is None:
-        answer = f"{len(comparison.calls):,} calls were compared by the shape of their contours."
+        answer = f"{len(comparison.calls):,} {question.nouns} were compared by the shape of their contours."
         evidence = "To test whether individuals, sites or species differ, add --by COLUMN."
     else:
         answer = _answer(question, test, list(confounded), in_doubt=bool(dependence))
@@ -79,14 +84,14 @@ def p_text(p_value: float) -> str:
 
 def _answer(question: Question, test: Discrimination, confounded: Sequence[str], *, in_doubt: bool) -> str:
     if test.smallest_p > SIGNIFICANT:
-        return f"These data cannot show whether calls differ by {question.by}."
+        return f"These data cannot show whether {question.nouns} differ by {question.by}."
     if test.p_value > SIGNIFICANT or test.accuracy <= test.chance:
-        return f"There is no evidence that calls differ by {question.by}."
+        return f"There is no evidence that {question.nouns} differ by {question.by}."
     if in_doubt:
-        return f"Calls seem to differ by {question.by}, but this test may overstate it."
+        return f"{question.nouns.title()} seem to differ by {question.by}, but this test may overstate it."
     if confounded:
-        return f"Calls differ by {question.by}, or by the {confounded[0]} that goes with it."
-    return f"Calls differ by {question.by}."
+        return f"{question.nouns.title()} differ by {question.by}, or by the {confounded[0]} that goes with it."
+    return f"{question.nouns.title()} differ by {question.by}."
 
 
 def _interval(test: Discrimination) -> str:
@@ -95,7 +100,11 @@ def _interval(test: Discrimination) -> str:
 
 
 def _evidence(question: Question, test: Discrimination) -> str:
-    unseen = f"Calls from {question.units} that were" if question.within else "Calls that were"
+    unseen = (
+        f"{question.nouns.title()} from {question.units} that were"
+        if question.within
+        else f"{question.nouns.title()} that were"
+    )
     text = (
         f"{unseen} held out of training were assigned to the right one of {test.design.n_groups} groups "
         f"{test.accuracy:.0%} of the time ({_interval(test)}), where chance gives {test.chance:.0%} "
@@ -110,7 +119,7 @@ def _evidence(question: Question, test: Discrimination) -> str:
         text += f" None of {len(test.permuted):,} permutations did as well."
     if test.smallest_p > SIGNIFICANT:
         text += f" That is too few for a test at {SIGNIFICANT:g}"
-        text += f": more {question.units} are needed, not more calls of each." if question.within else "."
+        text += f": more {question.units} are needed, not more {question.nouns} of each." if question.within else "."
     elif test.p_value > SIGNIFICANT:
         text += " This does not show that the groups are alike."
     return text
@@ -123,8 +132,8 @@ def _reasons(comparison: Comparison) -> str:
 def _left_out(comparison: Comparison) -> str:
     used, lost = len(comparison.calls), len(comparison.left_out)
     if not lost:
-        return f"All {used:,} calls were used."
-    return f"{used:,} calls were used, and {lost:,} left out ({_reasons(comparison)})."
+        return f"All {used:,} {comparison.question.nouns} were used."
+    return f"{used:,} {comparison.question.nouns} were used, and {lost:,} left out ({_reasons(comparison)})."
 
 
 def _left_out_by_group(comparison: Comparison) -> list[str]:
@@ -138,7 +147,7 @@ def _left_out_by_group(comparison: Comparison) -> list[str]:
 
 def _clusters(comparison: Comparison) -> str:
     if comparison.clusters is None:
-        return "Too few calls have a pitch for their contours to be drawn or clustered."
+        return f"Too few {comparison.question.nouns} have a pitch for their contours to be drawn or clustered."
     count, width = comparison.clusters.count, comparison.clusters.silhouette
     if count == 1:
         return "The contours were kept as one cluster."
@@ -151,14 +160,16 @@ def _clusters(comparison: Comparison) -> str:
 
 def _left_out_methods(comparison: Comparison) -> str:
     lost, n_corrected = len(comparison.left_out), int((comparison.calls["review"] == "corrected").sum())
-    text = f"We compared {len(comparison.calls):,} calls in biopitch {__version__}"
+    question = comparison.question
+    text = f"We compared {len(comparison.calls):,} {question.nouns} in biopitch {__version__}"
+    text += f" (those of at least {question.min_calls} calls)" if question.min_calls > 1 else ""
     text += f", after leaving out {lost:,} ({_reasons(comparison)})" if lost else ""
     text += f"; {n_corrected:,} of their contours had been corrected in review" if n_corrected else ""
     text += f". Of those used, {comparison.in_doubt.sum():,} were flagged as doubtful and had not been reviewed"
     if n_pitchless := int((~comparison.has_shape).sum()):
         text += f", and {n_pitchless:,} had no pitch, and so count in the test but not among the shapes"
     return (
-        f"{text}. A call's shape was its log F0 at {comparison.question.n_points} evenly spaced points, "
+        f"{text}. A {question.noun}'s shape was its log F0 at {question.n_points} evenly spaced points, "
         "with unvoiced gaps closed up."
     )
 
@@ -180,13 +191,13 @@ def _listed(names: Sequence[str]) -> str:
 def _test_methods(question: Question, test: Discrimination) -> str:
     by, unit, units, design = question.by, question.unit, question.units, test.design
     if question.within is None:
-        folds = "stratified by group, with calls taken as independent"
-        shuffle = "among calls"
+        folds = f"stratified by group, with {question.nouns} taken as independent"
+        shuffle = f"among {question.nouns}"
     else:
-        folds = f"that kept all calls of each of the {design.n_units:,} {units} together"
+        folds = f"that kept all {question.nouns} of each of the {design.n_units:,} {units} together"
         shuffle = {
-            "crossed": f"within each {unit}, keeping its calls of one group together (a crossed design",
-            "partly crossed": f"among and within {units}, keeping each one's calls of one group together "
+            "crossed": f"within each {unit}, keeping its {question.nouns} of one group together (a crossed design",
+            "partly crossed": f"among and within {units}, keeping each one's {question.nouns} of one group together "
             "(a partly crossed design",
         }.get(design.kind, f"among whole {units} (a nested design")
         shuffle += ", after Mundry & Sommer 2007, Animal Behaviour 74: 965–976)"
@@ -208,7 +219,7 @@ def _cluster_methods(comparison: Comparison) -> str:
     count = comparison.clusters.count
     chosen = "" if comparison.question.n_clusters else ", the number with the highest mean silhouette width"
     return (
-        f"Distances between shapes were found by dynamic time warping, limited to {WARP_SHARE:.0%} of a call. They "
-        "were mapped by classical multidimensional scaling, and grouped by Ward's method into "
-        f"{count} cluster{'s' if count > 1 else ''}{chosen}."
+        f"Distances between shapes were found by dynamic time warping, limited to {WARP_SHARE:.0%} of a "
+        f"{comparison.question.noun}. They were mapped by classical multidimensional scaling, and grouped by Ward's "
+        f"method into {count} cluster{'s' if count > 1 else ''}{chosen}."
     )
