@@ -26,14 +26,12 @@ _FEWEST_FRAMES = 20  # with fewer, a call's ends and shape are coarse
 _FEWEST_CYCLES, _MOST_CYCLES = 0.9, 20  # per hop, of a stretch's centre: beyond these it leaves the network's view
 _VIEW_BELOW, _VIEW_ABOVE = 2.1, 1.1  # times a band's limits: the network is shown its subharmonics, and a little more
 _HIGHEST_PARTIAL = 4.5  # times a stretch's centre
-_CLEAR = 0.85  # a reading that is less sure than this is checked at other hops
-_UNCLEAR = 0.5  # and below this, its slopes cannot tell which
+_CLEAR = 0.85  # a reading that is less sure than this is checked at another hop
+_UNCLEAR = 0.5  # below this, its slopes cannot tell which,
+_FAR_COARSER = 2.8  # and this multiple of the hop shows a faint whistle or the F0 of a dense stack
 _WORTH = 1.4  # a hop that differs by less than this factor is not worth another reading
 _FAINT = 300  # power over the background; only a fainter sound gains from coarser hops
 _AUDIBLE = 10  # likewise: what noise seldom reaches
-_MOST_READINGS = 4  # more seldom add anything
-_JUDGED_FRAMES = 9  # at each moment, readings are compared over this many of the first one's frames
-_SHARPNESS = 8  # a reading that is a tenth less sure than another counts half as much
 
 
 @dataclass(frozen=True)
@@ -95,32 +93,26 @@ def read_at(sound: Sound, stretch: Stretch, hop_s: float, view: Band, model: Pat
 
 
 def read_stretch(sound: Sound, stretch: Stretch, band: Band, model: Path) -> Salience:
-    """Read at the likeliest hop. While that is unclear within ``band``, try coarser or finer ones."""
+    """Read at the likeliest hop. If that is unclear within ``band``, read at one more, and keep the clearer."""
     shortest_s = max(_FEWEST_CYCLES / stretch.centre_hz, 2 / sound.rate)
     longest_s = min(_MOST_CYCLES / stretch.centre_hz, (stretch.end_s - stretch.begin_s) / _FEWEST_FRAMES)
-    limits_s = nearest_hop_s(shortest_s), nearest_hop_s(max(shortest_s, longest_s))
+
+    def possible_hop_s(wanted_s: float) -> float:
+        return nearest_hop_s(max(min(wanted_s, longest_s), shortest_s))
+
     view = Band(band.low_hz / _VIEW_BELOW, min(band.high_hz * _VIEW_ABOVE, stretch.centre_hz * _HIGHEST_PARTIAL))
-    first = read_at(sound, stretch, min(max(nearest_hop_s(stretch.hop_s), limits_s[0]), limits_s[1]), view, model)
+    first = read_at(sound, stretch, possible_hop_s(stretch.hop_s), view, model)
     importance, is_faint = _importance(first, band)
+    factor = _change_of_hop(first, band, importance, is_faint=is_faint)
+    hop_s = possible_hop_s(factor * first.hop_s)
+    if hop_s == first.hop_s:
+        return first
 
-    def clarity(reading: Salience) -> float:
-        """The mean probability that the likeliest F0 is right, where that matters."""
-        return float(importance @ np.interp(first.time_s, reading.time_s, reading.confidence(band)))
-
-    readings = {first.hop_s: first}
-    best, best_clarity = first, clarity(first)
-    while best_clarity < _CLEAR and len(readings) < _MOST_READINGS:
-        suitable_s = _suitable_hop_s(best, band, np.interp(best.time_s, first.time_s, importance))
-        wanted_s = _hops_to_try(best.hop_s, suitable_s, is_faint=is_faint, is_unclear=best_clarity < _UNCLEAR)
-        hop_s = next((hop_s for hop_s in wanted_s if hop_s not in readings and limits_s[0] <= hop_s <= limits_s[1]), 0)
-        if not hop_s:
-            break
-        # A coarser reading is cheap, and is how a low stack is found, so it is shown more.
-        shown = view._replace(low_hz=view.low_hz / max(1, hop_s / first.hop_s))
-        readings[hop_s] = read_at(sound, stretch, hop_s, shown, model)
-        if (its_clarity := clarity(readings[hop_s])) > best_clarity:
-            best, best_clarity = readings[hop_s], its_clarity
-    return _merged(list(readings.values()), band) if len(readings) > 1 else first
+    # A coarser reading is cheap, and is how a low stack is found, so it is shown more.
+    view = view._replace(low_hz=view.low_hz / max(1, factor))
+    second = read_at(sound, stretch, hop_s, view, model)
+    gain = np.interp(first.time_s, second.time_s, second.confidence(view)) - first.confidence(view)
+    return second if importance @ gain > 0 else first
 
 
 def _importance(reading: Salience, band: Band) -> tuple[Floats, bool]:
@@ -136,14 +128,17 @@ def _importance(reading: Salience, band: Band) -> tuple[Floats, bool]:
     return importance, bool(importance @ (clearest > _FAINT) < 0.5)
 
 
-def _hops_to_try(hop_s: float, suitable_s: float, *, is_faint: bool, is_unclear: bool) -> Iterator[float]:
-    coarser_s, finer_s = nearest_hop_s(2 * hop_s), nearest_hop_s(hop_s / 2)
-    if is_faint and suitable_s > _WORTH * hop_s:
-        yield coarser_s
-    if suitable_s < hop_s / _WORTH:
-        yield finer_s
-    if is_unclear:
-        yield from (coarser_s, finer_s)
+def _change_of_hop(first: Salience, band: Band, importance: Floats, *, is_faint: bool) -> float:
+    """The hop that may show more than a first reading does, as a multiple of its own; 1 if there is none."""
+    clarity = importance @ first.confidence(band)
+    if clarity > _CLEAR:
+        return 1
+    if clarity < _UNCLEAR:
+        return _FAR_COARSER
+    suitable = _suitable_hop_s(first, band, importance) / first.hop_s
+    if suitable < 1 / _WORTH:
+        return 1 / 2
+    return 2 if suitable > _WORTH and is_faint else 1
 
 
 def _suitable_hop_s(reading: Salience, band: Band, importance: Floats) -> float:
@@ -155,33 +150,3 @@ def _suitable_hop_s(reading: Salience, band: Band, importance: Floats) -> float:
     chirp = cycles * np.abs(reading.slope[frames, likeliest]) * math.log(2) / BINS_PER_OCTAVE
     typical = np.average(chirp, weights=importance * reading.probability[frames, likeliest] + 1e-30)
     return reading.hop_s * math.sqrt(CHIRP / (typical + 1e-9))
-
-
-def _on_frames(array: Floats, position: Floats) -> Floats:
-    """Rows at fractional positions."""
-    before = np.minimum(position.astype(int), len(array) - 1)
-    after = np.minimum(before + 1, len(array) - 1)
-    return array[before] + (array[after] - array[before]) * (position - before).astype("f4")[:, None]
-
-
-def _merged(readings: list[Salience], band: Band) -> Salience:
-    """At each moment, a mean that leans to the readings that are surest there, on the finest one's frames."""
-    finest = min(readings, key=lambda reading: reading.hop_s)
-    bins = range(min(reading.bins.start for reading in readings), max(reading.bins.stop for reading in readings))
-    window = np.hanning(2 + (round(_JUDGED_FRAMES * readings[0].hop_s / finest.hop_s) | 1))
-    confidences = [np.interp(finest.time_s, reading.time_s, reading.confidence(band)) for reading in readings]
-    nearby = np.array([np.convolve(row, window)[len(window) // 2 :][: len(row)] for row in confidences]) + 1e-20
-    weights = (nearby / nearby.max(0)) ** _SHARPNESS
-    weights = (weights / weights.sum(0)).astype("f4")
-
-    probability, slope = np.zeros((2, len(finest.time_s), len(bins)), "f4")
-    power, noise = np.zeros(probability.shape), np.full(len(bins), np.inf)
-    # The first reading goes last, so that levels come from it wherever it has them.
-    for reading, weight in zip(readings[::-1], weights[::-1], strict=True):
-        position = np.maximum(0, (finest.time_s - reading.time_s[0]) / reading.hop_s)
-        columns = slice(reading.bins.start - bins.start, reading.bins.stop - bins.start)
-        share = weight[:, None] * _on_frames(reading.probability, position)
-        probability[:, columns] += share
-        slope[:, columns] += share * _on_frames(reading.slope, position) * (finest.hop_s / reading.hop_s)
-        power[:, columns], noise[columns] = _on_frames(reading.power, position), reading.noise
-    return Salience(finest.time_s, finest.hop_s, bins, probability, slope / (probability + 1e-12), power, noise)
