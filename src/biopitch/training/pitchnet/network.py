@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import interpolate, pad, relu
+from torch.nn.functional import pad, relu
 
 from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, N_CHANNELS
 
@@ -49,8 +49,22 @@ def _stack_shifts(x: Tensor, shifts: list[int]) -> Tensor:
 def _at_ratios(x: Tensor, bins_per_octave: int, ratios: tuple[float, ...]) -> Tensor:
     """For each bin, the channels of the bins at these multiples of its frequency."""
     shifts = [round(bins_per_octave * math.log2(ratio)) for ratio in ratios]
-    stack = _StackShifts.apply if x.requires_grad else _stack_shifts
-    return stack(x.permute(0, 2, 3, 1), shifts).permute(0, 3, 1, 2)
+    if x.requires_grad:
+        return _StackShifts.apply(x.permute(0, 2, 3, 1), shifts).permute(0, 3, 1, 2)
+    # The same, in copies of whole rows. onnxruntime takes five times as long to gather a few channels at a time.
+    clips, _, frames, bins = x.shape
+    below, above = -min(shifts), max(shifts)
+    rows = pad(x, (below, above)).reshape(clips, -1, below + bins + above)
+    shifted = torch.cat([rows[..., below + shift : shift - above or None] for shift in shifts], dim=1)
+    return shifted.reshape(clips, -1, frames, bins)
+
+
+def _plus_enlarged(fine: Tensor, coarse: Tensor, *, rectified: bool = False) -> Tensor:
+    """Add each cell of ``coarse`` to the four of ``fine`` that it covers. In onnxruntime, resizing is far slower."""
+    fine, coarse = fine.permute(0, 2, 3, 1), coarse.permute(0, 2, 3, 1)
+    row_size = fine.shape[2] * fine.shape[3]
+    total = fine.reshape(-1, 2, row_size) + torch.cat([coarse, coarse], dim=3).reshape(-1, 1, row_size)
+    return (relu(total) if rectified else total).reshape_as(fine).permute(0, 3, 1, 2)
 
 
 def _conv(n_in: int, n_out: int, *, stride: int = 1, dilation: int = 1) -> nn.Conv2d:
@@ -95,12 +109,12 @@ class PitchNet(nn.Module):
         for layer in self.at_quarter[1:]:
             quarter = quarter + relu(layer(quarter))
 
-        half = half + interpolate(self.up_to_half(quarter), scale_factor=2.0)
+        half = _plus_enlarged(half, self.up_to_half(quarter))
         half = half + relu(self.merge(half))
         half = relu(half + self.rivals(_at_ratios(self.claims(half), BINS_PER_OCTAVE // 2, _RIVALS)))
         half = half + relu(self.settle(half))
 
-        full = relu(self.narrow(relu(full + interpolate(self.up_to_full(half), scale_factor=2.0))))
+        full = relu(self.narrow(_plus_enlarged(full, self.up_to_full(half), rectified=True)))
         full = full + relu(self.last(full))
         out = self.out(full).float()
         return 4 * out[:, 0] - 5, out[:, 1]  # few bins hold a voice, so the odds start low
