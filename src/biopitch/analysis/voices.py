@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biopitch.core.arrays import Bools
+from biopitch.core.arrays import Bools, frame_lengths
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.core.voice import Voice
@@ -47,7 +47,7 @@ def _sounds_with(voice: Voice, main: Voice) -> tuple[Bools, Contour] | None:
     if both.sum() < 2:
         return None
     f0_hz, main_hz = contour.f0_hz[both], main.contour.f0_hz[both]
-    shared_cycles = np.minimum(f0_hz, main_hz) @ np.gradient(contour.time_s)[both]
+    shared_cycles = np.minimum(f0_hz, main_hz) @ frame_lengths(contour.time_s)[both]
     off_ratio = np.abs(np.abs(np.log2(f0_hz / main_hz))[:, None] - _LOCKED_RATIOS).min(1)
     is_independent = shared_cycles > _FEWEST_SHARED_CYCLES and np.median(off_ratio) > _LOCKED_OCTAVES
     return (both, contour) if is_independent and not _is_echo(contour, main.contour) else None

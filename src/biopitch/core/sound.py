@@ -32,7 +32,8 @@ class Sound:
         first, last = max(start, 0), min(stop, self.n_samples)
         if first >= last:
             return np.zeros(stop - start, "f4")
-        return np.pad(self.read(first, last), (first - start, stop - last))
+        samples = self.read(first, last)
+        return samples if (first, last) == (start, stop) else np.pad(samples, (first - start, stop - last))
 
     def span(self, box: Box) -> tuple[int, int]:
         """Start and stop (exclusive) of a box's samples."""

@@ -10,13 +10,13 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from biopitch.core.arrays import Bools, Floats, Ints
 from biopitch.core.box import Band
 from biopitch.core.sound import Sound
 from biopitch.dsp.resample import read_resampled
+from biopitch.dsp.windows import frames_at, hann
 
 HOP = 96  # samples from one frame to the next, at a scale's own rate: 2 ms for audible sound
 STRIDES = (1, 4, 16)  # frames from one spectrum to the next, for each window; a window is two strides long
@@ -99,7 +99,7 @@ class _Transform(NamedTuple):
 @lru_cache(maxsize=64)
 def _transform(scale: Scale, rate: float, stride: int) -> _Transform:
     size = max(4, round(2 * stride * scale.hop_s * rate))
-    window = np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2
+    window = hann(size).astype(float)
     n_fft = fft.next_fast_len(size, real=True)
     hz = fft.rfftfreq(n_fft, 1 / rate)
     differencing_gain = (2 * np.sin(np.pi * np.maximum(hz, hz[1]) / rate)) ** 2
@@ -141,8 +141,7 @@ def spectra(sound: Sound, scale: Scale, frames: range, strides: tuple[int, ...] 
         starts = np.rint((centres_s - origin_s) * rate - len(transform.window) / 2).astype(int)
         missing = max(0, len(transform.window) - len(changes))
         padded = np.pad(changes, (missing // 2, missing - missing // 2)) if missing else changes
-        every_frame = sliding_window_view(padded, len(transform.window))
-        windowed = every_frame[starts.clip(0, len(every_frame) - 1)]
+        windowed = frames_at(padded, starts, len(transform.window))
         windowed *= transform.window
         density = np.square(np.abs(fft.rfft(windowed, transform.n_fft)))
         density *= transform.to_density

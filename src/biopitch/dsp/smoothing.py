@@ -1,7 +1,7 @@
 """Smooth evenly spaced values."""
 
 import numpy as np
-from scipy.linalg import solveh_banded
+from scipy.linalg.lapack import dpbsv
 from scipy.ndimage import uniform_filter1d
 
 from biopitch.core.arrays import Floats
@@ -33,4 +33,5 @@ def smoothing_spline(values: Floats, cutoff: float) -> Floats:
     diagonals[0] = 1 + np.convolve(each_difference, [1, 4, 1])
     diagonals[1, :-1] = np.convolve(each_difference, [-2, -2])
     diagonals[2, :-2] = each_difference
-    return values[0] + solveh_banded(diagonals, values - values[0], lower=True, check_finite=False)
+    _, smoothed, _ = dpbsv(diagonals, values - values[0], lower=True)  # as solveh_banded, whose checks take longer
+    return values[0] + smoothed

@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from biopitch.core.arrays import Bools, Floats, runs
 from biopitch.core.contour import Contour
@@ -37,14 +36,16 @@ class Stroke(NamedTuple):
 
 def _is_leap(octaves: Floats) -> Bools:
     """For each step between frames. A tracker spreads a jump over up to three of them, which then all count."""
-    steps = np.abs(np.diff(octaves))
+    steps = np.abs(octaves[1:] - octaves[:-1])
+    is_leap = steps > LEAP_OCTAVES
     if len(steps) < 9 or steps.max() < JUMP_OCTAVES / 3:
-        return steps > LEAP_OCTAVES
+        return is_leap
     change = np.abs(octaves[6:-3] - octaves[3:-6])
-    beside = sliding_window_view(steps, 9)[:, [0, 1, 7, 8]].max(1)
-    is_jump = (change > JUMP_OCTAVES) & (change > _SUDDEN * beside)
-    is_within_jump = np.convolve(np.pad(is_jump, 3), np.ones(3)) > 0
-    return (steps > LEAP_OCTAVES) | (is_within_jump & (steps > JUMP_OCTAVES / 8))
+    of_two = np.maximum(steps[1:], steps[:-1])
+    beside = np.maximum(of_two[:-7], of_two[7:])  # the two steps on each side, beyond the one next to the change
+    for first in 3 + ((change > JUMP_OCTAVES) & (change > _SUDDEN * beside)).nonzero()[0]:
+        is_leap[first : first + 3] |= steps[first : first + 3] > JUMP_OCTAVES / 8
+    return is_leap
 
 
 def strokes(f0_hz: Floats, voiced: Bools) -> list[slice]:

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from scipy import fft
 
 from biopitch.analysis.measures.contour import Stroke
@@ -15,6 +14,7 @@ from biopitch.core.arrays import Bools, Floats
 from biopitch.core.box import Box
 from biopitch.core.sound import Sound
 from biopitch.dsp.noise import Noise, noise_in
+from biopitch.dsp.windows import frames_at, hann
 
 _MOST_SAMPLES = 2**21  # of a box; bounds memory
 _REACH = 0.25  # box lengths on each side, for the windows at its ends
@@ -28,7 +28,6 @@ _FEWEST_SAMPLES = 16
 
 _ABOVE_BACKGROUND = 4.0  # a frame with this many times its power holds a sound
 _CALL_RANGE = 10 ** (-15 / 10)  # weaker sound in the box is echo, or further away
-_BAND_STEPS = 256  # over which the background is summed
 
 
 @dataclass(frozen=True)
@@ -46,10 +45,7 @@ class Samples:
     def windowed(self, centres_s: Floats, size: int) -> Floats:
         """Frames of ``size`` samples under a Hann window, by (frame, sample). None juts out of the stretch."""
         values = self.values if size <= len(self.values) else np.pad(self.values, (0, size - len(self.values)))
-        last_start = len(values) - size
-        starts = np.rint(centres_s * self.rate - (self.start + size / 2)).astype(int)
-        every_frame = as_strided(values, (last_start + 1, size), 2 * values.strides, writeable=False)
-        frames = every_frame[np.minimum(np.maximum(starts, 0), last_start)]
+        frames = frames_at(values, np.rint(centres_s * self.rate - (self.start + size / 2)).astype(int), size)
         window = hann(size)
         frames -= (frames @ window)[:, None] * np.float32(2 / size)  # a recorder's offset from zero is no sound
         frames *= window
@@ -111,10 +107,6 @@ class Excerpt:
         return centres_s[place.astype(int)] + (place % 1 - 0.5) * self.hop_s
 
 
-def hann(size: int) -> Floats:
-    return np.sin(np.arange(size, dtype="f4") * np.float32(np.pi / size)) ** 2
-
-
 def read_around(sound: Sound, box: Box, strokes: list[Stroke]) -> Samples:
     """The box and a little more. Of a very long box, the part around the middle of its voiced frames."""
     start, stop = sound.span(box)
@@ -167,10 +159,7 @@ def excerpt_of(
             is_shared |= overlap(other)
 
     background = noise_in(sound, replace(box, low_hz=low_hz, high_hz=high_hz))
-    edges_hz = np.geomspace(max(low_hz, min(background.hz[0], high_hz / 2)), high_hz, _BAND_STEPS + 1)
-    background_power = float(
-        background.at(np.sqrt(edges_hz[1:] * edges_hz[:-1]), background.steady) @ np.diff(edges_hz)
-    )
+    background_power = background.steady_power(low_hz, high_hz)
     voiced_share = _voiced_share(time_s, hop_s, strokes)
     is_voiced = voiced_share >= 0.5
     loudest = float(power[is_voiced if is_voiced.any() else in_box].max())

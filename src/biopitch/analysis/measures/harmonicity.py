@@ -7,8 +7,9 @@ import numpy as np
 from scipy import fft
 
 from biopitch.analysis.measures.curve import Curve
-from biopitch.analysis.measures.excerpt import Excerpt, Samples, hann
+from biopitch.analysis.measures.excerpt import Excerpt, Samples
 from biopitch.core.arrays import Floats, peak_of
+from biopitch.dsp.windows import hann
 
 _PERIODS_PER_WINDOW = 9  # of the lowest pitch. Fewer overrate a noisy call; more underrate a fast one
 _LONGEST_LAG = 1 / 4  # of the window
@@ -85,8 +86,7 @@ def _periodicity(frames: Floats) -> Floats:
     angle = lag * np.arange(spectra.shape[1], dtype="f4") * np.float32(2 * np.pi / n_fft)
     later = fft.irfft(spectra * (np.cos(angle) + 1j * np.sin(angle)), n_fft)[:, :size]
     # Each copy is given the other's window too, so that the windows are no difference between them.
-    later_window = np.sin(np.minimum(np.arange(size, dtype="f4") + lag, size) * np.float32(np.pi / size)) ** 2
-    first, second = (frames * later_window).astype(float), (later * hann(size)).astype(float)
+    first, second = (frames * hann(size, -lag)).astype(float), (later * hann(size)).astype(float)
     norms = np.sqrt(np.vecdot(first, first) * np.vecdot(second, second))
     return np.where(np.isnan(period), 0, np.vecdot(first, second) / (norms + 1e-30))
 

@@ -8,6 +8,7 @@ import numpy as np
 from biopitch.analysis.measures.contour import percentiles
 from biopitch.analysis.measures.curve import Curve
 from biopitch.analysis.measures.turns import find_turns
+from biopitch.core.arrays import steps_at
 
 _INFLECTION_OCT = 50 / 1200
 _PERCENTILES = (50, 75, 95)
@@ -33,7 +34,7 @@ def measure(curve: Curve) -> Modulation:
         return Modulation(n_inflections=0, resolution_s=curve.resolution_s)
     point_s = np.concatenate([piece.point_s for piece in pieces])
     f0_hz = 2 ** np.concatenate([piece.octaves for piece in pieces])
-    oct_per_s = np.concatenate([np.gradient(piece.octaves, piece.time_s[1] - piece.time_s[0]) for piece in pieces])
+    oct_per_s = np.concatenate([steps_at(piece.octaves) / (piece.time_s[1] - piece.time_s[0]) for piece in pieces])
     hz_per_s = oct_per_s * math.log(2) * f0_hz
     median_hz, upper_hz, fastest_hz = percentiles(np.abs(hz_per_s), point_s, _PERCENTILES)
     median_oct, upper_oct, fastest_oct = percentiles(np.abs(oct_per_s), point_s, _PERCENTILES)

@@ -95,10 +95,10 @@ def _call_spectrum(fundamentals: list[Fundamental]) -> tuple[_Spectrum, float]:
 
         rates_hz = np.arange(1, n_values) / (2 * n_values * fundamental.step_s)
         cells = np.searchsorted(_RATES_HZ[:-1], rates_hz * 2 ** (-0.5 / _CELLS_PER_OCTAVE))
-        firsts = np.searchsorted(cells, filled := np.unique(cells))
+        firsts = np.concatenate([[True], cells[1:] != cells[:-1]]).nonzero()[0]  # of each cell's rates
         stroke = _stroke_spectrum(fundamental, weight, rates_hz)
         for total, power in zip((deep, pitch, noise), stroke, strict=True):
-            total[..., filled] += duration_s * np.add.reduceat(power, firsts, axis=-1)
+            total[..., cells[firsts]] += duration_s * np.add.reduceat(power, firsts, axis=-1)
     return _Spectrum(deep / counted_s, pitch / counted_s, noise / counted_s), counted_s
 
 
@@ -119,7 +119,8 @@ def _stroke_spectrum(fundamental: Fundamental, weight: Floats, rates_hz: Floats)
 def _power_by_rate(values: Floats, weight: Floats) -> Floats:
     """Along the last axis, and without the straight line that smoothing would keep anyway."""
     n_values, total = values.shape[-1], weight.sum()
-    ramp = np.arange(n_values) - np.arange(n_values) @ weight / total
+    ramp = np.arange(float(n_values))
+    ramp -= ramp @ weight / total
     mean = values @ weight / total
     slope = values @ (weight * ramp) / (weight @ ramp**2 + 1e-30)
     wiggles = values - mean[..., None] - slope[..., None] * ramp

@@ -10,10 +10,13 @@ import numpy as np
 from scipy import fft
 
 from biopitch.analysis.measures.curve import Curve
-from biopitch.analysis.measures.excerpt import Samples, hann
+from biopitch.analysis.measures.excerpt import Samples
+from biopitch.dsp.windows import hann
 
 _PERIODS = 24  # in a window, which is also the number of bins from one harmonic to the next
 _SAMPLES_PER_PERIOD = 32
+_WITHIN_WINDOW = np.arange(_PERIODS * _SAMPLES_PER_PERIOD) / _SAMPLES_PER_PERIOD  # in periods
+_WINDOW = hann(len(_WITHIN_WINDOW))
 _MOST_FRAMES = 24
 _HARMONICS = 6  # the spaces below these are searched
 # For each divisor of the F0: the bins of its partials above a harmonic, and bins that lie between all partials.
@@ -37,15 +40,16 @@ def measure(samples: Samples, curve: Curve) -> Subharmonics:
         return Subharmonics()
 
     spacing = max(_PERIODS / 2, room.sum() / _MOST_FRAMES)
-    within_window = np.arange(_PERIODS * _SAMPLES_PER_PERIOD) / _SAMPLES_PER_PERIOD
     times_s = np.concatenate(
         [
-            np.interp(np.arange(counted[0], counted[0] + free, spacing)[:, None] + within_window, counted, piece.time_s)
+            np.interp(
+                np.arange(counted[0], counted[0] + free, spacing)[:, None] + _WITHIN_WINDOW, counted, piece.time_s
+            )
             for piece, counted, free in zip(pieces, cycles, room, strict=True)
         ]
     )
-    f0_hz = within_window[-1] / (times_s[:, -1] - times_s[:, 0])
-    spectra = fft.rfft(samples.at(times_s) * hann(len(within_window)))[:, : _HARMONICS * _PERIODS + 1]
+    f0_hz = _WITHIN_WINDOW[-1] / (times_s[:, -1] - times_s[:, 0])
+    spectra = fft.rfft(samples.at(times_s) * _WINDOW)[:, : _HARMONICS * _PERIODS + 1]
     power = np.square(np.abs(spectra), dtype=float)
     power *= np.arange(power.shape[1]) * f0_hz[:, None] < _PERIODS * samples.rate / 2
     harmonic_power = power[:, _PERIODS::_PERIODS].sum(1)

@@ -9,13 +9,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from scipy import fft
 
 from biopitch.core.arrays import Floats, Ints
 from biopitch.core.sound import Sound
 from biopitch.dsp.noise import Noise
 from biopitch.dsp.resample import read_resampled
+from biopitch.dsp.windows import frames_at, hann
 
 BINS_PER_OCTAVE = 24
 LOWEST_CYCLES = 0.25  # per hop: the longest window then holds eight periods
@@ -62,7 +62,7 @@ class _Transform(NamedTuple):
 @lru_cache(maxsize=320)
 def _transform(hop_s: float, rate: float, window_hops: int) -> _Transform:
     size = max(4, round(window_hops * hop_s * rate))
-    window = np.sin(np.pi * (np.arange(size) + 0.5) / size) ** 2
+    window = hann(size)
     n_fft = fft.next_fast_len(size if window_hops == _LONGEST_WINDOW else 2 * size, real=True)
     linear = fft.rfftfreq(n_fft, 1 / rate).astype("f4")[:, None]
     centres = hz_at(np.array(bins_in_view(hop_s, rate))).astype("f4")
@@ -70,7 +70,7 @@ def _transform(hop_s: float, rate: float, window_hops: int) -> _Transform:
     pooling = np.maximum(0, 1 - np.abs(linear - centres) / width)
     is_resolved = centres * window_hops * hop_s > 1.5  # a shorter window cannot part the harmonics
     combs = np.cos(np.float32(2 * np.pi) * linear / centres) * is_resolved
-    return _Transform((window / np.linalg.norm(window)).astype("f4"), n_fft, pooling, combs)
+    return _Transform(window / np.linalg.norm(window), n_fft, pooling, combs)
 
 
 class _Whitened(NamedTuple):
@@ -96,25 +96,29 @@ def _whiten(sound: Sound, noise: Noise, hop_s: float, frames: range, top_hz: flo
         samples = padded[first - start :][: len(recorded)]
         samples += recorded[: len(samples)] - recorded.mean()
         # Without a fade, whitening would turn the cut ends of loud rumble into clicks.
-        fade = np.sin(np.linspace(0, np.pi / 2, min(round(2 * hop_s * rate), len(samples) // 4))) ** 2
-        samples[: len(fade)] *= fade
-        samples[len(samples) - len(fade) :] *= fade[::-1]
+        n_faded = min(round(2 * hop_s * rate), len(samples) // 4)
+        if n_faded:
+            window = hann(2 * n_faded)
+            samples[:n_faded] *= window[:n_faded]
+            samples[-n_faded:] *= window[n_faded:]
 
     new_rate = sound.rate / decimation
-    hz = fft.rfftfreq(n_kept, 1 / new_rate)
-    gain = np.interp(hz, noise.hz, (noise.floor * new_rate / 2) ** -0.5)
-    gain *= np.clip(2 * hz * hop_s / LOWEST_CYCLES - 1, 0, 1) * (step / decimation)
-    white = fft.irfft(fft.rfft(padded)[: len(hz)] * gain.astype("f4"), n_kept)
+    hz = np.arange(n_kept // 2 + 1) * (new_rate / n_kept)
+    gain = np.interp(hz, noise.hz, (noise.floor * new_rate / 2) ** -0.5 * (step / decimation)).astype("f4")
+    n_low = math.ceil(LOWEST_CYCLES / hop_s / hz[1])
+    gain[:n_low] *= np.maximum(2 * hz[:n_low] * hop_s / LOWEST_CYCLES - 1, 0)  # what lies below every bin fades out
+    white = fft.irfft(fft.rfft(padded)[: len(hz)] * gain, n_kept)
     return _Whitened(white, new_rate, start / rate)
 
 
-def _magnitudes(audio: _Whitened, transform: _Transform, centres_s: Floats) -> Floats:
+def _magnitudes(audio: _Whitened, transform: _Transform, centres: Floats) -> Floats:
+    """By (frame, FFT bin). ``centres`` count the audio's samples."""
     size = len(transform.window)
-    starts = np.rint((centres_s - audio.begin_s) * audio.rate - (size - 1) / 2).astype(int)
-    every_frame = as_strided(audio.samples, (len(audio.samples) - size + 1, size), 2 * audio.samples.strides)
-    cut = np.zeros((len(starts), transform.n_fft), "f4")
-    np.multiply(every_frame[starts], transform.window, out=cut[:, :size])
-    return np.abs(fft.rfft(cut, overwrite_x=True)) + np.float32(1e-3)
+    frames = frames_at(audio.samples, np.rint(centres - (size - 1) / 2).astype(int), size)
+    frames *= transform.window
+    magnitude = np.abs(fft.rfft(frames, transform.n_fft))
+    magnitude += np.float32(1e-3)
+    return magnitude
 
 
 class Features(NamedTuple):
@@ -129,28 +133,30 @@ def features_of(sound: Sound, noise: Noise, peak: float, hop_s: float, frames: r
     The constants here only bring each channel to a range of about -1 to 3.
     """
     noise = noise._replace(floor=noise.floor + _DYNAMIC_RANGE * peak)
-    hz = hz_at(np.array(bins))
+    hz = hz_at(np.arange(bins.start, bins.stop))
     audio = _whiten(sound, noise, hop_s, frames, hz[-1] * 2 ** (1 / BINS_PER_OCTAVE))
     first_column = bins.start - bins_in_view(hop_s, audio.rate).start
     columns = slice(first_column, first_column + len(bins))
     channels = np.empty((N_CHANNELS, len(frames), len(bins)), "f4")
     levels, shares, periodicities = channels[:5], channels[5:8], channels[8:12]
+    centres = (np.arange(frames.start, frames.stop) * hop_s - audio.begin_s) * audio.rate
+    low, high = float(hz[0]) / audio.rate, float(hz[-1]) / audio.rate
 
     for number, (window_hops, stride) in enumerate(_WINDOW_STRIDES.items()):
         transform = _transform(hop_s, audio.rate, window_hops)
-        centres_s = (np.arange(frames.start, frames.stop, stride) + (stride - 1) / 2) * hop_s
-        magnitude = _magnitudes(audio, transform, centres_s)
+        magnitude = _magnitudes(audio, transform, centres[::stride] + (stride - 1) / 2 * hop_s * audio.rate)
         # Pooling fourth powers keeps a thin whistle visible in a wide bin.
-        low, high = (hz[[0, -1]] * transform.n_fft / audio.rate).tolist()
-        reach = slice(max(0, int(0.97 * low) - 1), int(1.03 * high) + 2)
-        pooled = np.sqrt(np.sqrt(np.square(np.square(magnitude[:, reach])) @ transform.pooling[reach, columns]))
+        reach = slice(max(0, int(0.97 * low * transform.n_fft) - 1), int(1.03 * high * transform.n_fft) + 2)
+        power = np.sqrt(np.square(np.square(magnitude[:, reach])) @ transform.pooling[reach, columns])
+        pooled = np.sqrt(power)
         levels[number].reshape(-1, stride, len(bins))[:] = (0.7 * np.log(pooled + 1) - 0.9)[:, None]
         if window_hops == _LEVEL_WINDOW:
-            over_floor, level = np.square(pooled), levels[number]
+            over_floor, level = power, levels[number]
         if stride == 1:
-            np.divide(pooled, pooled.max(1, keepdims=True) / 2 + 1.5, out=shares[number])
+            np.multiply(pooled, 2 / (pooled.max(1, keepdims=True) + 3), out=shares[number])
         if window_hops < _LONGEST_WINDOW:
-            periodicity = (magnitude @ transform.combs[:, columns]) / (magnitude.sum(1, keepdims=True) / 4 + 0.75)
+            periodicity = magnitude @ transform.combs[:, columns]
+            periodicity *= 4 / (np.einsum("fb->f", magnitude)[:, None] + 3)
             periodicities[number].reshape(-1, stride, len(bins))[:] = periodicity[:, None]
 
     # An echo lies below what sounded at its frequency a moment before.

@@ -1,7 +1,6 @@
 """Run the network over a stretch: the probability of an F0 in each frame and bin."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -85,10 +84,10 @@ def read_at(sound: Sound, stretch: Stretch, hop_s: float, view: Band, model: Pat
     for start in range(first, last, _FRAMES_PER_RUN):
         shown = range(max(first, start - _CONTEXT_FRAMES), min(last, start + _FRAMES_PER_RUN + _CONTEXT_FRAMES))
         given = features.features_of(sound, noise, peak, hop_s, shown, bins)
-        (log_odds,), (slope,) = _session(model).run(None, {"features": given.channels.transpose(1, 2, 0)[None]})
+        (log_odds,), (slope,) = _session(model).run(None, {"features": given.channels[None]})
         own = slice(start - shown.start, start - shown.start + _FRAMES_PER_RUN)
         parts.append((expit(log_odds[own]), slope[own], given.power[own]))
-    probability, slope, power = map(np.concatenate, zip(*parts, strict=True))
+    probability, slope, power = map(np.concatenate, zip(*parts, strict=True)) if len(parts) > 1 else parts[0]
     return Salience(np.arange(first, last) * hop_s, hop_s, bins, probability, slope, power, given.noise)
 
 

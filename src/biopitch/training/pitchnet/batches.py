@@ -29,7 +29,7 @@ _STEEPEST = 6  # bins per hop; anything more is a leap
 class Batch(NamedTuple):
     """Arrays by (clip, frame, bin)."""
 
-    features: Floats  # with a last axis of channels
+    features: Floats  # by (clip, channel, frame, bin)
     voices: Floats  # each voice adds up to 1 over the bins of a frame
     slopes: Floats  # bins per hop, where there is a voice
     weights: Floats
@@ -85,5 +85,5 @@ def training_batch(seed: int, step: int, n_clips: int) -> Batch:
             box = Box(frames.start * hop_s, frames.stop * hop_s, *centres[bins][[0, -1]] / hop_s)
             noise = noise_in(around, box, hum_may_be_call=is_clip and not scene.has_hum)
             features = features_of(sound, noise, peak_in(sound, box), hop_s, frames, all_bins[bins])
-            clips.append((features.channels.transpose(1, 2, 0), *_targets(scene.labels, n_hops, frames, centres[bins])))
+            clips.append((features.channels, *_targets(scene.labels, n_hops, frames, centres[bins])))
     return Batch(*(np.array(arrays, dtype="f4") for arrays in zip(*clips[:n_clips], strict=True)))

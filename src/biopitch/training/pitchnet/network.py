@@ -72,7 +72,7 @@ def _conv(n_in: int, n_out: int, *, stride: int = 1, dilation: int = 1) -> nn.Co
 
 
 class PitchNet(nn.Module):
-    """Maps (clip, frame, bin, channel) to two arrays by (clip, frame, bin).
+    """Maps (clip, channel, frame, bin) to two arrays by (clip, frame, bin).
 
     They are the log odds that a voice has its F0 in the bin, and that voice's slope in bins per hop.
     """
@@ -98,7 +98,7 @@ class PitchNet(nn.Module):
         self.out = nn.Conv2d(16, 2, 1)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        x = relu(self.first(features.permute(0, 3, 1, 2)))
+        x = relu(self.first(features))
         full = relu(self.comb(_at_ratios(self.partials(x), BINS_PER_OCTAVE, _PARTIALS)))
 
         half = relu(self.down_to_half(full))

@@ -27,7 +27,7 @@ def voices_loss(network: nn.Module, batch: Batch) -> float:
     parts = (torch.from_numpy(array).to(device).split(_CLIPS_PER_PASS) for array in batch)
     for features, voices, slopes, weights in zip(*parts, strict=True):
         with fitting.fast_arithmetic(device):
-            log_odds, found_slopes = network(features)
+            log_odds, found_slopes = network(features.contiguous(memory_format=torch.channels_last))
         presence = binary_cross_entropy_with_logits(log_odds, voices, weights, reduction="sum")
         slope = (smooth_l1_loss(found_slopes, slopes, reduction="none", beta=0.3) * voices * weights).sum()
         loss = (presence + _SLOPE_WEIGHT * slope) / n_frames
@@ -49,8 +49,8 @@ def start_from(network: PitchNet, weights: Path) -> None:
 
 
 def export(network: PitchNet, weights: Path) -> None:
-    inputs = {"features": torch.zeros(1, N_FRAMES, 96, N_CHANNELS)}
-    fitting.export(network, weights, inputs, ["log_odds", "slopes"], free_axes=[1, 2])
+    inputs = {"features": torch.zeros(1, N_CHANNELS, N_FRAMES, 96)}
+    fitting.export(network, weights, inputs, ["log_odds", "slopes"], free_axes=[2, 3])
 
 
 def round_weights(weights: Path, rounded: Path, seed: int) -> None:
