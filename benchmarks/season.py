@@ -2,7 +2,7 @@
 
     python benchmarks/season.py [--recordings 10000] [--verdicts 0] [--scratch FOLDER]
 
-Each recording lasts a minute and has 100 calls of 120 frames. The full size needs 15 GB free in the scratch folder.
+Each recording lasts a minute and has ten songs of ten calls, each of 120 frames. The full size needs 15 GB free.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from dataclasses import fields
+from datetime import datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
 
@@ -48,7 +49,8 @@ class SyntheticCalls:
         self._shape = (CALLS_PER_RECORDING, FRAMES)
 
     def found(self, *_: object) -> Iterator[MeasuredCall]:
-        begins_s = (0.55 * np.arange(CALLS_PER_RECORDING) + random.uniform(0, 0.3, CALLS_PER_RECORDING)).round(4)
+        song, note = np.divmod(np.arange(CALLS_PER_RECORDING), 10)
+        begins_s = (6 * song + 0.3 * note + random.uniform(0, 0.05, CALLS_PER_RECORDING)).round(4)
         f0_hz = 3000 + np.cumsum(random.normal(0, 15, self._shape), axis=1)
         confidence = random.uniform(0.8, 1, self._shape)
         measures = random.uniform(1, 100, (CALLS_PER_RECORDING, len(MEASURES))).round(3).tolist()
@@ -87,7 +89,8 @@ def season(folder: Path, n_recordings: int, n_verdicts: int) -> None:
     write_notes(folder / "minute.wav", RECORDING_S, 5)
     (folder / "audio").mkdir()
     for number in range(n_recordings):
-        os.link(folder / "minute.wav", folder / "audio" / f"site1_{number:05}.wav")
+        start = datetime(2026, 3, 1) + timedelta(minutes=15 * number)
+        os.link(folder / "minute.wav", folder / "audio" / f"site1_{start:%Y%m%d_%H%M%S}.wav")
     # In a process of its own, since a child counts its parent's memory as its own.
     filling = multiprocessing.get_context("spawn").Process(target=fill, args=(folder, n_verdicts))
     filling.start()
@@ -104,6 +107,7 @@ def season(folder: Path, n_recordings: int, n_verdicts: int) -> None:
         "Drawing one call",
         biopitch(folder, "plot", "out", "--file", "site0_new.wav", "--selection", "1", "--out", "a.png"),
     )
+    report("Drawing the songs' activity", biopitch(folder, "plot", "out", "--activity", "--bouts", "--out", "b.png"))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ SUMMER = timezone(timedelta(hours=1))
 def counted(recordings, calls, **choices):
     table = pd.DataFrame(calls, columns=["file", "begin_s", "status", "species", "channel"])
     source = SimpleNamespace(columns=[*table.columns, "site"], table=lambda columns: table[columns])
-    record = RunRecord(FORMAT, "", TrackSettings(), tuple(recordings), ("species", "site"), ("site",))
+    record = RunRecord(FORMAT, "", TrackSettings(), tuple(recordings), ("species", "site"), ("site", "Lat", "Long"))
     table, notices = activity_table(Results(Path(), record, source, "", None), ActivityChoices(**choices))
     return table, " ".join(notices)
 
@@ -96,6 +96,8 @@ def test_recordings_on_different_clocks_are_refused_until_one_is_named():
     assert "as that of b, are taken to be at UTC+01:00" in notices
     # Almanacs give London 04:43 and 21:21 at midsummer.
     assert (table["sunrise"][0][11:16], table["sunset"][0][11:16]) == ("04:43", "21:21")
+    assert "not local time" not in notices
+    assert "UTC is not local time at longitude 151" in counted(mixed[:1], [], position=(-34, 151))[1]
 
 
 def test_the_midnight_sun_has_no_sunrise():

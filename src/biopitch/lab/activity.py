@@ -2,28 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, timezone
-from pathlib import PurePosixPath
+from datetime import datetime, timezone
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from biopitch.analysis.bouts.grouping import counts_as_call
 from biopitch.analysis.comparing.comparison import column_as_names, natural_order
-from biopitch.analysis.daily_activity import hourly_counts, sunrise_and_sunset
+from biopitch.analysis.comparing.question import MOST_GROUPS
+from biopitch.analysis.daily_activity import hourly_counts
 from biopitch.core.errors import InputError
 from biopitch.io.clock import as_iso
-from biopitch.io.numbers import MISSING
 from biopitch.io.output import free_names
-from biopitch.io.tables import heading_for
+from biopitch.lab.sunrise import Position, checked_position, positions_of, with_sun
 from biopitch.results.folder import Results
 from biopitch.results.run_record import RecordingRecord
 
-Position = tuple[float, float]  # degrees north and east
-
 _NO_NAME = "(none)"
-_SAME_PLACE_DEGREES = 1  # over which sunrise moves by about four minutes
-_TRIGGERED_S = 20  # bat detectors end a triggered file after 15 s at most, and schedules seldom ask for less than this
+_TRIGGERED_S = 20  # bat detectors commonly end a triggered file after 15 s, and schedules seldom ask for so little
 
 
 @dataclass(frozen=True)
@@ -34,40 +31,45 @@ class ActivityChoices:
 
     def __post_init__(self) -> None:
         if self.position:
-            _checked(self.position, "--position")
+            checked_position(self.position, "--position")
+
+
+class _Group(NamedTuple):
+    name: str
+    recordings: list[RecordingRecord]  # those in which it could have been heard
+    rows: pd.DataFrame
 
 
 def activity_table(results: Results, choices: ActivityChoices) -> tuple[pd.DataFrame, list[str]]:
     """A row for each group and recorded hour, and what to tell the user. docs/seasons.md defines the columns."""
     recordings, notices = _timed_recordings(results)
     by, noun = choices.by, results.noun
-    is_about_recordings = by is None or _describes_recordings(results, by)
-    rows = results.source.table(
-        list(dict.fromkeys(["file", "status", "begin_s", *([] if is_about_recordings else [str(by)])]))
-    )
+    by_row = [by] if by and not _describes_recordings(results, by) else []
+    rows = results.source.table(list(dict.fromkeys(["file", "status", "begin_s", *by_row])))
+    if n_failed := int(((rows["status"] == "failed") & rows["begin_s"].notna()).sum()):
+        notices.append(f"{n_failed} failed row(s) of calls.csv are not counted.")
     rows = rows[counts_as_call(rows) & rows["file"].isin([each.file for each in recordings])]
 
-    tables = []
-    for name, own_recordings, events in (_by_recording if is_about_recordings else _by_row)(recordings, rows, by):
-        table, about_sun = _of_one_group(own_recordings, events, choices)
-        tables.append((name, table.rename(columns={"n": f"n_{noun}s", "per_hour": f"{noun}s_per_hour"})))
-        notices += about_sun
-    if not tables:
-        raise InputError(f"there are no {noun}s to split by {by}")
-    if not is_about_recordings and by != "channel":
+    groups = list(_by_row(recordings, rows, *by_row) if by_row else _by_recording(recordings, rows, by))
+    if by_row and by != "channel":
         notices.append(
             f"Each {by} is counted over the time of all the recordings. If it describes whole recordings, as a site "
             "does, give it to biopitch track with --metadata instead."
         )
-    tables.sort(key=lambda named: natural_order(named[0]))
-    table = pd.concat([table for _, table in tables], ignore_index=True)
+
+    positions = (
+        {each.file: choices.position for each in recordings} if choices.position else positions_of(results.record)
+    )
+    tables = {}
+    for group in sorted(groups, key=lambda group: natural_order(group.name)):
+        hours, zone, about_clock = _on_one_clock(group, choices.zone)
+        places = [positions[each.file] for each in group.recordings if each.file in positions]
+        tables[group.name], about_sun = with_sun(hours, places, zone)
+        notices += about_clock + about_sun
+    table = pd.concat(tables).rename(columns={"n": f"n_{noun}s", "per_hour": f"{noun}s_per_hour"})
     if by:
-        table.insert(
-            0,
-            free_names([by], table.columns)[0],
-            np.repeat([name for name, _ in tables], [len(each) for _, each in tables]),
-        )
-    return table, list(dict.fromkeys(notices))
+        table.insert(0, free_names([by], table.columns)[0], table.index.get_level_values(0))
+    return table.reset_index(drop=True), list(dict.fromkeys(notices))
 
 
 def _timed_recordings(results: Results) -> tuple[list[RecordingRecord], list[str]]:
@@ -100,58 +102,48 @@ def _describes_recordings(results: Results, by: str) -> bool:
     return by in ("file", *results.record.metadata_columns) or by not in results.source.columns
 
 
-_Group = tuple[str, list[RecordingRecord], pd.DataFrame]  # its name, the recordings that could hold it, and its rows
-
-
 def _by_recording(recordings: list[RecordingRecord], rows: pd.DataFrame, by: str | None) -> Iterator[_Group]:
     """Each group has the time of its own recordings."""
     groups: dict[str, list[RecordingRecord]] = {}
     for recording in recordings:
-        facts = {"folder": PurePosixPath(recording.file).parts[:-1][:1], "file": [recording.file]}
-        name = "".join(recording.metadata.get(by or "", facts.get(by or "", ""))).strip()
-        groups.setdefault(name or _NO_NAME, []).append(recording)
+        groups.setdefault(_group_of(recording, by) or _NO_NAME, []).append(recording)
     name_of = rows["file"].map({each.file: name for name, own in groups.items() for each in own})
     positions = rows.groupby(name_of).indices
-    return ((name, own, rows.iloc[positions.get(name, [])]) for name, own in groups.items())
+    return (_Group(name, own, rows.iloc[positions.get(name, [])]) for name, own in groups.items())
 
 
-def _by_row(recordings: list[RecordingRecord], rows: pd.DataFrame, by: str | None) -> Iterator[_Group]:
+def _group_of(recording: RecordingRecord, by: str | None) -> str:
+    if by in recording.metadata:
+        return recording.metadata[by].strip()
+    if by == "folder" and "/" in recording.file:
+        return recording.file.partition("/")[0]
+    return recording.file if by == "file" else ""
+
+
+def _by_row(recordings: list[RecordingRecord], rows: pd.DataFrame, by: str) -> Iterator[_Group]:
     """Any recording could have held any group, but a channel only if it has that channel."""
-    for name, own in rows.groupby(column_as_names(rows, by).replace("", _NO_NAME)):
+    names = column_as_names(rows, by).replace("", _NO_NAME)
+    if not 0 < names.nunique() <= MOST_GROUPS:
+        raise InputError(f"--by: {by} has {names.nunique():,} values, and must have from 1 to {MOST_GROUPS}")
+    for name, own in rows.groupby(names):
         channel = own["channel"].iloc[0] if by == "channel" else 1
-        yield str(name), [each for each in recordings if (each.n_channels or channel) >= channel], own
+        yield _Group(str(name), [each for each in recordings if (each.n_channels or channel) >= channel], own)
 
 
-def _of_one_group(
-    recordings: list[RecordingRecord], events: pd.DataFrame, choices: ActivityChoices
-) -> tuple[pd.DataFrame, list[str]]:
-    starts = {each.file: datetime.fromisoformat(each.start_time) for each in recordings}
-    zone = choices.zone or _shared_zone(starts)
+def _on_one_clock(group: _Group, stated: timezone | None) -> tuple[pd.DataFrame, timezone | None, list[str]]:
+    """A group's hourly counts, the zone of their clock if it is known, and notices."""
+    starts = {each.file: datetime.fromisoformat(each.start_time) for each in group.recordings}
+    zone = stated or _shared_zone(starts)
     clocks = [(start.astimezone(zone) if start.tzinfo else start).replace(tzinfo=None) for start in starts.values()]
-    table = hourly_counts(
-        pd.DataFrame({"start": clocks, "duration_s": [each.duration_s for each in recordings]}, list(starts)), events
+    durations_s = [each.duration_s for each in group.recordings]
+    hours = hourly_counts(pd.DataFrame({"start": clocks, "duration_s": durations_s}, list(starts)), group.rows)
+    hours.insert(2, "time_zone", str(zone or ""))
+    unstated = [file for file, start in starts.items() if stated and not start.tzinfo]
+    return (
+        hours,
+        zone,
+        [f"Clocks that state no zone, as that of {file}, are taken to be at {zone}." for file in unstated[:1]],
     )
-    table.insert(2, "time_zone", str(zone or ""))
-
-    notices = []
-    if choices.zone and (unstated := [file for file, start in starts.items() if not start.tzinfo]):
-        notices.append(f"Clocks that state no zone, as that of {unstated[0]}, are taken to be at {zone}.")
-    places = [choices.position] if choices.position else list(filter(None, map(_position_of, recordings)))
-    sun = {}
-    if not (places and zone):
-        lacking = [option for option, known in (("--position", places), ("--utc-offset", zone)) if not known]
-        notices.append(f"To mark sunrise and sunset, add {' and '.join(lacking)}.")
-    elif np.ptp(places, axis=0).max() > _SAME_PLACE_DEGREES:
-        notices.append("The recordings lie too far apart for one sunrise; split them with --by, or add --position.")
-    else:
-        latitude, longitude = np.mean(places, axis=0).tolist()
-        sun = {
-            day: sunrise_and_sunset(date.fromisoformat(day), latitude, longitude, zone) for day in set(table["date"])
-        }
-    for position, name in enumerate(["sunrise", "sunset"]):
-        texts = {day: as_iso(time.replace(microsecond=0)) for day, both in sun.items() if (time := both[position])}
-        table[name] = [texts.get(day, "") for day in table["date"]]
-    return table, notices
 
 
 def _shared_zone(starts: dict[str, datetime]) -> timezone | None:
@@ -165,31 +157,3 @@ def _shared_zone(starts: dict[str, datetime]) -> timezone | None:
         )
     (offset,) = file_by_offset
     return None if offset is None else timezone(offset)
-
-
-def _position_of(recording: RecordingRecord) -> Position | None:
-    """From ``--metadata``, or else from the recorder."""
-    headings = (
-        heading_for(keys, recording.metadata) for keys in (["latitude", "lat"], ["longitude", "lon", "long", "lng"])
-    )
-    cells = [recording.metadata.get(heading, "") for heading in headings]
-    if any(cell.casefold() in MISSING for cell in cells):
-        return recording.position
-    return read_position(" ".join(cell.replace(",", ".") for cell in cells), f"the position of {recording.file}")
-
-
-def read_position(text: str, source: str) -> Position:
-    """From such text as ``51.5,-0.12``."""
-    try:
-        latitude, longitude = map(float, text.replace("\u2212", "-").replace(",", " ").split())
-    except ValueError:
-        raise InputError(
-            f"{source} must be degrees north and east, as in --position 51.5,-0.12, not {text!r}"
-        ) from None
-    return _checked((latitude, longitude), source)
-
-
-def _checked(position: Position, source: str) -> Position:
-    if not (abs(position[0]) <= 90 and abs(position[1]) <= 180):
-        raise InputError(f"{source} needs a latitude within ±90 degrees and a longitude within ±180, not {position}")
-    return position

@@ -94,12 +94,10 @@ def gather(
             "If they were searched and hold no calls, add --all-covered, so that they count as recorded time."
         )
     items = [item for item in inputs.items if item.calls is not None or item.problem]
-    items = [replace(item, calls=item.calls and _as_boxes(item.calls)) for item in items]
-    if are_spans:
-        items = [
-            replace(item, calls=item.calls and as_spans(item.calls)) if item.path and not item.problem else item
-            for item in items
-        ]
+    for item in items:
+        item.calls = item.calls and _as_boxes(item.calls)
+        if are_spans and item.calls and not item.problem:
+            item.calls = as_spans(item.calls)
     return Inputs(items, inputs.notices)
 
 

@@ -78,10 +78,10 @@ def publish(
     """
     reviewed, applied_bytes, notices = with_verdicts(tracked, saving_in(tracked.folder))
     reviewed, about_bouts = with_bout_gap(reviewed)
-    notices += [] if is_review and reviewed.record.bout_rule == tracked.record.bout_rule else about_bouts
-    overview = replace(
-        reviewed, columns=list(dict.fromkeys([*_OVERVIEW, *bout_table_needs(reviewed.record, reviewed.stored.columns)]))
-    )
+    if not is_review or reviewed.record.bout_rule != tracked.record.bout_rule:
+        notices += about_bouts
+    for_bouts = bout_table_needs(reviewed.record, reviewed.stored.columns)
+    overview = replace(reviewed, columns=list(dict.fromkeys([*_OVERVIEW, *for_bouts])))
     if needs_recordings:
         _require_recordings(overview)
     rewrite = Rewrite(tracked, reviewed)

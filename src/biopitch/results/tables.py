@@ -49,7 +49,7 @@ def row_digests(calls: StoredCalls, record: RunRecord) -> list[str]:
 
 def write_calls(staged: Path, folder: Path, calls: StoredCalls, record: RunRecord, earlier: Layout) -> Layout:
     """Write ``staged/calls.csv``. ``earlier`` is the layout of the one in ``folder``."""
-    (header,) = csv_lines(calls.with_sections([]).table())
+    (header,) = csv_lines(pd.DataFrame(columns=calls.columns, dtype=float))
     digests = row_digests(calls, record)
     return _write_table(staged / CALLS, header, calls, digests, _call_lines, folder / CALLS, earlier)
 

@@ -122,9 +122,10 @@ def plot(
     """Draw one call, or a contact sheet of many, or their activity through the day, for print."""
     with plain_errors():
         from biopitch.io.clock import read_offset
-        from biopitch.lab.activity import ActivityChoices, read_position
+        from biopitch.lab.activity import ActivityChoices
         from biopitch.lab.plot import Choices, write_activity, write_figure
         from biopitch.lab.publish import open_up_to_date
+        from biopitch.lab.sunrise import read_position
         from biopitch.results.bout_view import calls_or_bouts
 
         choices = Choices(low_hz=low_hz, high_hz=high_hz, window_ms=window_ms, label=label, show_contour=contour)
