@@ -1,8 +1,11 @@
 """The biopitch tracker, on a generator that its training never used."""
 
+import cProfile
+import pstats
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import cents, noise, tone, with_calls
 
@@ -207,6 +210,17 @@ def test_the_network_runs_only_where_something_sounds(monkeypatch):
     frames = biopitch.track(with_calls(40, RATE, [(20, 0.3, 3000)]), RATE)
     assert frames.dropna(subset="f0_hz")["time_s"].between(19.99, 20.31).all()
     assert 0.3 < sum(read_s) < 8
+
+
+def test_the_work_for_one_long_box_is_in_proportion_to_its_length():
+    def function_calls(seconds):
+        samples = with_calls(seconds, 8000, [(begin, 0.12, 700) for begin in np.arange(0.1, seconds - 0.2, 0.25)])
+        with cProfile.Profile() as profile:
+            biopitch.measure(samples, 8000, selections=pd.DataFrame({"begin_s": [0], "end_s": [seconds]}))
+        return pstats.Stats(profile).total_calls
+
+    function_calls(1)  # for the imports
+    assert function_calls(30) < 1.2 * 6 * function_calls(5)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -13,7 +13,7 @@ from biopitch.core.sound import Sound
 from biopitch.core.voice import Voice
 from biopitch.trackers.pitchnet.tracker import BOX_SLACK, LOWEST_HZ, search_limits
 
-_SURE_PRESENCE = 0.7  # clear calls score above 0.9
+_SURE_VOICING = 0.7  # clear calls score above 0.9
 _FAINT_SNR_DB = 3  # twice the background's power
 _LOUD_SNR_DB = 15  # from here, noise is not why the tracker is unsure
 _FAINT_SALIENCE = 0.5  # the F0 paper counts a frame as salient from 0.6
@@ -31,7 +31,7 @@ def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hin
     lowest_hz = limits.fmin or LOWEST_HZ
     highest_hz = min(limits.fmax or math.inf, _HIGHEST_SHARE_OF_RATE * sound.rate)
     is_weak = measures.snr_db < _FAINT_SNR_DB and measures.salience < _FAINT_SALIENCE
-    is_unsure = voice.presence < _SURE_PRESENCE
+    is_unsure = voice.voicing < _SURE_VOICING
     is_below = measures.f0_median_hz < box.low_hz / BOX_SLACK
     on_floor = measures.f0_05pc_hz < _EDGE_RATIO * lowest_hz and not is_below
     on_ceiling = measures.f0_95pc_hz > highest_hz / _EDGE_RATIO
@@ -59,9 +59,9 @@ def box_doubts(box: Box, others: Sequence[Box]) -> list[str]:
 
 def _is_cut(contour: Contour, sound: Sound) -> bool:
     """Whether the call sounds within two frames of either end of the recording."""
-    heard_s = contour.time_s[contour.voiced]
+    voiced_s = contour.time_s[contour.voiced]
     reach_s = 2 * np.ptp(contour.time_s) / max(1, len(contour.time_s) - 1)
-    return bool(heard_s[0] <= reach_s or heard_s[-1] >= sound.duration_s - reach_s)
+    return bool(voiced_s[0] <= reach_s or voiced_s[-1] >= sound.duration_s - reach_s)
 
 
 def _jumps_an_octave(contour: Contour) -> bool:

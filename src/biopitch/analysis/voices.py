@@ -14,7 +14,7 @@ from biopitch.core.voice import Voice
 from biopitch.dsp.regrid import on_grid
 
 _QUIETER_DB = 12  # anything further below the main voice is background
-_LEAST_PRESENCE = 0.6
+_LEAST_VOICING = 0.6
 _FEWEST_SHARED_CYCLES = 40  # of the lower voice; echoes and the scraps of a rough call overlap for fewer
 _LOCKED_RATIOS = np.log2([1, 3 / 2, 2, 3, 4, 5])
 _LOCKED_OCTAVES = 0.025  # two sources do not hold one of those ratios to within 30 cents
@@ -40,7 +40,7 @@ def _is_echo(contour: Contour, main: Contour) -> bool:
 
 def _sounds_with(voice: Voice, main: Voice) -> tuple[Bools, Contour] | None:
     """The main voice's frames in which an independent voice sounds too, and that voice on those frames."""
-    if not (voice.level_db > main.level_db - _QUIETER_DB and voice.presence > _LEAST_PRESENCE):
+    if not (voice.level_db > main.level_db - _QUIETER_DB and voice.voicing > _LEAST_VOICING):
         return None
     contour = on_grid(voice.contour, main.contour.time_s)
     both = contour.voiced & main.contour.voiced

@@ -12,6 +12,6 @@ class Voice:
 
     contour: Contour
     reliability: float  # expected share of the call that is voiced and within 50 cents
-    presence: float  # mean probability, over its voiced frames, that it sounds at all
+    voicing: float  # mean probability, over its voiced frames, that it sounds at all
     octave_doubt: float  # mean probability that F0 is instead a multiple or fraction of the contour
     level_db: float = math.nan  # of its harmonics at their loudest, to compare with other voices of the same sound

@@ -64,7 +64,7 @@ def track(
     resample_hz
         A true sample rate at which trackers that take any rate, such as Praat and pYIN, get the audio.
     judge
-        Whether to ask the biopitch tracker for reliability, presence, octave doubt and other voices. Otherwise
+        Whether to ask the biopitch tracker for reliability, voicing, octave doubt and other voices. Otherwise
         they are NaN and none. Its judgement never changes another tracker's contour.
     known_voices
         The box's voices, its own first, if the biopitch tracker has already found them in a larger box.
@@ -108,10 +108,10 @@ def _finished(contour: Contour, task: Task) -> Contour:
     return unvoice_silence(contour, task.sound, task.grid.step_s if task.grid else frame_lengths(contour.time_s))
 
 
-def _agreement(contour: Contour, heard: Contour) -> float:
-    """The share of the call, as the biopitch tracker heard it, over which a contour has the same F0."""
-    weights = heard.confidence**2 * np.isfinite(heard.f0_hz) * frame_lengths(heard.time_s)
+def _agreement(contour: Contour, ours: Contour) -> float:
+    """The share of the call, as the biopitch tracker found it, over which a contour has the same F0."""
+    weights = ours.confidence**2 * np.isfinite(ours.f0_hz) * frame_lengths(ours.time_s)
     if not weights.any():
         return 0.0
-    octaves_apart = np.abs(np.log2(on_grid(contour, heard.time_s).f0_hz / heard.f0_hz))
+    octaves_apart = np.abs(np.log2(on_grid(contour, ours.time_s).f0_hz / ours.f0_hz))
     return float(np.average(octaves_apart < _AGREEMENT_OCTAVES, weights=weights))

@@ -28,7 +28,7 @@ def unvoice_silence(contour: Contour, sound: Sound, step_s: Floats | float) -> C
     for block in split_blocks(start, stop, _BLOCK_SAMPLES, margin=margin, total=sound.n_samples):
         frames = slice(*np.searchsorted(nearest_sample, [block.start, block.stop]))
         samples = sound.read(block.read_start, block.read_stop)
-        changes = block.read_start + np.flatnonzero(np.diff(samples))
+        changes = block.read_start + (samples[1:] != samples[:-1]).nonzero()[0]
         if len(changes) == len(samples) - 1 > 0:
             continue
         # A low call in a quiet, coarsely quantised file holds one value for a good part of a period.

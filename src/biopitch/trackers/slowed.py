@@ -92,11 +92,11 @@ def fitting_slowdown(task: Task, best_range_hz: tuple[float, float]) -> float:
     The call's pitch is taken from the biopitch tracker or, where that hears nothing, from the limits.
     """
     best_low, best_high = best_range_hz
-    heard, limits = task.voices[0].contour, task.limits
-    is_guessed = (heard.confidence >= _USEFUL_GUESS) & np.isfinite(heard.f0_hz)
-    frames = heard.voiced if heard.voiced.any() else is_guessed
+    ours, limits = task.voices[0].contour, task.limits
+    is_guessed = (ours.confidence >= _USEFUL_GUESS) & np.isfinite(ours.f0_hz)
+    frames = ours.voiced if ours.voiced.any() else is_guessed
     if frames.any():
-        low, high = np.percentile(heard.f0_hz[frames], [10, 90])
+        low, high = np.percentile(ours.f0_hz[frames], [10, 90])
     else:
         low = limits.fmin or limits.fmax or best_low
         high = limits.fmax or limits.fmin or best_high

@@ -23,7 +23,7 @@ _SPECK_SHARE = 0.25  # if it is also shorter than this share of the longest
 class Piece(NamedTuple):
     """One stroke, smoothed, at evenly spaced times."""
 
-    stroke: Stroke  # with its ends as heard
+    stroke: Stroke  # with its ends as the audio has them
     time_s: Floats
     octaves: Floats  # log2 of F0
 

@@ -37,7 +37,7 @@ _TRACKER_ERROR_OCT = 10 / 1200  # noise that is much smaller than this does no h
 _DEPARTING_OCT = (20 / 1200, 40 / 1200)
 _UNRELATED_OCT = (50 / 1200, 80 / 1200)  # on average over a stroke: the audio then has nothing to add
 _DEPARTURE_FRAMES = 6  # frames cannot show anything briefer, so it is no departure
-_BRIEFEST_DEPARTURE = 40  # periods: a tracker may give frames that are finer than what it heard
+_BRIEFEST_DEPARTURE = 40  # periods: a tracker may give frames that are finer than its window
 _LONGEST_DEPARTURE = 100  # periods: the limit for sparse points, such as those drawn in Praat
 
 
@@ -117,7 +117,7 @@ def _follow(sound: Sound, stroke: Stroke, room: _Room) -> Fundamental:
     )
 
     time_s = sample_times_s[::step]
-    stroke = _with_heard_edges(stroke, time_s, partial.power[1, : len(time_s)], reach_s, room)
+    stroke = _with_exact_ends(stroke, time_s, partial.power[1, : len(time_s)], reach_s, room)
     first = max(margin_steps, int(np.searchsorted(time_s, stroke.begin_s)))
     last = int(np.searchsorted(time_s, min(stroke.time_s[-1], stroke.end_s), side="right"))
     contour_hz = guide_hz[::step][first:last]
@@ -143,7 +143,7 @@ def _without_departures(offset: Floats, width: float, is_drawn: bool) -> Floats:
     return (offset - departs * lasting) * np.interp(general_distance, _UNRELATED_OCT, [1, 0])
 
 
-def _with_heard_edges(stroke: Stroke, time_s: Floats, power: Floats, reach_s: float, room: _Room) -> Stroke:
+def _with_exact_ends(stroke: Stroke, time_s: Floats, power: Floats, reach_s: float, room: _Room) -> Stroke:
     """Move each end to where the fundamental dies away, if it does so within ``reach_s``."""
 
     def shift_s(edge_s: float, direction: int, room_s: float) -> float:

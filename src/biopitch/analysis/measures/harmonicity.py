@@ -41,15 +41,15 @@ def measure(excerpt: Excerpt, curve: Curve | None) -> Harmonicity:
     window_s = min(_PERIODS_PER_WINDOW / lowest_hz, excerpt.is_call.sum() * excerpt.hop_s)
     low_hz = min(excerpt.low_hz, _LEAST_BAND[0] * centre_hz)
     high_hz = min(max(excerpt.high_hz, _LEAST_BAND[1] * centre_hz), excerpt.samples.rate / 2)
-    heard_s = excerpt.time_s[excerpt.is_call]
+    call_s = excerpt.time_s[excerpt.is_call]
     margin_s = excerpt.hop_s + 2 * window_s
-    call = excerpt.samples.between(heard_s[0] - margin_s, heard_s[-1] + margin_s)
+    call = excerpt.samples.between(call_s[0] - margin_s, call_s[-1] + margin_s)
     in_band = _keep_band(call, low_hz, high_hz)
 
     size = min(max(_FEWEST_SAMPLES, round(window_s * in_band.rate)), _MOST_SAMPLES)
     time_s = excerpt.spread_over(excerpt.is_call, window_s / 2, min(_MOST_FRAMES, _MOST_SAMPLES // size))
-    inset_s = min(window_s, heard_s[-1] - heard_s[0]) / 2  # a call's onset is not noise
-    time_s = time_s.clip(heard_s[0] + inset_s, heard_s[-1] - inset_s)
+    inset_s = min(window_s, call_s[-1] - call_s[0]) / 2  # a call's onset is not noise
+    time_s = time_s.clip(call_s[0] + inset_s, call_s[-1] - inset_s)
     frames = in_band.windowed(time_s - call.start / call.rate, size)
     correlation = _periodicity(frames).clip(*_CORRELATION_LIMITS)
     return Harmonicity(hnr_db=float(np.mean(10 * np.log10(correlation / (1 - correlation)))))
@@ -100,8 +100,8 @@ def _best_period(power: Floats, size: int, n_fft: int) -> Floats:
     is_peak = (middle > before) & (middle >= after)
     curvature = np.where(is_peak, (middle - before) + (middle - after), 1)
     shift = (after - before) / (2 * curvature)
-    merit = middle + curvature * shift**2 / 2 - _OCTAVE_COST * np.log2(lags[1:-1])
-    best = np.where(is_peak, merit, -np.inf).argmax(axis=1)
+    score = middle + curvature * shift**2 / 2 - _OCTAVE_COST * np.log2(lags[1:-1])
+    best = np.where(is_peak, score, -np.inf).argmax(axis=1)
     period = (1 + best + shift[np.arange(len(power)), best]) / _LAGS_PER_SAMPLE
     return np.where(is_peak.any(axis=1), period, np.nan)
 

@@ -89,8 +89,8 @@ def _call_spectrum(fundamentals: list[Fundamental]) -> tuple[_Spectrum, float]:
         n_values, duration_s = len(fundamental.time_s), fundamental.stroke.duration_s
         if n_values < 4:
             continue
-        is_heard = fundamental.power.max() > 0
-        weight = fundamental.power / (fundamental.power + faint_power) if is_heard else np.ones(n_values)
+        is_demodulated = fundamental.power.max() > 0
+        weight = fundamental.power / (fundamental.power + faint_power) if is_demodulated else np.ones(n_values)
         counted_s += float(weight.sum()) / n_values * duration_s
 
         rates_hz = np.arange(1, n_values) / (2 * n_values * fundamental.step_s)

@@ -64,8 +64,8 @@ def _less_background(frequency_hz: Floats, density: Floats, background: Noise) -
 
 def _call_spectrum(excerpt: Excerpt) -> tuple[Floats, Floats]:
     """Frequencies in the band, and power per hertz, from one transform of the whole call."""
-    heard_s = excerpt.time_s[excerpt.is_call]
-    samples = excerpt.samples.between(heard_s[0] - excerpt.hop_s, heard_s[-1] + excerpt.hop_s)
+    call_s = excerpt.time_s[excerpt.is_call]
+    samples = excerpt.samples.between(call_s[0] - excerpt.hop_s, call_s[-1] + excerpt.hop_s)
     call = samples.values
     # The gate fades in and out over one hop, and silences whatever lies between the call's parts.
     frames_s = excerpt.time_s[0] + excerpt.hop_s * np.arange(-1, len(excerpt.time_s) + 1)

@@ -14,7 +14,6 @@ from biopitch.trackers.pitchnet.notes import VOICING_THRESHOLD, Note, level_of
 _MOST_EVEN_FRAMES = 50_000  # a longer stretch has fine frames only where something sounds
 _SPARSE_HOP_S = 0.02  # between frames elsewhere
 _OTHERS_CONFIDENCE = 0.96 * VOICING_THRESHOLD  # under that of any voiced frame
-_BETTER_GUESS = 0.3  # in probability: how much surer a less prominent stretch must be to give the best guess
 
 
 @dataclass(frozen=True)
@@ -28,13 +27,19 @@ class Frames:
     def level(self) -> float:
         return level_of(self.each.power[self.voiced])
 
-    def mean_voiced(self, values: Floats) -> float:
-        weights = self.each.hop_s * self.voiced
-        return float(weights @ values / weights.sum()) if self.voiced.any() else 0.0
+    @cached_property
+    def _shares(self) -> Floats:
+        """Of the voiced time."""
+        voiced_s = self.each.hop_s * self.voiced
+        return voiced_s / (voiced_s.sum() or 1)
+
+    def mean_voiced(self, values: Floats | Bools) -> float:
+        """0 if no frame is voiced."""
+        return float(self._shares @ values)
 
     def contour(self) -> Contour:
         # Outside the voice, a sure guess is another animal's.
-        confidence = self.each.presence * np.where(self.voiced, 1, _OTHERS_CONFIDENCE)
+        confidence = self.each.voicing * np.where(self.voiced, 1, _OTHERS_CONFIDENCE)
         return Contour(self.each.time_s, self.each.f0_hz, confidence.astype("f4"), self.voiced)
 
 
@@ -60,21 +65,20 @@ def frames_of(notes: list[Note], guesses: list[Note], box: Box, band: Band) -> F
     each, voiced = Note(*table), np.zeros(len(time_s), bool)
     each.f0_hz[:] = np.nan
 
-    def reached_by(note: Note) -> tuple[np.ndarray, np.ndarray]:
-        """The frames that a note covers, and its own nearest frame to each."""
-        reach_s = note.time_s[[0, -1]] + np.array([-0.5, 0.5]) * note.hop_s[0]
-        frames = np.arange(*np.searchsorted(time_s, reach_s))
-        nearest = np.rint((time_s[frames] - note.time_s[0]) / note.hop_s[0]).astype(int)
-        return frames, nearest.clip(0, len(note.time_s) - 1)
+    def covered_by(note: Note) -> tuple[slice, Floats]:
+        """The frames that a note covers, and the values of its own nearest frame to each."""
+        first_s, last_s, hop_s = float(note.time_s[0]), float(note.time_s[-1]), float(note.hop_s[0])
+        frames = slice(*time_s.searchsorted([first_s - hop_s / 2, last_s + hop_s / 2]))
+        nearest = np.rint((time_s[frames] - first_s) / hop_s).astype(int)
+        return frames, np.array(note).take(nearest, axis=1, mode="clip")
 
-    for guess in guesses:
-        frames, nearest = reached_by(guess)
-        is_better = np.isnan(each.f0_hz[frames]) | (guess.presence[nearest] > each.presence[frames] + _BETTER_GUESS)
-        table[:, frames[is_better]] = np.array(guess)[:, nearest[is_better]]
+    for guess in reversed(guesses):
+        frames, nearest = covered_by(guess)
+        table[:, frames] = nearest
     each.f0_hz.clip(*band, out=each.f0_hz)
     for note in reversed(notes):
-        frames, nearest = reached_by(note)
-        table[:, frames], voiced[frames] = np.array(note)[:, nearest], True
+        frames, nearest = covered_by(note)
+        table[:, frames], voiced[frames] = nearest, True
         each.f0_hz[frames] = np.exp(np.interp(time_s[frames], note.time_s, np.log(note.f0_hz)))
     each.time_s[:], each.hop_s[:] = time_s, frame_lengths(time_s)
     return Frames(each, voiced)

@@ -19,7 +19,8 @@ _MOST_PEAKS = 3  # in a frame
 _LARGEST_MISS = 3.0  # standard errors
 _GUESS_CONTEXT = (33, 7)  # frames and bins that sway the best guess where there is no note
 
-_AROUND = np.arange(-3, 4)
+_AROUND = np.arange(-3, 4)  # bins from a peak
+_OWN_SHARE = np.array([0, 0.5, 1, 1, 1, 0.5, 0])  # of each: outer bins may belong to a neighbour
 _HARMONICS = np.rint(BINS_PER_OCTAVE * np.log2(np.arange(1, 9))).astype(int)  # bins above an F0's own
 _OCTAVE_ERRORS = np.rint(BINS_PER_OCTAVE * np.log2([1 / 6, 1 / 5, 1 / 4, 1 / 3, 1 / 2, 2, 3])).astype(int)
 
@@ -30,8 +31,8 @@ class Note(NamedTuple):
     time_s: Floats
     hop_s: Floats
     f0_hz: Floats
-    presence: Floats  # probability that a voice sounds near this F0
-    certainty: Floats  # probability, if one does, that it is within 50 cents
+    voicing: Floats  # probability that a voice sounds near this F0
+    precision: Floats  # probability, if one does, that it is within 50 cents
     octave_doubt: Floats  # probability at the multiples and fractions of this F0
     power: Floats  # of its harmonics
     snr: Floats  # of the clearest of them, as a ratio of powers
@@ -48,25 +49,25 @@ def level_of(power: Floats) -> float:
 def _gather(array: Floats, frames: Ints, bins: Ints) -> Floats:
     """Values at (frame, bin), for a row of bins per frame; 0 beyond the edges."""
     exists = (bins >= 0) & (bins < array.shape[1])
-    return array[frames[:, None], bins * exists] * exists
+    return array.take(frames[:, None] * array.shape[1] + bins, mode="clip") * exists
 
 
 def _describe(salience: Salience, frames: Ints, bins: Ints) -> tuple[Note, Floats]:
     """What the salience says of some cells, and their peaks' places between the bins."""
     around = _gather(salience.probability, frames, bins[:, None] + _AROUND)
-    inner = around * [0, 0.5, 1, 1, 1, 0.5, 0] + 1e-20  # outer bins may belong to a neighbour
+    inner = around * _OWN_SHARE + 1e-20
     offset = inner @ _AROUND / inner.sum(1)
-    presence = around.sum(1) + 1e-20
+    voicing = around.sum(1) + 1e-20
     # A sure answer still spreads over half a bin, since the network was taught so.
-    nearness = np.clip(1.9 - np.abs(_AROUND - offset[:, None]), 0, 1)
+    nearness = np.minimum(np.maximum(1.9 - np.abs(_AROUND - offset[:, None]), 0), 1)
     harmonics = bins[:, None] + _HARMONICS
     powers = _gather(salience.power, frames, harmonics)
     cells = Note(
         time_s=salience.time_s[frames],
         hop_s=np.full(len(frames), salience.hop_s),
         f0_hz=hz_at(salience.bins.start + bins + offset),
-        presence=np.minimum(presence, 1),
-        certainty=(around * nearness).sum(1) / presence,
+        voicing=np.minimum(voicing, 1),
+        precision=(around * nearness).sum(1) / voicing,
         octave_doubt=np.minimum(_gather(salience.within_50_cents, frames, bins[:, None] + _OCTAVE_ERRORS).sum(1), 1),
         power=powers.sum(1) + 1e-100,
         snr=(powers / salience.noise[np.minimum(harmonics, len(salience.noise) - 1)]).max(1),
@@ -74,7 +75,7 @@ def _describe(salience: Salience, frames: Ints, bins: Ints) -> tuple[Note, Float
     return cells, bins + offset
 
 
-def _successors(frames: Ints, position: Floats, slope: Floats, presence: Floats) -> Ints:
+def _successors(frames: Ints, position: Floats, slope: Floats, voicing: Floats) -> Ints:
     """For each peak, the one in the next frame that continues it, or -1. Two peaks must each be the other's best."""
     last = len(frames) - 1
     steps = np.arange(1, 2 * _MOST_PEAKS)
@@ -86,7 +87,7 @@ def _successors(frames: Ints, position: Floats, slope: Floats, presence: Floats)
         expected = position[peaks] + direction * (slope[peaks] + slope[others]) / 2
         miss = np.abs(position[others] - expected) / (0.8 + 0.25 * np.maximum(abs(slope[peaks]), abs(slope[others])))
         may_follow = (frames[others] == frames[peaks] + direction) & (miss < _LARGEST_MISS)
-        choice = np.where(may_follow, miss - 2 * presence[others], np.inf).argmin(1)
+        choice = np.where(may_follow, miss - 2 * voicing[others], np.inf).argmin(1)
         return np.where(may_follow.any(1), others[peaks[:, 0], choice], -1)
 
     after, before = best(peaks + steps, 1), best(peaks - steps, -1)
@@ -96,28 +97,33 @@ def _successors(frames: Ints, position: Floats, slope: Floats, presence: Floats)
 def find_notes(salience: Salience) -> list[Note]:
     probability = salience.probability
     is_peak = salience.within_50_cents > VOICING_THRESHOLD / 2
-    is_peak[:, 1:] &= probability[:, 1:] > probability[:, :-1]
-    is_peak[:, :-1] &= probability[:, :-1] >= probability[:, 1:]
-    frames, bins = np.nonzero(is_peak)
+    is_rising = probability[:, 1:] > probability[:, :-1]
+    is_peak[:, 1:] &= is_rising
+    is_peak[:, :-1] &= ~is_rising
+    frames, bins = np.divmod(is_peak.ravel().nonzero()[0], is_peak.shape[1])
     peaks, position = _describe(salience, frames, bins)
-    kept = np.flatnonzero(peaks.presence >= VOICING_THRESHOLD)
+    kept = np.flatnonzero(peaks.voicing >= VOICING_THRESHOLD)
     if not len(kept):
         return []
     peaks, frames, bins = peaks.part(kept), frames[kept], bins[kept]
-    successors = _successors(frames, position[kept], salience.slope[frames, bins], peaks.presence).tolist()
+    successors = _successors(frames, position[kept], salience.slope[frames, bins], peaks.voicing).tolist()
 
     notes = []
     for first in sorted(set(range(len(kept))) - set(successors)):
         chain = [first]
         while (following := successors[chain[-1]]) >= 0:
             chain.append(following)
-        if len(chain) > _LEAST_EVIDENCE:
-            presence = peaks.presence[chain]
-            audible = min(1, np.sort(peaks.snr[chain])[len(chain) // 2] / _AUDIBLE)
-            evidence = np.where(presence > _CERTAIN, 1, audible**2) @ (presence - VOICING_THRESHOLD)
-            if presence.max() >= _ONSET and evidence >= _LEAST_EVIDENCE:
-                notes.append(peaks.part(np.array(chain)))
+        if len(chain) > _LEAST_EVIDENCE and _is_convincing(note := peaks.part(np.array(chain))):
+            notes.append(note)
     return notes
+
+
+def _is_convincing(note: Note) -> bool:
+    if note.voicing.max() < _ONSET:
+        return False
+    audible = min(1, np.sort(note.snr)[len(note.snr) // 2] / _AUDIBLE)
+    evidence = np.where(note.voicing > _CERTAIN, 1, audible**2) @ (note.voicing - VOICING_THRESHOLD)
+    return bool(evidence >= _LEAST_EVIDENCE)
 
 
 def best_guesses(salience: Salience, band: Band) -> Note:

@@ -12,14 +12,14 @@ from biopitch.trackers.pitchnet.notes import Note
 _LEAP_OCTAVES = 0.4
 
 
-class Signs(NamedTuple):
+class Predictors(NamedTuple):
     """What the model is told about a call. Shares are of its voiced time. How fast it moves is not among them."""
 
-    presence: float
-    certainty: float
+    voicing: float
+    precision: float
     sure_share: float
     octave_doubt: float
-    half_heard_share: float  # unvoiced frames, by the probability of their best guess
+    near_voiced_share: float  # unvoiced frames, by the probability of their best guess
     unexplained_share: float  # unvoiced frames, by their loudness beside the call's
     gap_share: float  # unvoiced time between the first voiced frame and the last
     faded_share: float  # voiced frames far below the call's level, as an echo is
@@ -30,43 +30,41 @@ class Signs(NamedTuple):
     breaks_per_frame: float
 
 
-def signs_of(frames: Frames, others: list[Note]) -> Signs:
+def predictors_of(frames: Frames, others: list[Note]) -> Predictors:
     """``frames`` must have some that are voiced."""
     each, voiced, length = frames.each, frames.voiced, frames.each.hop_s
     voiced_time = length[voiced].sum()
     level = frames.level
     loudness = np.sqrt(np.minimum(each.power / level, 1))
     snr = np.sort(np.log10(each.snr[voiced] + 0.1))
-    first, last = np.flatnonzero(voiced)[[0, -1]]
-    leaps = np.abs(np.diff(np.log2(each.f0_hz[voiced]))) > _LEAP_OCTAVES
-    breaks = leaps | (np.diff(np.flatnonzero(voiced)) > 1)
+    numbers, octaves = voiced.nonzero()[0], np.log2(each.f0_hz[voiced])
+    first, last = numbers[0], numbers[-1]
+    breaks = (np.abs(octaves[1:] - octaves[:-1]) > _LEAP_OCTAVES) | (numbers[1:] > numbers[:-1] + 1)
     others_time = sum(note.hop_s @ np.sqrt(np.minimum(note.power / level, 1)) for note in others)
 
     def share(time: float) -> float:
         """From 0 to 1, however much time there is."""
         return float(time / (time + voiced_time))
 
-    return Signs(
-        presence=frames.mean_voiced(each.presence),
-        certainty=frames.mean_voiced(each.certainty),
-        sure_share=frames.mean_voiced(1.0 * (each.presence * each.certainty > 0.8)),
+    return Predictors(
+        voicing=frames.mean_voiced(each.voicing),
+        precision=frames.mean_voiced(each.precision),
+        sure_share=frames.mean_voiced(each.voicing * each.precision > 0.8),
         octave_doubt=frames.mean_voiced(each.octave_doubt),
-        half_heard_share=share((length * each.presence * np.sqrt(loudness))[~voiced].sum()),
+        near_voiced_share=share((length * each.voicing * np.sqrt(loudness))[~voiced].sum()),
         unexplained_share=share((length * loudness**2 * (each.snr > 10))[~voiced].sum()),
         gap_share=share(length[first:last][~voiced[first:last]].sum()),
-        faded_share=frames.mean_voiced(1.0 * (loudness < 0.2)),
+        faded_share=frames.mean_voiced(loudness < 0.2),
         others_share=share(others_time),
         typical_snr=min(float(snr[len(snr) // 2]), 4.0),
         worst_snr=min(float(snr[len(snr) // 10]), 4.0),
-        log_frames=min(float(np.log10(voiced.sum())), 2.5),
-        breaks_per_frame=float(breaks.sum() / voiced.sum()),
+        log_frames=min(float(np.log10(len(numbers))), 2.5),
+        breaks_per_frame=np.count_nonzero(breaks) / len(numbers),
     )
 
 
 def reliability(frames: Frames, others: list[Note], model: Path) -> float:
     """Of the time in which the call sounds or the contour is voiced, the expected share that is within 50 cents."""
-    return (
-        float(load_perceptron(model / "reliability.json")(np.array(signs_of(frames, others))))
-        if frames.voiced.any()
-        else 0.0
-    )
+    if not frames.voiced.any():
+        return 0.0
+    return float(load_perceptron(model / "reliability.json")(np.array(predictors_of(frames, others))))

@@ -111,7 +111,7 @@ def track_voices(sound: Sound, box: Box | None, hints: Hints, model: Path = MODE
         Voice(
             contour=frames.contour(),
             reliability=reliability(frames, others, model),
-            presence=frames.mean_voiced(frames.each.presence),
+            voicing=frames.mean_voiced(frames.each.voicing),
             octave_doubt=frames.mean_voiced(frames.each.octave_doubt),
             level_db=10 * math.log10(frames.level) if np.any(frames.voiced) else math.nan,
         )

@@ -12,7 +12,8 @@ from biopitch.trackers.pitchnet.salience import OVERHANG
 
 _LOUDNESS_EXPONENT = 0.25  # of power: of two equally clear notes, one 12 dB louder counts double
 _RESOLVED_CYCLES = 0.8  # per hop; at fewer, the network finds a stack but places its F0 coarsely
-_OUTSIDE_THE_BOX = 0.3  # what a frame beyond a box's band counts for
+_OUTSIDE_THE_BOX = 0.3  # what a note beyond a box's band counts for
+_CLIPPED_SHARE = 0.1  # of its frames: about as many as a tight box cuts off its own call
 _CUT_END = 0.55  # what a note counts for, for each end that runs out of the box
 _MOST_OVERLAP = 0.4  # of its length; a note that overlaps a voice more is not its next note
 _SAME_OCTAVES = 1 / 12  # two readings that find notes this close have found one note
@@ -45,8 +46,8 @@ def _cut_ends(first: Note, last: Note, box: Box, duration_s: float) -> int:
 
 def _band_fit(note: Note, band: Band) -> float:
     """A box is drawn around one call, so that call stays inside it and comes near its lower limit."""
-    inside = np.mean((note.f0_hz >= band.low_hz) & (note.f0_hz <= band.high_hz))
-    fit = _OUTSIDE_THE_BOX + (1 - _OUTSIDE_THE_BOX) * float(inside)
+    outside = np.count_nonzero((note.f0_hz < band.low_hz) | (note.f0_hz > band.high_hz)) / len(note.f0_hz)
+    fit = _OUTSIDE_THE_BOX + (1 - _OUTSIDE_THE_BOX) * math.exp(-outside / _CLIPPED_SHARE)
     if not 0 < band.low_hz < band.high_hz < math.inf:
         return fit
     top_hz = min(band.high_hz, 4 * band.low_hz)  # a higher box holds harmonics
@@ -59,7 +60,7 @@ def ranked(notes: list[Note], box: Box | None, duration_s: float) -> list[Note]:
 
     def prominence(note: Note) -> float:
         is_resolved = np.minimum(1, note.f0_hz * note.hop_s / _RESOLVED_CYCLES)
-        total = float(note.hop_s @ (is_resolved * note.presence**2 * note.power**_LOUDNESS_EXPONENT))
+        total = float(note.hop_s @ (is_resolved * note.voicing**2 * note.power**_LOUDNESS_EXPONENT))
         return (
             total * _band_fit(note, box.band) ** 2 * _CUT_END ** _cut_ends(note, note, box, duration_s)
             if box
@@ -92,7 +93,7 @@ def _one_at_a_time(notes: list[Note]) -> tuple[list[Note], list[Note]]:
 
 
 def _joined(notes: list[Note]) -> Note:
-    return Note(*map(np.concatenate, zip(*notes, strict=True)))
+    return notes[0] if len(notes) == 1 else Note(*map(np.concatenate, zip(*notes, strict=True)))
 
 
 def _phrases(voice: list[Note]) -> list[list[Note]]:
@@ -112,7 +113,7 @@ def _is_stray(phrase: list[Note], main: Note) -> bool:
     """A voice may leap to another register, but a doubtful pitch there is a resonance of some hiss."""
     frames = _joined(phrase)
     octaves = abs(np.log2(frames.f0_hz).mean() - np.log2(main.f0_hz).mean())
-    return bool(octaves > _REGISTER_OCTAVES and frames.presence.mean() < _SURE)
+    return bool(octaves > _REGISTER_OCTAVES and frames.voicing.mean() < _SURE)
 
 
 def _one_call(voice: list[Note], box: Box, duration_s: float) -> list[Note]:
@@ -138,10 +139,9 @@ def _one_call(voice: list[Note], box: Box, duration_s: float) -> list[Note]:
 
 def _without_faint_ends(call: list[Note]) -> list[Note]:
     """A call lasts from when it first comes near its full level until it last does, however clean the recording."""
-    surest = max(note.presence.mean() for note in call)
-    plain = [note for note in call if note.presence.mean() >= _PLAIN * surest]
-    frames = _joined(plain)
-    least = level_of(frames.power) * np.where(frames.presence > _SURE, _FADED, _FADED_IN_DOUBT)
+    surest = max(note.voicing.mean() for note in call)
+    frames = _joined([note for note in call if note.voicing.mean() >= _PLAIN * surest])
+    least = level_of(frames.power) * np.where(frames.voicing > _SURE, _FADED, _FADED_IN_DOUBT)
     loud_s = frames.time_s[frames.power >= least]
     parts = [note.part(slice(*np.searchsorted(note.time_s, [loud_s.min(), loud_s.max() + 1e-9]))) for note in call]
     return [part for part in parts if len(part.time_s)]

@@ -13,7 +13,7 @@ from biopitch.core.box import Box
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
 from biopitch.trackers.pitchnet.frames import Frames
-from biopitch.trackers.pitchnet.reliability import signs_of
+from biopitch.trackers.pitchnet.reliability import predictors_of
 from biopitch.trackers.pitchnet.tracker import track_frames
 from biopitch.training.perceptron import fit_perceptron, save_perceptron
 from biopitch.training.scenes.close_up import Label, Scene, random_scene
@@ -74,8 +74,8 @@ def share_right(frames: Frames, label: Label, core: slice) -> float:
 
 
 def judged_calls(model: Path, n_calls: int, seed: int) -> tuple[Floats, Floats]:
-    """The signs of each synthetic call that got a contour, and the share of it that was right."""
-    signs, shares = [], []
+    """The predictors of each synthetic call that got a contour, and the share of it that was right."""
+    predictors, shares = [], []
     for number in range(n_calls):
         rng = np.random.default_rng([seed, number, 1])  # no batch of the network's training has this seed
         scene = random_scene(rng, _SCENE_HOPS, _HOP)
@@ -83,9 +83,9 @@ def judged_calls(model: Path, n_calls: int, seed: int) -> tuple[Floats, Floats]:
         frames, others = track_frames(Sound.from_samples(scene.samples, _RATE), boxed.box, Hints(), model)[0]
         if frames.voiced.any():
             meant = [*scene.labels[:1], *(label for label in scene.labels[1:] if _could_be_meant(label, boxed))]
-            signs.append(signs_of(frames, others))
+            predictors.append(predictors_of(frames, others))
             shares.append(max((share_right(frames, label, boxed.core) for label in meant), default=0.0))
-    return np.array(signs), np.array(shares)
+    return np.array(predictors), np.array(shares)
 
 
 def learn_reliability(model: Path, n_calls: int, seed: int) -> None:

@@ -28,9 +28,9 @@ def voices_loss(network: nn.Module, batch: Batch) -> float:
     for features, voices, slopes, weights in zip(*parts, strict=True):
         with fitting.fast_arithmetic(device):
             log_odds, found_slopes = network(features.contiguous(memory_format=torch.channels_last))
-        presence = binary_cross_entropy_with_logits(log_odds, voices, weights, reduction="sum")
+        voicing = binary_cross_entropy_with_logits(log_odds, voices, weights, reduction="sum")
         slope = (smooth_l1_loss(found_slopes, slopes, reduction="none", beta=0.3) * voices * weights).sum()
-        loss = (presence + _SLOPE_WEIGHT * slope) / n_frames
+        loss = (voicing + _SLOPE_WEIGHT * slope) / n_frames
         loss.backward()
         total += loss.item()
     return total
