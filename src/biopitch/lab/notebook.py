@@ -29,6 +29,7 @@ from biopitch.lab.in_memory import MemoryReader
 from biopitch.lab.inputs import Item
 from biopitch.lab.parts import join_parts, parts_of
 from biopitch.lab.publish import with_verdicts
+from biopitch.lab.review_page import PAGE_NEEDS
 from biopitch.lab.tasks import TrackJob, measurable_calls
 from biopitch.lab.worker import track_recording
 from biopitch.results.archive import NO_FRAMES, Archive, ArchiveWriter, Findings
@@ -163,6 +164,7 @@ def _as_pandas_reads(table: pd.DataFrame) -> pd.DataFrame:
 
 def what_to_draw(results: Results, file: str | None, selection: str | int | None) -> tuple[Sound, Box, Contour]:
     """One call; or, without a selection, a whole recording with the contours of all its calls."""
+    results = replace(results, columns=PAGE_NEEDS)
     rows = results.rows(file, selection)
     files = list(results.calls["file"].iloc[rows].unique())
     if not rows:

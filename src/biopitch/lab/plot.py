@@ -18,6 +18,7 @@ from biopitch.core.sound import Sound
 from biopitch.dsp.spectrogram import window_limits_s
 from biopitch.lab.activity import ActivityChoices, activity_table
 from biopitch.lab.figure_files import figure_kind, save_figure
+from biopitch.lab.review_page import PAGE_NEEDS
 from biopitch.results.folder import Results
 
 MOST_CALLS_IN_PDF = 2400  # a hundred pages
@@ -47,8 +48,10 @@ def write_figure(
 ) -> list[str]:
     """Draw the calls with these names, or all. Returns what to tell the user."""
     kind, noun = figure_kind(out), results.noun
-    if choices.label is not None and choices.label not in results.calls:
+    if choices.label is not None and choices.label not in results.source.columns:
         raise InputError(f"--label: {noun}s.csv has no column {choices.label!r}")
+    # All the columns of a season's calls would not fit in memory.
+    results = replace(results, columns=list(dict.fromkeys([*PAGE_NEEDS, *filter(None, [choices.label])])))
     rows, notices = _choose_rows(results, files, selections)
     if len(rows) > (most := MOST_CALLS_IN_PDF if kind == "pdf" else MOST_CALLS_IN_PICTURE):
         raise InputError(
