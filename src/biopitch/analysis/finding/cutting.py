@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ BAND_CENTRES = (np.arange(N_BANDS) + 0.5) * N_BINS / N_BANDS  # as positions amo
 _LEAST_GAP_S = 0.0026  # no animal parts two calls by less, not even a bat in its feeding buzz
 _VALLEY = 0.6  # of the lower of two peaks of probability: anything under this parts them
 _EDGE = 0.5  # of a call's score; the network is then as likely to be inside the call as outside
+_LIKELY = 0.5  # a sound with a higher score is more likely a call than not
 _SCORE_PERCENTILE = 70  # of a call's frames, so that its edges, which are always in doubt, do not count
 
 
@@ -81,7 +83,21 @@ def cut_calls(activity: Activity, scale: Scale) -> list[Cut]:
         for piece, frame, band in _pieces(own, frames.start, bands.start):
             if piece.any():
                 cuts.append(_cut_of(piece, frame, band, activity, scale))
-    return sorted(cuts, key=lambda cut: cut.box.begin_s)
+    return _two_voices_joined(sorted(cuts, key=lambda cut: cut.box.begin_s))
+
+
+def _two_voices_joined(cuts: list[Cut]) -> list[Cut]:
+    """Likely calls that begin and end together are one animal's two voices, as an orca's are."""
+    joined = cuts[:1]
+    for cut in cuts[1:]:
+        last = joined[-1]
+        if min(last.score, cut.score) > _LIKELY and last.box.is_in_step_with(cut.box):
+            low_hz, high_hz = min(last.box.low_hz, cut.box.low_hz), max(last.box.high_hz, cut.box.high_hz)
+            surer = max(last, cut, key=lambda one: one.score)
+            joined[-1] = surer._replace(box=replace(last.box, low_hz=low_hz, high_hz=high_hz))
+        else:
+            joined.append(cut)
+    return joined
 
 
 def _cut_of(piece: Floats, frame: int, band: int, activity: Activity, scale: Scale) -> Cut:
