@@ -26,7 +26,7 @@ from biopitch.dsp.channels import channel_powers
 from biopitch.io.files import StrPath
 from biopitch.io.wav import WavHeader, read_header
 
-_CACHED_SAMPLES = 2**22  # 16 MB of decoded blocks, for the many overlapping reads around one call
+_CACHED_SAMPLES = 2**24  # 64 MB of decoded blocks: each time scale and each channel reads the same minutes
 _SILENT = 1e-5  # a channel with this share of the loudest one's power is taken to be unplugged
 _JUDGED_SAMPLES = 2**17  # channels are compared on stretches of this length,
 _JUDGED_STRETCHES = 32  # and on this many of them at most
