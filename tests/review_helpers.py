@@ -64,7 +64,7 @@ def seen(session, call):
 
 def edit_in(session, action, call=None, **fields):
     """Do what the page would ask for, and return the edit's id."""
-    if action == "accept":
+    if action in ("accept", "reject", "type"):
         fields["calls"] = [seen(session, call)]
     elif call is not None:
         fields["call"] = seen(session, call)

@@ -2,7 +2,7 @@
 
 ``measure`` finds and measures the calls in recordings, and ``plot`` draws them. ``track`` gives the F0 contour of
 an array of samples, and ``fm_frames`` its frequency modulation. ``activity`` counts calls by the hour, and
-``plot_activity`` draws that.
+``plot_activity`` draws that. ``learn`` learns your animal or your labels, and ``types`` sorts calls into types.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from biopitch.core.version import __version__
 
 if TYPE_CHECKING:
-    from biopitch.api import activity, fm_frames, measure, plot, plot_activity, track
+    from biopitch.api import activity, fm_frames, learn, measure, plot, plot_activity, track, types
 
-__all__ = ["__version__", "activity", "fm_frames", "measure", "plot", "plot_activity", "track"]
+__all__ = ["__version__", "activity", "fm_frames", "learn", "measure", "plot", "plot_activity", "track", "types"]
 
 
 def __getattr__(name: str) -> Any:

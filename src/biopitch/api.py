@@ -26,7 +26,17 @@ from biopitch.io.output import frame_table
 from biopitch.lab.activity import ActivityChoices, activity_table
 from biopitch.lab.batch import TrackRequest, box_source
 from biopitch.lab.in_memory import MemoryReader
-from biopitch.lab.notebook import Measured, Tables, as_paths, table_paths, what_to_draw
+from biopitch.lab.learning.learn import Learned, learn_model
+from biopitch.lab.learning.model_file import require_writable, save_model
+from biopitch.lab.notebook import (
+    Measured,
+    Tables,
+    as_pandas_reads,
+    as_paths,
+    table_paths,
+    typed_in_memory,
+    what_to_draw,
+)
 from biopitch.lab.publish import open_up_to_date
 from biopitch.lab.worker import load_tracker
 from biopitch.results.bout_view import calls_or_bouts
@@ -38,7 +48,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["activity", "fm_frames", "measure", "plot", "plot_activity", "track"]
+__all__ = ["activity", "fm_frames", "learn", "measure", "plot", "plot_activity", "track", "types"]
 
 _Arguments = ParamSpec("_Arguments")
 _Returned = TypeVar("_Returned")
@@ -86,6 +96,7 @@ def measure(
     all_covered: bool = False,
     clips: bool = False,
     like: Tables = None,
+    model: StrPath | None = None,
     fmin: float | None = None,
     fmax: float | None = None,
     channel: int | None = None,
@@ -127,6 +138,8 @@ def measure(
         Take each recording as one call.
     like : path, list of paths or DataFrame
         Find calls like the few that are boxed here.
+    model : path
+        What `learn` or ``biopitch learn`` wrote. It finds only the calls that you want, or labels them, or both.
     fmin, fmax : float, in Hz
         Limits on F0, and on the search for calls.
     channel : int
@@ -217,6 +230,7 @@ def measure(
         inside=table_paths(reader, "inside", inside),
         all_covered=all_covered,
         like=table_paths(reader, "like", like),
+        model=None if model is None else as_paths(model)[0],
         table_options=table_options,
         metadata=None if metadata is None else table_paths(reader, "metadata", metadata)[0],
         times_from_names=times_from_names,
@@ -332,6 +346,60 @@ def plot_activity(table: pd.DataFrame) -> "Figure":
 
     with journal_style():
         return activity_figure(table)
+
+
+@_names_mistyped_options()
+def learn(result: Measured | StrPath, out: StrPath, *, label: str | None = None, all_marked: bool = False) -> Learned:
+    """Learn which calls you want and how you cut them, or their labels, exactly as ``biopitch learn`` does.
+
+    Parameters
+    ----------
+    result : Measured or path
+        What `measure` returned, or a folder that ``biopitch track`` wrote and you have reviewed.
+    out : path
+        The model to write, ending in ``.model``. Give it to `measure` as ``model``.
+    label : str
+        Learn this column of yours: a call type, an individual, a species. Rows where it is empty are unlabelled.
+    all_marked : bool
+        The boxes are all the calls in their recordings, so the rest is not wanted.
+
+    Returns
+    -------
+    Learned
+        ``methods`` says what it learned from and how often it errs, and ``confusion`` which labels it mixes up.
+    """
+    (path,) = as_paths(out)
+    require_writable(path)
+    learned = learn_model(_results_of(result), label, all_marked=all_marked)
+    save_model(path, learned.model)
+    return learned
+
+
+@_names_mistyped_options()
+def types(result: Measured | StrPath, *, fewest: int | None = None, replace: bool = False) -> pd.DataFrame:
+    """Sort calls into types without labels, exactly as ``biopitch types`` does.
+
+    Parameters
+    ----------
+    result : Measured or path
+        What `measure` returned; or a folder that ``biopitch track`` wrote, whose tables then get the types too.
+    fewest : int
+        The fewest calls of a type. By default 5, and more among many calls.
+    replace : bool
+        Sort a folder anew, even if that drops your names and corrections of types.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The calls, with the column ``call_type``. It is missing for a call that is unlike every type.
+    """
+    if fewest is not None and fewest < 2:
+        raise InputError(f"fewest must be 2 or more, not {fewest}")
+    if isinstance(result, Measured):
+        return typed_in_memory(result.results, fewest)
+    from biopitch.lab.learning.catalogue import write_types  # matplotlib is slow to import
+
+    return as_pandas_reads(write_types(as_paths(result)[0], None, fewest, may_replace=replace).results.calls)
 
 
 @_names_mistyped_options(also=_TRACKER_OPTIONS)

@@ -1,38 +1,24 @@
 """The call finder, on synthetic scenes with known answers and on the real sets."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 import soundfile as sf
+from finding_helpers import RATE, assert_spans, boxes, calls_in, note, scene, times
 from helpers import noise, tone
 from scipy.signal import fftconvolve
 
 from biopitch.analysis.finding import activity, search
-from biopitch.analysis.finding.examples import describe_examples
 from biopitch.analysis.finding.finder import find_calls
-from biopitch.analysis.finding.like import find_like
+from biopitch.analysis.learning.fit_detector import learn_detector
+from biopitch.analysis.learning.marks import Marks
 from biopitch.core.box import Band, Box
-from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-RATE = 22050
-
-
-def note(f0_hz, seconds, rate=RATE, partials=(1,), glide_oct=0.0):
-    contour = f0_hz * 2 ** (glide_oct * np.linspace(-0.5, 0.5, round(seconds * rate)))
-    samples = tone(contour, seconds, rate, partials)
-    return samples * np.minimum(1, 10 * np.sin(np.linspace(0, np.pi, len(samples)))).astype("f4")
-
-
-def scene(seconds, notes, rate=RATE, level=0.002):
-    """Faint noise with each (begin, samples) added."""
-    samples = noise(seconds, rate, level)
-    for begin_s, call in notes:
-        samples[round(begin_s * rate) :][: len(call)] += call
-    return samples
 
 
 def coloured(seconds, rate, exponent, seed=0):
@@ -40,23 +26,6 @@ def coloured(seconds, rate, exponent, seed=0):
     hz = np.maximum(np.fft.rfftfreq(len(white), 1 / rate), 1)
     samples = np.fft.irfft(np.fft.rfft(white) * hz ** (-exponent / 2), len(white))
     return (0.05 * samples / samples.std()).astype("f4")
-
-
-def calls_in(samples, rate=RATE, fmin=None, fmax=None, like=None):
-    sound, band = Sound.from_samples(np.asarray(samples, "f4"), rate), Band.between(fmin, fmax)
-    return list(find_like(sound, like, band) if like else find_calls(sound, band))
-
-
-def boxes(samples, rate=RATE, **options):
-    return [call.box for call in calls_in(samples, rate, **options)]
-
-
-def times(found):
-    return np.array([(box.begin_s, box.end_s) for box in found]).reshape(-1, 2)
-
-
-def assert_spans(found, begins_s, seconds, within):
-    np.testing.assert_allclose(times(found), [(begin, begin + seconds) for begin in begins_s], atol=within)
 
 
 @pytest.mark.parametrize(
@@ -209,87 +178,6 @@ def test_memory_does_not_grow_with_the_recording():
     assert peak_bytes(45) < 1.2 * peak_bytes(15)
 
 
-WANTED = note(3000, 0.1, glide_oct=0.6)
-
-
-@pytest.fixture(scope="module")
-def like():
-    sound = Sound.from_samples(scene(6, [(begin, WANTED) for begin in range(1, 6)]), RATE)
-    return describe_examples((sound, Box(begin, begin + 0.1)) for begin in range(1, 6))
-
-
-@pytest.mark.parametrize(
-    "other",
-    [note(6000, 0.1, glide_oct=0.6), note(3000, 0.6, glide_oct=0.6), WANTED / 15, WANTED[::-1]],
-    ids=["band", "length", "level", "sound"],
-)
-def test_like_leaves_out_calls_that_differ(like, other):
-    samples = scene(4, [(0.5, WANTED), (1.5, other), (3, WANTED / 2)])
-    assert_spans(boxes(samples, like=like), (0.5, 3), 0.1, within=0.015)
-
-
-def test_like_joins_slow_pulses_if_the_examples_do():
-    begins = np.arange(1, 8.0)
-    samples = scene(9, [(begin + 0.04 * pulse, note(3000, 0.015)) for begin in begins for pulse in range(8)])
-    assert len(boxes(samples)) == 8 * len(begins)
-    like = describe_examples((Sound.from_samples(samples, RATE), Box(begin, begin + 0.3)) for begin in begins[:4])
-    assert_spans(boxes(samples, like=like), begins, 0.295, within=0.01)
-
-
-def hooked_song(hook_s, gap_s):
-    """Ten notes of 0.08 s, of which every other one from the fifth has a hook; and the limits of each."""
-    notes, spans = [], []
-    for number, begin in enumerate(0.5 + 0.4 * np.arange(10)):
-        has_hook = number in (4, 6, 8)
-        notes.append((begin, note(5000, 0.08, glide_oct=-0.5)))
-        if has_hook:
-            notes.append((begin + 0.08 + gap_s, note(4600, hook_s)))
-        spans.append((begin, begin + 0.08 + has_hook * (gap_s + hook_s)))
-    return scene(6, notes), spans
-
-
-def like_those(samples, spans):
-    return describe_examples((Sound.from_samples(samples, RATE), Box(*span)) for span in spans)
-
-
-def test_like_joins_a_gap_that_only_one_example_holds():
-    samples, spans = hooked_song(hook_s=0.07, gap_s=0.04)
-    assert len(boxes(samples)) == 13
-    like = like_those(samples, spans[:5])
-    np.testing.assert_allclose(times(boxes(samples, like=like)), spans, atol=0.01)
-
-    trill_begins = 0.5 + 0.16 * np.arange(8)  # as close as a hook, but two together outlast every example
-    trill = scene(3, [(begin, note(5000, 0.12, glide_oct=-0.5)) for begin in trill_begins])
-    assert_spans(boxes(trill, like=like), trill_begins, 0.12, within=0.01)
-
-
-def test_like_keeps_a_brief_hook_though_no_example_has_one():
-    samples, spans = hooked_song(hook_s=0.025, gap_s=0.03)
-    whole_notes = scene(6, [(begin, note(5000, 0.13, glide_oct=-0.5)) for begin in range(1, 6)])
-    like = like_those(whole_notes, [(begin, begin + 0.13) for begin in range(1, 6)])
-    np.testing.assert_allclose(times(boxes(samples, like=like)), spans, atol=0.01)
-
-
-@pytest.mark.parametrize(
-    ("margins_s", "expected_s"),
-    [([0.015] * 5, 0.015), ([0.05, 0, 0, 0, 0], 0), ([0.06] * 5, 0.025)],
-    ids=["all agree", "one careless box", "at most a quarter of the call"],
-)
-def test_like_ends_rows_where_most_examples_end(margins_s, expected_s):
-    begins = range(1, 6)
-    samples = scene(6, [(begin, WANTED) for begin in begins])
-    spans = [(begin, begin + 0.1 + margin) for begin, margin in zip(begins, margins_s, strict=True)]
-    assert_spans(boxes(samples, like=like_those(samples, spans)), begins, 0.1 + expected_s, within=0.005)
-
-
-def test_bad_examples_are_refused_and_empty_ones_counted():
-    sound = Sound.from_samples(scene(3, [(1, WANTED)]), RATE)
-    for examples, cause in [([], "at least one"), ([Box(5, 6)], "lasts 3 s"), ([Box(2, 2.1)], "above the background")]:
-        with pytest.raises(InputError, match=cause):
-            describe_examples((sound, box) for box in examples)
-    assert describe_examples([(sound, Box(1, 1.1)), (sound, Box(2, 2.1))]).n_unheard == 1
-
-
 def f1(recordings):
     """Labels hardly overlap each other, so counting those with a box over half their union is all but one to one."""
     right = total = 0
@@ -309,15 +197,14 @@ def test_f1_on_the_real_sets(data):
         sounds = {path.name: Sound.from_samples(*sf.read(path, dtype="float32")) for path in folder.glob("*.flac")}
         labels = {name: pd.read_csv((folder / name).with_suffix(".csv")) for name in sounds}
         spans = {name: rows[["begin_s", "end_s"]].to_numpy(float) for name, rows in labels.items()}
-        like = describe_examples((sounds[name], Box(*limits)) for name, *limits in pd.read_csv(table).to_numpy())
+        examples = pd.read_csv(table).sort_values("begin_s").to_numpy()
+        like = learn_detector([Marks(name, partial(sounds.get, name), [Box(*limits)]) for name, *limits in examples])
         for scores, option in ((plain, None), (with_examples, like)):
             found = {
-                name: times(
-                    [call.box for call in (find_like(sounds[name], option) if option else find_calls(sounds[name]))]
-                )
+                name: times([call.box for call in (option.find(sounds[name]) if option else find_calls(sounds[name]))])
                 for name in sounds
             }
             scores.append(f1((spans[name], found[name]) for name in sounds))
-    assert len(plain) == 5
+    assert len(plain) == 6
     assert np.mean(plain) > 0.77, plain
     assert np.mean(with_examples) > 0.83, with_examples

@@ -10,6 +10,7 @@ from helpers import cents, noise, tone, with_calls
 
 import biopitch
 from biopitch.analysis.finding.finder import find_calls
+from biopitch.analysis.finding.matching import match_boxes
 from biopitch.analysis.recording import RecordingCalls
 from biopitch.analysis.region import EVERYWHERE, Region
 from biopitch.core.box import Box
@@ -17,7 +18,6 @@ from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.dsp.resample import resample
 from biopitch.io.audio import Recording, Samples
-from biopitch.study.finding.matching import match_boxes
 from biopitch.trackers.native import Native
 
 RATE = 32_000

@@ -8,9 +8,9 @@ from helpers import raven_table, read, run_study, with_calls
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
 
+from biopitch.analysis.finding.matching import match_boxes
 from biopitch.core.box import Box
 from biopitch.study.finding import scoring
-from biopitch.study.finding.matching import match_boxes
 
 
 def test_as_many_boxes_are_paired_as_can_be():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from biopitch.analysis.doubts import box_doubts, contour_doubts
+from biopitch.analysis.learning.patch import patch_of_row
 from biopitch.analysis.measures.call import measure
 from biopitch.analysis.row import MeasuredCall
 from biopitch.analysis.voices import SecondVoice, second_voice
@@ -69,6 +70,7 @@ def measure_given_contour(
 ) -> MeasuredCall:
     """Measure a call whose contour is settled, as by a reviewer. It gets neither reliability nor doubts."""
     measures = measure(sound, box, contour, others=others, resolution_s=resolution_s)
-    if math.isnan(measures.f0_median_hz):
-        return MeasuredCall(box, "unvoiced", "no pitched sound found", measures=measures, contour=contour)
-    return MeasuredCall(box, "ok", measures=measures, contour=contour)
+    call = MeasuredCall(box, "ok", measures=measures, contour=contour, patch=patch_of_row(sound, box, contour))
+    return (
+        replace(call, status="unvoiced", reason="no pitched sound found") if math.isnan(measures.f0_median_hz) else call
+    )

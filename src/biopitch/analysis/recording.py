@@ -10,7 +10,7 @@ from biopitch.analysis.crosstalk import also_heard_on
 from biopitch.analysis.finding.duplicates import across_channels
 from biopitch.analysis.finding.finder import find_calls
 from biopitch.analysis.finding.found import FoundCall
-from biopitch.analysis.finding.like import Likeness, find_like
+from biopitch.analysis.learning.detector import Detector
 from biopitch.analysis.neighbours import Neighbours, reach_s
 from biopitch.analysis.region import EVERYWHERE, Region
 from biopitch.analysis.row import MeasuredCall
@@ -58,6 +58,7 @@ class RecordingCalls:
     resolution_s: float | None = None
     channel: int | None = None  # the only one to search or measure, from 1; a table's own channel goes before it
     report: Callable[[float], None] = lambda share: None  # is told what share of the work is done
+    detector: Detector | None = None  # finds only the calls that a user wants, and scores the boxes that are given
     slowdown_chosen: bool = field(default=False, init=False)
     warning: str = field(default="", init=False)  # about the search as a whole
     _sounds: dict[int, Sound] = field(default_factory=dict, init=False)
@@ -72,6 +73,8 @@ class RecordingCalls:
             others = neighbours.of(call.box)
             if (used := waiting.box.channel) != (stated := call.box.channel):  # as when the stated one is silent
                 others = [replace(other, channel=used) if other.channel == stated else other for other in others]
+            if self.detector and waiting.tracked:
+                waiting = replace(waiting, score=self.detector.probability(self._sound(used), waiting.box))
             yield self._measure(waiting, others)
 
     def as_clip(self) -> Iterator[MeasuredCall]:
@@ -83,14 +86,14 @@ class RecordingCalls:
         channel = self.channel or recording.channel_for(in_band)
         return self.in_boxes([Call(Box(0.0, recording.duration_s), channels=(channel,))])
 
-    def found(self, like: Likeness | None = None, region: Region = EVERYWHERE) -> Iterator[MeasuredCall]:
+    def found(self, region: Region = EVERYWHERE) -> Iterator[MeasuredCall]:
         """A row for each call on any channel, numbered in order of time; or one row without a box if there is none.
 
         Only ``region`` is searched, and its rows are those that a search of the whole recording has there.
         """
-        self._check_rate(like)
+        self._check_rate()
         channels = self._channels
-        found = across_channels([self._found_on(channel, like, region) for channel in channels])
+        found = across_channels([self._found_on(channel, region) for channel in channels])
         tracked = self._track_found(found, region)
         wanted = ((waiting, others) for waiting, others in tracked if region.holding(waiting.box))
         number = 0
@@ -110,7 +113,7 @@ class RecordingCalls:
             self._sounds[channel] = self.recording.sound(channel)
         return self._sounds[channel]
 
-    def _check_rate(self, like: Likeness | None) -> None:
+    def _check_rate(self) -> None:
         """A recording that cannot hold the calls sought must not count as one without calls."""
         nyquist_hz, fmin = self.recording.rate / 2, self.hints.fmin
         too_low = f"sample rate too low: it holds nothing above {nyquist_hz:g} Hz"
@@ -118,14 +121,16 @@ class RecordingCalls:
             raise InputError(f"{too_low}, and --fmin is {fmin:g} Hz")
         if fmin and fmin >= ULTRASOUND.high_hz:
             raise InputError(f"calls are not sought above {ULTRASOUND.high_hz:g} Hz, and --fmin is {fmin:g} Hz")
-        if like and min(like.centre_hz) >= nyquist_hz:
-            raise InputError(f"{too_low}, and the examples of --like lie at {min(like.centre_hz):.0f} Hz or higher")
-        if like and max(like.centre_hz) >= nyquist_hz:
-            self.warning = f"{too_low}, where some examples of --like lie, so calls may be missed"
+        lowest_hz, highest_hz = self.detector.centres_hz if self.detector else (0, 0)
+        if lowest_hz >= nyquist_hz:
+            raise InputError(f"{too_low}, and the calls that you marked lie at {lowest_hz:.0f} Hz or higher")
+        if highest_hz >= nyquist_hz:
+            self.warning = f"{too_low}, where some of the calls that you marked lie, so calls may be missed"
 
-    def _found_on(self, channel: int, like: Likeness | None, region: Region) -> Iterator[FoundCall]:
+    def _found_on(self, channel: int, region: Region) -> Iterator[FoundCall]:
         sound, band = self._sound(channel), Band.between(self.hints.fmin, self.hints.fmax)
-        for call in find_like(sound, like, band, region.spans) if like else find_calls(sound, band, region.spans):
+        find = self.detector.find if self.detector else find_calls
+        for call in find(sound, band, region.spans):
             yield replace(call, box=replace(call.box, channel=channel))
 
     def _track_found(self, found: Iterator[FoundCall], region: Region) -> Iterator[tuple[_TrackedBox, list[Box]]]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from biopitch.analysis.learning.patch import PATCH
 from biopitch.analysis.measures.call import COLUMNS as MEASURE_COLUMNS
 from biopitch.analysis.measures.call import Measures
 from biopitch.core.box import Box
@@ -23,6 +24,8 @@ COLUMNS = (
     *("above_background_db", "also_on", "begin_time", "gap_before_s", "bout"),
     *("review", "reviewed_from", "slowdown", "time_expansion", "table"),
 )
+# These are in calls.csv only where a model or ``biopitch types`` gave them, before ``review``.
+PREDICTED_COLUMNS, CALL_TYPE = ("predicted", "predicted_probability"), "call_type"
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class MeasuredCall:
     score: float = math.nan  # these two are the finder's
     above_background_db: float = math.nan
     also_on: tuple[int, ...] = ()  # the other channels on which it is about as clear
+    patch: str = ""
 
     def cells(self) -> Cells:
         """The columns that depend on this call alone."""
@@ -61,4 +65,5 @@ class MeasuredCall:
             "above_background_db": self.above_background_db,
             "also_on": " ".join(map(str, self.also_on)),
             "slowdown": self.slowdown,
+            PATCH: self.patch,
         }

@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from biopitch.analysis.finding.examples import describe_examples
-from biopitch.analysis.finding.like import Likeness
-from biopitch.core.box import Box
+from biopitch.analysis.learning.detector import Detector
+from biopitch.analysis.learning.fit_detector import learn_detector
+from biopitch.analysis.learning.marks import Marks, as_examples
 from biopitch.core.errors import InputError
-from biopitch.core.sound import Sound
 from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.calls import box_fault
 from biopitch.io.metadata import Metadata
@@ -22,6 +21,8 @@ from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.praat import import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem, Workers, measure_items
 from biopitch.lab.inputs import FILES, Inputs, Item, Reader, gather
+from biopitch.lab.learning.columns import renaming_notices, with_predictions
+from biopitch.lab.learning.model_file import Model, load_model
 from biopitch.lab.publish import OUTPUTS, publish
 from biopitch.lab.start_times import Start, find_starts
 from biopitch.lab.tasks import FmJob, TrackJob
@@ -31,6 +32,7 @@ from biopitch.results.cache import Cache
 from biopitch.results.folder import Results, require_verdicts
 from biopitch.results.ledger import OutputFolder
 from biopitch.results.run_record import BoxSource, Export, RecordingRecord, TrackSettings, check_positive
+from biopitch.results.writing import saving_in
 from biopitch.trackers import registry
 
 FEATURES = "features.csv"
@@ -48,6 +50,7 @@ class TrackRequest:
     inside: Sequence[Path] = ()
     all_covered: bool = False  # by those tables, so that a recording which they leave out has no calls
     like: Sequence[Path] = ()
+    model: Path | None = None  # from ``biopitch learn``
     table_options: TableOptions = NO_OPTIONS
     metadata: Path | None = None
     times_from_names: bool = False  # and not from the files' headers
@@ -65,7 +68,8 @@ class TrackPlan:
     inputs: Inputs
     metadata: Metadata
     starts: dict[str, Start]  # by ``file``
-    n_examples: int  # of ``--like``
+    model: Model | None
+    about_learning: str  # sentences for methods.txt, on ``--like`` or the model
 
 
 @dataclass
@@ -92,6 +96,9 @@ def plan_track(request: TrackRequest, reader: Reader = FILES) -> TrackPlan:
     settings = _with_checked_tracker(request.settings)
     if absent := [path for path in request.contours if not path.exists()]:
         raise InputError(f"--contours: no such file or folder: {absent[0]}")
+    model = load_model(request.model) if request.model else None
+    if request.like and model and model.detector:
+        raise InputError(f"--like and {request.model} each say which calls are wanted; give only one")
     tables = request.selections or request.inside
     if request.inside and settings.boxes != "found":
         raise InputError("--inside says where to find calls, so it cannot go with --selections or --clips")
@@ -107,7 +114,13 @@ def plan_track(request: TrackRequest, reader: Reader = FILES) -> TrackPlan:
         are_spans=settings.inside,
         all_covered=request.all_covered,
     )
-    like, n_examples = _describe_like(request, inputs, reader) if request.like else (None, 0)
+    detector, about_learning = _learn_examples(request, inputs, reader) if request.like else (None, "")
+    if request.model and model:
+        detector = detector or (None if settings.boxes == "clips" else model.detector)
+        about_model = [model.about_detector if detector is model.detector else "", model.about_labeller]
+        about_learning = " ".join(
+            filter(None, [about_learning, f"The model {request.model.name} was applied.", *about_model])
+        )
     files = {item.file: item.path for item in inputs.items if item.path}
     metadata = reader.metadata(request.metadata, files) if request.metadata else Metadata([], {}, [])
     notes = {item.file: reader.recorder_notes(item.path) for item in inputs.items if item.path and not item.problem}
@@ -115,7 +128,7 @@ def plan_track(request: TrackRequest, reader: Reader = FILES) -> TrackPlan:
     inputs.notices += metadata.notices + about_starts
     if settings.slowdown and settings.tracker == "biopitch":
         inputs.notices.append("--slowdown has no effect: the biopitch tracker chooses its own time scale.")
-    return TrackPlan(TrackJob(settings, like), inputs, metadata, starts, n_examples)
+    return TrackPlan(TrackJob(settings, detector), inputs, metadata, starts, model, about_learning)
 
 
 def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Announce) -> Outcome:
@@ -131,9 +144,12 @@ def run_track(request: TrackRequest, out: Path, workers: Workers, announce: Anno
         cache = Cache(folder.path, "track")
         measured = _measure(plan.inputs, plan.job, cache, workers, must_keep=() if request.replace else finished)
         record, sections = collect(measured, plan.job.settings, plan.metadata, plan.starts, folder.path)
-        tracked = with_methods(Results.of_sections(folder.path, record, sections), plan.job, measured, plan.n_examples)
+        plain = with_methods(
+            Results.of_sections(folder.path, record, sections), plan.job, measured, plan.about_learning
+        )
+        tracked = with_predictions(plain, plan.model, saving_in(folder.path))
 
-        notices = recording_warnings(record)
+        notices = recording_warnings(record) + renaming_notices(plain, tracked)
         if request.replace:
             notices += safeguards.clear_the_way(folder, OUTPUTS, earlier)
         folder.require_free(OUTPUTS, safeguards.MOVE_OR_REPLACE)  # again, since tracking may have taken hours
@@ -228,8 +244,8 @@ def _with_checked_tracker(settings: TrackSettings) -> TrackSettings:
     return replace(settings, tracker=model)
 
 
-def _describe_like(request: TrackRequest, inputs: Inputs, reader: Reader) -> tuple[Likeness, int]:
-    """Describe the examples of ``--like``, and count those that serve. None may be faulty: all rows rest on them."""
+def _learn_examples(request: TrackRequest, inputs: Inputs, reader: Reader) -> tuple[Detector, str]:
+    """Learn from the examples of ``--like``, and say so for the methods. None may be faulty: all rows rest on them."""
     examples = gather(request.paths, request.like, request.settings.time_expansion, request.table_options, reader)
     recordings = {item.file for item in inputs.items}
     examples.items = [item for item in examples.items if item.calls or item.file not in recordings]
@@ -237,18 +253,20 @@ def _describe_like(request: TrackRequest, inputs: Inputs, reader: Reader) -> tup
         raise InputError("\n  ".join(["--like: these examples cannot be used:", *problems]))
     inputs.notices += [notice for notice in examples.notices if "not tracked" not in notice]
 
-    def boxed_sounds() -> Iterator[tuple[Sound, Box]]:
-        for item in examples.items:
-            recording = reader.open(item.path, item.time_expansion)
-            for call in item.calls or ():
-                if fault := box_fault(call.box, recording.duration_s, recording.rate):
-                    raise InputError(f"--like: {item.file}, selection {call.selection}: {fault}")
-                yield recording.sound(recording.channel_for(call.box)), call.box
+    marks: list[Marks] = []
+    for item in examples.items:
+        recording = reader.open(item.path, item.time_expansion)
+        for call in item.calls or ():
+            if fault := box_fault(call.box, recording.duration_s, recording.rate):
+                raise InputError(f"--like: {item.file}, selection {call.selection}: {fault}")
+        marks += as_examples(item.file, recording, [call.box for call in item.calls or ()])
 
-    like = describe_examples(boxed_sounds())
-    n_examples = sum(len(item.calls or ()) for item in examples.items)
-    if like.n_unheard:
-        inputs.notices.append(
-            f"--like: {like.n_unheard} of the {n_examples} examples are left out: nothing there rises above noise."
-        )
-    return like, n_examples - like.n_unheard
+    n_given, n_used = sum(len(item.calls or ()) for item in examples.items), sum(len(each.wanted) for each in marks)
+    if not n_given:
+        raise InputError("--like needs at least one example call")
+    if not n_used:
+        raise InputError("--like: nothing rises above the background in any example's box; check the times and files")
+    if n_used < n_given:
+        left_out = f"{n_given - n_used} of the {n_given} examples are left out"
+        inputs.notices.append(f"--like: {left_out}: nothing there rises above noise.")
+    return learn_detector(marks), f"Calls were kept, and cut, by their likeness to {n_used} boxed example(s)."

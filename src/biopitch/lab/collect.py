@@ -132,10 +132,12 @@ def _recording_record(entry: MeasuredItem, starts: Mapping[str, Start], out: Pat
     )
 
 
-def with_methods(tracked: Results, job: TrackJob, measured: Sequence[MeasuredItem], n_examples: int) -> Results:
+def with_methods(tracked: Results, job: TrackJob, measured: Sequence[MeasuredItem], about_learning: str) -> Results:
     chosen = any(entry.findings.slowdown_chosen for entry in measured)
     calls = tracked.source.table(_METHODS_NEED)
-    return replace(tracked, methods=methods_paragraph(job, calls, n_examples=n_examples, slowdown_chosen=chosen))
+    return replace(
+        tracked, methods=methods_paragraph(job, calls, about_learning=about_learning, slowdown_chosen=chosen)
+    )
 
 
 def recording_warnings(record: RunRecord) -> list[str]:

@@ -15,14 +15,15 @@ from biopitch.trackers.registry import TRACKERS
 _OUR_TRACKER = "the biopitch tracker"
 
 
-def methods_paragraph(job: TrackJob, calls: pd.DataFrame, *, n_examples: int, slowdown_chosen: bool) -> str:
+def methods_paragraph(job: TrackJob, calls: pd.DataFrame, *, about_learning: str, slowdown_chosen: bool) -> str:
     """``calls`` are the rows of calls.csv. ``slowdown_chosen`` says that our tracker chose another's slow-down."""
     settings = job.settings
     versions = {"Python": platform.python_version(), **software(job)}
     measured = calls[calls["status"] != "failed"]
     sentences = [
         f"Fundamental frequency (F0) was estimated in biopitch {__version__} with {_tracker(settings.tracker)}.",
-        _boxes(settings, measured, n_examples),
+        _boxes(settings, measured),
+        about_learning,
         f"F0 was at least {settings.fmin:g} Hz." if settings.fmin else "",
         f"F0 was at most {settings.fmax:g} Hz." if settings.fmax else "",
         _slowdown(measured["slowdown"], slowdown_chosen),
@@ -47,16 +48,15 @@ def _tracker(name: str) -> str:
     return f"{name} ({TRACKERS[name].citation})" if name in TRACKERS else f"the trained model {Path(name).name}"
 
 
-def _boxes(settings: TrackSettings, calls: pd.DataFrame, n_examples: int) -> str:
+def _boxes(settings: TrackSettings, calls: pd.DataFrame) -> str:
     if settings.boxes == "clips":
         return "Each recording was taken as one call."
     if settings.boxes == "found":
-        how = f"by their likeness to {n_examples} boxed example(s)" if n_examples else "without examples"
         where = f"channel {settings.channel}" if settings.channel else "every channel"
         where += " of the spans given in a table" if settings.inside else ""
         return (
             f"Calls were found automatically in {where} by a convolutional network trained on synthetic field "
-            f"recordings, {how}, and each was tracked within the limits found for it."
+            "recordings, and each was tracked within the limits found for it."
         )
     has_limits = (calls["low_hz"] > 0) | (calls["high_hz"] > 0)
     if not has_limits.any():

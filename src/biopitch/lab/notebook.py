@@ -23,10 +23,13 @@ from biopitch.io.output import frame_table
 from biopitch.lab.batch import TrackRequest, plan_track
 from biopitch.lab.bout_gap import with_bout_gap
 from biopitch.lab.collect import collect, recording_warnings, with_methods
+from biopitch.lab.corrections.call_types import CallTypes
 from biopitch.lab.corrections.praat import import_pitchtiers
 from biopitch.lab.dispatch import MeasuredItem
 from biopitch.lab.in_memory import MemoryReader
 from biopitch.lab.inputs import Item
+from biopitch.lab.learning.columns import renaming_notices, with_predictions
+from biopitch.lab.learning.typing_calls import sort_calls, with_types
 from biopitch.lab.parts import join_parts, parts_of
 from biopitch.lab.publish import with_verdicts
 from biopitch.lab.review_page import PAGE_NEEDS
@@ -80,11 +83,10 @@ class Measured:
         self.results, about_bouts = with_bout_gap(results)
         self.notes = notes + about_bouts
         self.methods = self.results.methods
-        self.calls = _as_pandas_reads(self.results.calls)
-        self.recordings = _as_pandas_reads(recording_table(self.results.calls, self.results.record))
+        self.calls = as_pandas_reads(self.results.calls)
+        self.recordings = as_pandas_reads(recording_table(self.results.calls, self.results.record))
         tables = {
-            name: _as_pandas_reads(table)
-            for name, table in bout_tables(self.results.calls, self.results.record).items()
+            name: as_pandas_reads(table) for name, table in bout_tables(self.results.calls, self.results.record).items()
         }
         self.bouts, self.repertoire, self.transitions = tables[BOUTS], tables.get(REPERTOIRE), tables.get(TRANSITIONS)
         failed = self.calls[self.calls["status"] == "failed"]
@@ -111,9 +113,10 @@ def _measure_batch(request: TrackRequest, reader: MemoryReader) -> tuple[Results
     folder = Path.cwd()
     record, sections = collect(measured, plan.job.settings, plan.metadata, plan.starts, folder)
     locator = RecordingLocator(folder, record.recordings, samples=reader.samples)
-    calls = StoredCalls(sections, record, lambda name: Archive(archives[name]))
-    results = with_methods(Results(folder, record, calls, "", locator), plan.job, measured, plan.n_examples)
-    notices = [*plan.inputs.notices, *recording_warnings(record)]
+    calls = StoredCalls(sections, record, lambda name: Archive(archives.get(name, b"")))
+    plain = with_methods(Results(folder, record, calls, "", locator), plan.job, measured, plan.about_learning)
+    results = with_predictions(plain, plan.model, archives.__setitem__)
+    notices = [*plan.inputs.notices, *recording_warnings(record), *renaming_notices(plain, results)]
     if not request.contours:
         return results, notices
 
@@ -146,7 +149,19 @@ def _measure_item(item: Item, job: TrackJob, reader: MemoryReader, archives: dic
     return MeasuredItem(item, archive=item.file, checksum=archive.checksum, findings=archive.findings)
 
 
-def _as_pandas_reads(table: pd.DataFrame) -> pd.DataFrame:
+def typed_in_memory(results: Results, fewest: int | None) -> pd.DataFrame:
+    """The calls with their types. ``results`` stay as they are."""
+    archives: dict[str, bytes] = {}
+    calls = results.stored
+
+    def find_archive(name: str) -> Archive:
+        return Archive(archives[name]) if name in archives else calls.find_archive(name)
+
+    own = replace(results, source=StoredCalls(calls.sections, results.record, find_archive))
+    return as_pandas_reads(with_types(own, CallTypes(sort_calls(own, fewest)), archives.__setitem__).calls)
+
+
+def as_pandas_reads(table: pd.DataFrame) -> pd.DataFrame:
     """With the types that ``pandas.read_csv`` gives, except that names such as ``NA`` and ``007`` stay text."""
 
     def typed(column: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -11,6 +11,10 @@ from biopitch.core.errors import InputError
 from biopitch.io.files import StrPath
 from biopitch.lab.bout_gap import with_bout_gap
 from biopitch.lab.corrections.apply import apply_corrections
+from biopitch.lab.corrections.call_types import CallTypes
+from biopitch.lab.corrections.log import CorrectionLog
+from biopitch.lab.learning.columns import renaming_notices
+from biopitch.lab.learning.typing_calls import with_types
 from biopitch.lab.review_page import PAGE_NEEDS, choose_calls, review_page
 from biopitch.results.bout_tables import BOUTS, bout_table_needs
 from biopitch.results.contour_table import CONTOURS
@@ -44,10 +48,11 @@ class WithVerdicts(NamedTuple):
 
 
 def with_verdicts(tracked: Results, save: SaveArchive) -> WithVerdicts:
-    """Lay the folder's corrections over the tracked calls. Each recording that they change gets a new archive."""
+    """Lay the folder's corrections and types over the tracked calls. A recording that changes gets a new archive."""
     if not corrections_size(tracked.folder):
-        return WithVerdicts(tracked, 0, [])
-    reviewed = apply_corrections(tracked, tracked.folder)
+        return WithVerdicts(with_types(tracked, CallTypes(), save), 0, [])
+    corrections = CorrectionLog(tracked.folder)
+    reviewed = apply_corrections(tracked, corrections)
     calls = reviewed.calls
     n_tracked: Counter[str] = Counter()
     for section in tracked.stored.sections:
@@ -61,7 +66,8 @@ def with_verdicts(tracked: Results, save: SaveArchive) -> WithVerdicts:
 
     results = with_reviewed_rows(tracked, changed, reviewed.contour, save)
     results = replace(results, methods=" ".join(filter(None, sentences)))
-    return WithVerdicts(results, reviewed.applied_bytes, list(reviewed.notices))
+    typed = with_types(results, corrections.types, save)
+    return WithVerdicts(typed, reviewed.applied_bytes, [*reviewed.notices, *renaming_notices(results, typed)])
 
 
 def publish(

@@ -5,8 +5,8 @@ import zlib
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from biopitch.analysis.finding.like import Likeness
 from biopitch.analysis.fm.settings import Analysis
+from biopitch.analysis.learning.detector import Detector
 from biopitch.io.audio import Recording
 from biopitch.io.calls import Call
 from biopitch.io.files import digest
@@ -26,7 +26,7 @@ class TrackJob:
     """What ``biopitch track`` does to each recording."""
 
     settings: TrackSettings
-    like: Likeness | None = None
+    detector: Detector | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def job_key(job: Job) -> str:
     # Bouts are numbered after tracking, and each task has its own recording's time expansion.
     settings = replace(job.settings, bout_gap_s=None, bout_above_db=None, time_expansion=None)
     model = None if settings.tracker in registry.TRACKERS else checksum(settings.tracker)
-    return digest([asdict(settings), job.like and asdict(job.like), model, code, software(job)])
+    return digest([asdict(settings), job.detector and job.detector.model_dump_json(), model, code, software(job)])
 
 
 def measurable_calls(item: Item) -> tuple[Call, ...]:

@@ -84,14 +84,16 @@ def track_recording(
     """Add the calls of a part to an archive. ``boxes`` are those of the user's table, if the job takes one."""
     settings = job.settings
     tracker = load_tracker(settings.tracker)
-    calls = RecordingCalls(recording, tracker, settings.hints, settings.resolution_s, settings.channel, report)
+    calls = RecordingCalls(
+        recording, tracker, settings.hints, settings.resolution_s, settings.channel, report, job.detector
+    )
     match settings.boxes:
         case "table":
             measured = calls.in_boxes(boxes, part.rows)
         case "clips":
             measured = calls.as_clip()
         case "found":
-            measured = calls.found(job.like, Region(boxes_to_search(part.span, settings, boxes)))
+            measured = calls.found(Region(boxes_to_search(part.span, settings, boxes)))
     spans = Region([call.box for call in boxes]) if settings.inside else None
     for call in measured:
         archive.add_call(*with_span(call, spans) if spans else (call, None))

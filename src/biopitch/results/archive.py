@@ -1,8 +1,9 @@
 """One recording's calls in one zip file, which ends with a checksum of itself.
 
 The calls lie in numbered blocks, so that neither writing nor reading needs more memory for a long recording.
-``N.rows`` has a line for each column, and ``N.frames`` the contours. Columns are known by name, so a release may add
-some without a change of format. ``findings.json`` is about the recording as a whole.
+``N.rows`` has a line for each column, ``N.patches`` one for the long column that few readers want, and ``N.frames`` the
+contours. Columns are known by name, so a release may add some without a change of format. ``findings.json`` is about
+the recording as a whole.
 """
 
 import io
@@ -18,6 +19,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
+from biopitch.analysis.learning.patch import PATCH
 from biopitch.analysis.row import Cells, MeasuredCall
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
@@ -34,6 +36,7 @@ _SEAL_LENGTH = 8  # a CRC-32 in hexadecimal, as the zip file's comment
 _BYTES_AT_ONCE = 2**22
 _MISSING = -1  # stands for NaN among the frames' numbers, none of which is otherwise below 0
 _FINDINGS = "findings.json"
+_ROWS, _PATCHES = "rows", "patches"
 
 
 class DamagedArchiveError(InputError):
@@ -53,6 +56,9 @@ class Findings:
     slowdown_chosen: bool = False  # for some call, by the biopitch tracker
     n_rows: int = 0
     n_measured: int = 0  # rows that did not fail
+
+
+_NO_FINDINGS = Findings()
 
 
 class Row(NamedTuple):
@@ -91,11 +97,11 @@ class ArchiveWriter:
         self._rows.append(cells)
         self._contours.append(contour)
         self._n_rows += 1
-        self._n_measured += cells["status"] != "failed"
+        self._n_measured += cells.get("status") != "failed"
         if len(self._rows) == _CALLS_PER_BLOCK:
             self._write_block()
 
-    def finish(self, findings: Findings) -> None:
+    def finish(self, findings: Findings = _NO_FINDINGS) -> None:
         if self._rows:
             self._write_block()
         counted = replace(findings, n_rows=self._n_rows, n_measured=self._n_measured)
@@ -108,10 +114,9 @@ class ArchiveWriter:
         block = (self._n_rows - 1) // _CALLS_PER_BLOCK
         names = dict.fromkeys(name for row in self._rows for name in row)
         columns = {name: [row.get(name) for row in self._rows] for name in names}
-        lines = [
-            f"{name}\t{json.dumps(cells, default=float, separators=(',', ':'))}" for name, cells in columns.items()
-        ]
-        self._write(f"{block}.rows", "\n".join(lines).encode())
+        for member, own in ((_ROWS, [name for name in columns if name != PATCH]), (_PATCHES, columns.keys() & {PATCH})):
+            lines = [f"{name}\t{json.dumps(columns[name], default=float, separators=(',', ':'))}" for name in own]
+            self._write(f"{block}.{member}", "\n".join(lines).encode())
         self._write(f"{block}.frames", _pack(self._contours))
         self._rows, self._contours = [], []
 
@@ -169,7 +174,7 @@ class Archive:
         with self._unzipped() as members:
             n_rows = json.loads(members.read(_FINDINGS))["n_rows"]
             for block, first in enumerate(range(0, n_rows, _CALLS_PER_BLOCK)):
-                for name, cells in _column_texts(members, block).items():
+                for name, cells in _column_texts(members, block, with_patches=PATCH in names).items():
                     if name in names:
                         column = columns.setdefault(name, [None] * n_rows)
                         column[first : first + _CALLS_PER_BLOCK] = json.loads(cells)
@@ -179,7 +184,9 @@ class Archive:
         """Every row in turn. The file is open only while a block is read."""
         for block, first in enumerate(range(0, self.findings.n_rows, _CALLS_PER_BLOCK)):
             with self._unzipped() as members:
-                columns = {name: json.loads(cells) for name, cells in _column_texts(members, block).items()}
+                columns = {
+                    name: json.loads(cells) for name, cells in _column_texts(members, block, with_patches=True).items()
+                }
             for position, cells in enumerate(zip(*columns.values(), strict=True), start=first):
                 yield Row(dict(zip(columns, cells, strict=True)), self.contour(position))
 
@@ -194,9 +201,10 @@ class Archive:
         return Contour._make(values.copy() for values in contours[within])
 
 
-def _column_texts(members: zipfile.ZipFile, block: int) -> dict[str, str]:
+def _column_texts(members: zipfile.ZipFile, block: int, *, with_patches: bool) -> dict[str, str]:
     """Each column of a block, as JSON."""
-    return dict(line.split("\t", 1) for line in members.read(f"{block}.rows").decode().split("\n"))
+    texts = [members.read(f"{block}.{member}").decode() for member in ((_ROWS, _PATCHES) if with_patches else (_ROWS,))]
+    return dict(line.split("\t", 1) for text in texts for line in text.split("\n") if line)
 
 
 def _checksum(file: BinaryIO) -> str:

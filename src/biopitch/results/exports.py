@@ -19,7 +19,7 @@ from biopitch.io.output import free_names, write_raven
 from biopitch.io.tables import key_of
 from biopitch.results.folder import Results
 from biopitch.results.ledger import OutputFolder
-from biopitch.results.run_record import EXPORTS, Export, RecordingRecord
+from biopitch.results.run_record import EXPORTS, Export, RecordingRecord, RunRecord
 from biopitch.results.tables import row_digests
 
 # Readers know our columns in a Raven table as those from ``status`` to the end.
@@ -117,13 +117,13 @@ def _write_raven_tables(folder: Path, results: Results, stems: Mapping[str, str]
     boxed = calls[is_placed & (calls["status"] != "rejected")]
     rows_of = boxed.groupby("file").indices
     for file in dict.fromkeys(section.file for section in results.stored.sections):
-        table = _raven_table(boxed.iloc[rows_of.get(file, [])], results.user_columns, results.locator.entry(file))
+        table = _raven_table(boxed.iloc[rows_of.get(file, [])], results.record, results.locator.entry(file))
         name = f"raven/{stems[file]}.selections.txt"
         write_raven(folder / name, table)
         yield _Exported(file, name)
 
 
-def _raven_table(rows: pd.DataFrame, user_columns: list[str], recording: RecordingRecord) -> pd.DataFrame:
+def _raven_table(rows: pd.DataFrame, run: RunRecord, recording: RecordingRecord) -> pd.DataFrame:
     factor = recording.time_expansion
     nyquist_hz = (recording.rate or math.nan) / 2
     names = rows["selection"]
@@ -142,11 +142,11 @@ def _raven_table(rows: pd.DataFrame, user_columns: list[str], recording: Recordi
     if not is_numbered and (names != "").any():
         table["Original Selection"] = names
 
-    theirs = rows[[name for name in user_columns if (rows[name] != "").any()]]
+    theirs = rows[[name for name in run.user_columns if (rows[name] != "").any()]]
     ravens_keys = {key_of(name) for name in table.columns}
     alike = [name for name in theirs.columns if key_of(name) in ravens_keys]
     theirs = theirs.set_axis(free_names(list(theirs.columns), alike), axis="columns")
-    return pd.concat([table, theirs, rows[_OUR_COLUMNS]], axis="columns")
+    return pd.concat([table, theirs, rows[[*_OUR_COLUMNS, *run.learned_columns]]], axis="columns")
 
 
 def _write_pitchtiers(folder: Path, results: Results, stems: Mapping[str, str]) -> Iterator[_Exported]:

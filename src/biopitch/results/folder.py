@@ -9,7 +9,6 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from biopitch.analysis.row import COLUMNS
 from biopitch.core.arrays import Floats
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
@@ -17,7 +16,6 @@ from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.io.audio import Recording
 from biopitch.io.files import WORK_FOLDER, StrPath
-from biopitch.io.output import free_names
 from biopitch.results import old_formats
 from biopitch.results.archive import Archive
 from biopitch.results.catalogue import DamagedFolderError, read_documents
@@ -121,13 +119,16 @@ class Results:
     def settings(self) -> TrackSettings:
         return self.record.settings
 
+    def with_sections(self, sections: Sequence[Section]) -> "Results":
+        return replace(self, source=self.stored.with_sections(sections))
+
     def with_record(self, record: RunRecord) -> "Results":
         return replace(self, record=record, source=StoredCalls(self.stored.sections, record, self.stored.find_archive))
 
     def only(self, files: Collection[str]) -> "Results":
         """The calls of these recordings, with rows counted from 0."""
         sections = [section for section in self.stored.sections if section.file in files]
-        return replace(self, source=self.stored.with_sections(sections), whole=self.whole or self)
+        return replace(self.with_sections(sections), whole=self.whole or self)
 
     def is_current(self) -> bool:
         """Whether the calls as tracked are still those that were opened."""
@@ -215,14 +216,14 @@ def _open_stored(folder: Path, documents: dict[str, Any], *, as_tracked: bool) -
     if not as_tracked:
         _require_up_to_date(folder, record)
         sections = with_replacements(sections, [Section(**fields) for fields in documents["reviewed"]["sections"]])
+        labels = documents["reviewed"]["labels"]
+        sections = [replace(section, labels=own) for section, own in zip(sections, labels, strict=True)]
         methods = documents["reviewed"]["methods"]
     return replace(Results.of_sections(folder, record, sections, methods), stamp=documents["stamp"])
 
 
 def _with_free_names(record: RunRecord) -> RunRecord:
-    """A column of the user's gives way to one that we have added since."""
-    names = free_names(record.user_columns, COLUMNS)
-    return record if names == list(record.user_columns) else record.with_user_columns(names)
+    return record.with_learned_columns(record.learned_columns)
 
 
 def _require_up_to_date(folder: Path, record: RunRecord) -> None:

@@ -1,6 +1,7 @@
 """What an output folder remembers of the run that filled it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from json import JSONDecodeError
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import Any, Literal
 from pydantic import TypeAdapter, ValidationError
 
 from biopitch.analysis.bouts.rule import USUAL_GAP_S, BoutRule
+from biopitch.analysis.row import COLUMNS
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.io.files import WORK_FOLDER, read_json
+from biopitch.io.output import free_names
 from biopitch.results.catalogue import DamagedFolderError, read_documents
 
 FORMAT = 3
@@ -92,12 +95,25 @@ class RunRecord:
     exports: tuple[Export, ...] = ()  # those that follow the tables
     applied_bytes: int = 0  # how much of the corrections file the tables hold; -1 while they are being replaced
     bouts_apart: tuple[str, ...] = ()  # calls that differ in one of these columns share no bout
+    learned_columns: tuple[str, ...] = ()  # those of ours that only a model or ``biopitch types`` gives
     break_in_gaps_s: float | None = None  # where the gaps between the reviewed calls show one
 
     @property
     def bout_rule(self) -> BoutRule:
         gap_s = self.settings.bout_gap_s or self.break_in_gaps_s or USUAL_GAP_S
         return BoutRule(gap_s, self.bouts_apart, self.settings.bout_above_db)
+
+    @property
+    def our_columns(self) -> list[str]:
+        """Those of calls.csv that come before the user's."""
+        place = COLUMNS.index("review")
+        return [*COLUMNS[:place], *self.learned_columns, *COLUMNS[place:]]
+
+    def with_learned_columns(self, names: Sequence[str]) -> "RunRecord":
+        """A column of the user's gives way to one of ours, such as one that we have added since."""
+        record = replace(self, learned_columns=tuple(names))
+        free = free_names(self.user_columns, record.our_columns)
+        return record if free == list(self.user_columns) else record.with_user_columns(free)
 
     def start_times(self) -> dict[str, str]:
         """By ``file``."""

@@ -12,15 +12,27 @@ import pandas as pd
 
 from biopitch.analysis.bouts.grouping import gaps_and_bouts
 from biopitch.analysis.clock_time import clock_times
-from biopitch.analysis.row import COLUMNS, Cells
+from biopitch.analysis.learning.patch import PATCH
+from biopitch.analysis.row import CALL_TYPE, Cells
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.io.files import digest
-from biopitch.results.archive import NO_FRAMES, SPAN, Archive, ArchiveWriter, DamagedArchiveError, Findings
+from biopitch.results.archive import NO_FRAMES, SPAN, Archive, ArchiveWriter, DamagedArchiveError
 from biopitch.results.run_record import RunRecord
 
 # Of our own columns, those that hold text. Any other is a number.
-TEXT_COLUMNS = ("file", "selection", "status", "reason", "also_on", "begin_time", "review", "reviewed_from", "table")
+TEXT_COLUMNS: tuple[str, ...] = (
+    "file",
+    "selection",
+    "status",
+    "reason",
+    "also_on",
+    "begin_time",
+    "review",
+    "reviewed_from",
+    "table",
+)
+TEXT_COLUMNS += ("predicted", CALL_TYPE)
 BOX_COLUMNS = ["begin_s", "end_s", "low_hz", "high_hz", "channel"]
 _BOUT_COLUMNS = ["gap_before_s", "bout"]
 _OPEN_ARCHIVES = 8  # each holds one block of contours
@@ -46,6 +58,7 @@ class Section:
     given: list[Cells] = field(default_factory=list)
     spans: list[Cells] = field(default_factory=list)  # the cells of each span of --inside, which its calls take
     warning: str = ""  # joins the reason of each measured row
+    labels: dict[str, str] = field(default_factory=dict)  # further archives, with learned columns: path and checksum
 
     def digest(self) -> str:
         """Changes if any cell or frame does."""
@@ -67,7 +80,9 @@ class StoredCalls:
         self.find_archive = find_archive
         self._record = record
         self._starts = list(accumulate((section.n_rows for section in sections), initial=0))
-        self._archive = lru_cache(_OPEN_ARCHIVES)(lambda number: self._checked_archive(sections[number]))
+        self._archive = lru_cache(_OPEN_ARCHIVES)(
+            lambda number: self._checked(sections[number], sections[number].archive, sections[number].checksum)
+        )
         self._positions = lru_cache(_OPEN_ARCHIVES)(lambda number: sections[number].positions())
 
     def with_sections(self, sections: Sequence[Section]) -> "StoredCalls":
@@ -90,7 +105,7 @@ class StoredCalls:
     def _keys(self) -> dict[str, str]:
         """What each column of calls.csv is stored under."""
         theirs = {name: user_key(position) for position, name in enumerate(self._record.user_columns)}
-        return {name: name for name in COLUMNS} | theirs
+        return {name: name for name in self._record.our_columns} | theirs
 
     @property
     def columns(self) -> list[str]:
@@ -107,9 +122,9 @@ class StoredCalls:
         record = self._record
         for_bouts = record.bout_rule.needs if any(name in columns for name in _BOUT_COLUMNS) else []
         needed = [*for_bouts, *(("file", "begin_s") if "begin_time" in columns else ())]
-        keys = {self._keys[name]: name for name in [*columns, *needed]}
+        keys = {name if name == PATCH else self._keys[name]: name for name in [*columns, *needed]}
         n_rows = self._starts[-1]
-        texts = {key: [""] * n_rows for key in keys if key in TEXT_COLUMNS or key not in COLUMNS}
+        texts = {key: [""] * n_rows for key in keys if key in TEXT_COLUMNS or key not in record.our_columns}
         numbers = {key: np.full(n_rows, np.nan) for key in keys if key not in texts}
         for number, (start, stop) in enumerate(zip(self._starts, self._starts[1:], strict=False)):
             for key, cells in self._cells(number, keys).items():
@@ -142,6 +157,8 @@ class StoredCalls:
             for row, given in enumerate(section.given):
                 for key in given.keys() & keys:
                     columns.setdefault(key, [None] * section.n_rows)[row] = given[key]
+        for name, checksum in section.labels.items() if set(self._record.learned_columns) & set(keys) else ():
+            columns |= self._checked(section, name, checksum).columns(keys)
         shared = section.shared | {"file": section.file}
         return columns | {key: [cell] * section.n_rows for key, cell in shared.items() if key in keys}
 
@@ -151,18 +168,18 @@ class StoredCalls:
         try:
             return NO_FRAMES if position is None else self._archive(number).contour(position)
         except DamagedArchiveError:
-            raise _lost(self.sections[number]) from None
+            raise _lost(self.sections[number], self.sections[number].archive) from None
 
-    def _checked_archive(self, section: Section) -> Archive:
-        archive = self.find_archive(section.archive)
-        if archive.checksum != section.checksum:
-            raise _lost(section)
+    def _checked(self, section: Section, name: str, checksum: str) -> Archive:
+        archive = self.find_archive(name)
+        if archive.checksum != checksum:
+            raise _lost(section, name)
         return archive
 
 
-def _lost(section: Section) -> InputError:
+def _lost(section: Section, archive: str) -> InputError:
     return InputError(
-        f"the saved calls of {section.file} (.biopitch/{section.archive}) are missing or damaged, or were written anew "
+        f"the saved calls of {section.file} (.biopitch/{archive}) are missing or damaged, or were written anew "
         "just now. Run the same biopitch track command again: it measures that recording anew, and keeps the verdicts."
     )
 
@@ -174,4 +191,4 @@ def write_rows(
     stored = calls.rename(columns={name: user_key(position) for position, name in enumerate(user_columns)})
     for cells, contour in zip(stored.drop(columns="file").to_dict("records"), contours, strict=True):
         archive.add_row(cells, contour)
-    archive.finish(Findings())
+    archive.finish()

@@ -31,6 +31,7 @@ from biopitch.results.sections import Section, write_rows
 from biopitch.results.tables import CALLS, METHODS, RECORDINGS, Layout, Lines
 
 REVIEWED = "reviewed"  # within the working folder: the archives of recordings as their verdicts leave them
+LABELS = "labels"  # likewise: those of learned columns
 
 SaveArchive = Callable[[str, bytes], None]  # takes its path within the working folder
 
@@ -61,7 +62,7 @@ def with_reviewed_rows(
     """The results, with ``calls`` in place of all the rows of the recordings that they name."""
     replacements = archive_rows(REVIEWED, calls, tracked.user_columns, contour, save)
     sections = with_replacements(tracked.stored.sections, replacements)
-    return replace(tracked, source=tracked.stored.with_sections(sections))
+    return tracked.with_sections(sections)
 
 
 def saving_in(folder: Path) -> SaveArchive:
@@ -124,21 +125,26 @@ class Rewrite:
             "stamp": digest(
                 [as_tracked, as_document(replace(record, exports=(), applied_bytes=0, break_in_gaps_s=None))]
             ),
-            "reviewed": {"sections": [vars(section) for section in reviewed], "methods": self._reviewed.methods},
+            "reviewed": {
+                "sections": [vars(section) for section in reviewed],
+                "labels": [section.labels for section in self._reviewed.stored.sections],
+                "methods": self._reviewed.methods,
+            },
             "layouts": self._layouts,
         }
         exports = self._exports
         outdated = {*exports.removed, REPERTOIRE, TRANSITIONS}  # unless they are staged anew
         kept = folder.publish(self._staged, outdated, main=CALLS, sources=exports.sources, documents=documents)
         write_json(folder.path / RUN_FILE, {"format": record.format})  # so that an earlier release keeps out
-        self._delete_leftovers({section.archive for section in reviewed})
+        self._delete_leftovers([*tracked.stored.sections, *self._reviewed.stored.sections])
         write_documents(folder.path, run=as_document(replace(record, applied_bytes=applied_bytes)))
         return kept
 
-    def _delete_leftovers(self, reviewed_archives: set[str]) -> None:
+    def _delete_leftovers(self, sections: Sequence[Section]) -> None:
         folder = self._folder
         shutil.rmtree(self._staged)
-        for path in list((folder.work / REVIEWED).glob("*")):
-            if f"{REVIEWED}/{path.name}" not in reviewed_archives:
+        in_use = {name for section in sections for name in (section.archive, *section.labels)}
+        for path in [path for subfolder in (REVIEWED, LABELS) for path in (folder.work / subfolder).glob("*")]:
+            if f"{path.parent.name}/{path.name}" not in in_use:
                 path.unlink()
         old_formats.delete_working_files(folder.path)

@@ -80,7 +80,7 @@ def test_the_picture_and_the_sound_are_of_the_call(editor):
         ({"action": "draw", "time_s": [0.3, 0.5], "hz": [9e3, 9e3], "window_s": 0.01, "snap_hz": 0}, "above 8000 Hz"),
         ({"action": "draw", "time_s": [0.3, 0.5], "hz": [-1, 5], "window_s": 0.01, "snap_hz": 0}, "greater than 0"),
         ({"action": "merge", "other": {"id": "4", "revision": ""}}, "one recording"),
-        ({"action": "reject", "reason": ""}, "reason"),
+        ({"action": "reject", "calls": [], "reason": ""}, "reason"),
     ],
 )
 def test_a_senseless_edit_is_refused_and_nothing_is_written(editor, field, change, message):
@@ -152,7 +152,7 @@ def test_an_edit_survives_a_kill_and_stopping_writes_the_tables(field):
 
     process, address = start()
     with process:
-        answer = post(address, {"action": "reject", "call": {"id": "1", "revision": ""}, "reason": "noise"})
+        answer = post(address, {"action": "reject", "calls": [{"id": "1", "revision": ""}], "reason": "noise"})
         process.send_signal(signal.SIGTERM)
         said = process.stderr.read()
     assert answer.ok and process.returncode == 0 and "calls.csv" in said

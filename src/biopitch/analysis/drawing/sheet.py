@@ -51,12 +51,13 @@ def single_figure(panel: Panel) -> Figure:
     return figure
 
 
-def contact_sheet(panels: Sequence[Panel], n_columns: int = SHEET_COLUMNS) -> Figure:
+def contact_sheet(places: Sequence[Panel | None], n_columns: int = SHEET_COLUMNS) -> Figure:
     """Calls in rows, a page wide. An axis that all panels share is labelled only at the sheet's edge.
 
-    The layout is worked out here because Matplotlib's own takes longer than the drawing.
+    None leaves a place empty. The layout is worked out here because Matplotlib's own takes longer than the drawing.
     """
-    n_rows = math.ceil(len(panels) / n_columns)
+    panels = [panel for panel in places if panel]
+    n_rows = math.ceil(len(places) / n_columns)
     same_band = len({(panel.view.low_hz, panel.view.high_hz) for panel in panels}) == 1
     same_time = len({f"{panel.view.duration_s:.6g}" for panel in panels}) == 1
 
@@ -70,7 +71,9 @@ def contact_sheet(panels: Sequence[Panel], n_columns: int = SHEET_COLUMNS) -> Fi
     sheet_height = above + n_rows * height + (n_rows - 1) * between_rows + below
 
     figure = Figure(figsize=(PAGE_WIDTH_IN, sheet_height))
-    for number, panel in enumerate(panels):
+    for number, panel in enumerate(places):
+        if panel is None:
+            continue
         row, column = divmod(number, n_columns)
         x = left + column * (width + between_columns)
         y = sheet_height - above - height - row * (height + between_rows)
@@ -83,6 +86,6 @@ def contact_sheet(panels: Sequence[Panel], n_columns: int = SHEET_COLUMNS) -> Fi
         if same_band and column > 0:
             ax.tick_params(labelleft=False)
             ax.set_ylabel("")
-        if same_time and number + n_columns < len(panels):
+        if same_time and number + n_columns < len(places):
             ax.set_xlabel("")
     return figure

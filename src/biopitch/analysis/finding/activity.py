@@ -64,7 +64,7 @@ def read_activity(analysis: Analysis, frames: range, band: Band, model: Path = M
     return activity
 
 
-def _recalled(analysis: Analysis, frames: range) -> Activity:
+def recalled(analysis: Analysis, frames: range) -> Activity:
     """As ``read_activity`` of every frequency, from a recent run if one holds the frames."""
     for run in tuple(_recent.get(analysis, ())):
         if run.first_frame <= frames.start and frames.stop <= run.first_frame + len(run.probability):
@@ -81,7 +81,7 @@ def sounding_span(sound: Sound, box: Box, known_s: tuple[float, float]) -> tuple
         frames = analysis.frames(box.begin_s, box.end_s)
         if _FEWEST_FRAMES <= len(frames) <= FRAMES_PER_RUN:
             in_band = scale.touches(box.band).reshape(N_BANDS, -1).any(1)
-            is_call = (_recalled(analysis, frames).probability * in_band).max(1) > _LIKELY
+            is_call = (recalled(analysis, frames).probability * in_band).max(1) > _LIKELY
             spans_s += [(frames.start + np.array(run)) * scale.hop_s for run in runs(is_call)]
     during_s = [span_s for span_s in spans_s if span_s[0] < known_s[1] and known_s[0] < span_s[1]]
     if not during_s:

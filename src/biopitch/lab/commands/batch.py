@@ -90,6 +90,10 @@ def track(
     all_covered: AllCovered = False,
     clips: Clips = False,
     like: Like = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(help="Apply what biopitch learn wrote: your calls, your labels.", metavar="NAME.model"),
+    ] = None,
     fmin: Annotated[float | None, typer.Option(help="Lowest F0, in Hz.")] = None,
     fmax: Annotated[float | None, typer.Option(help="Highest F0, in Hz.")] = None,
     channel: Annotated[int | None, typer.Option(help="Use only this channel, counted from 1.  [default: all]")] = None,
@@ -144,6 +148,7 @@ def track(
             inside=inside or (),
             all_covered=all_covered,
             like=like or (),
+            model=model,
             table_options=TableOptions(*choices, parse_columns(column), tier),  # type: ignore[arg-type]
             metadata=metadata,
             times_from_names=times_from_names,

@@ -17,6 +17,7 @@ Recordings = Annotated[
 ]
 Bouts = Annotated[bool, typer.Option("--bouts", help="Take the bouts of bouts.csv, such as songs, in place of calls.")]
 MinCalls = Annotated[int, typer.Option(min=1, help="With --bouts, leave out those of fewer calls.", metavar="N")]
+CallType = Annotated[str | None, typer.Option("--type", help="Only the calls of this call_type.", metavar="NAME")]
 
 
 @commands.command()
@@ -43,6 +44,7 @@ def compare(
     ] = None,
     bouts: Bouts = False,
     min_calls: MinCalls = 1,
+    call_type: CallType = None,
     min_reliability: Annotated[
         float, typer.Option(min=0, max=1, help="Leave out unreviewed calls that are less reliable.")
     ] = Question.min_reliability,
@@ -71,8 +73,10 @@ def compare(
         from biopitch.lab.compare.run import PAGE, write_comparison
         from biopitch.lab.publish import open_up_to_date
         from biopitch.results.bout_view import calls_or_bouts
+        from biopitch.results.type_view import of_type
 
         results = calls_or_bouts(open_up_to_date(folder, recordings), bouts=bouts, min_calls=min_calls)
+        results = of_type(results, call_type)
         words, notices = write_comparison(results, question, out, metadata)
         console.print(f"{words.answer} {words.evidence}")
         for caution in words.cautions:
@@ -91,6 +95,7 @@ def plot(
     ] = False,
     bouts: Bouts = False,
     min_calls: MinCalls = 1,
+    call_type: CallType = None,
     by: Annotated[
         str | None,
         typer.Option(help="With --activity, a panel for each value of a column, or each folder.", metavar="COLUMN"),
@@ -127,6 +132,7 @@ def plot(
         from biopitch.lab.publish import open_up_to_date
         from biopitch.lab.sunrise import read_position
         from biopitch.results.bout_view import calls_or_bouts
+        from biopitch.results.type_view import of_type
 
         choices = Choices(low_hz=low_hz, high_hz=high_hz, window_ms=window_ms, label=label, show_contour=contour)
         place = read_position(position, "--position") if position else None
@@ -138,6 +144,7 @@ def plot(
         if not activity and counting != ActivityChoices():
             raise InputError("--by, --position and --utc-offset need --activity")
         results = calls_or_bouts(open_up_to_date(folder, recordings), bouts=bouts, min_calls=min_calls)
+        results = of_type(results, call_type)
         lines = (
             write_activity(results, counting, out)
             if activity

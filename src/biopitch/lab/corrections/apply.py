@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from biopitch.analysis.call import measure_given_contour
+from biopitch.analysis.learning.patch import PATCH
 from biopitch.analysis.neighbours import Neighbours
-from biopitch.analysis.row import Cells, MeasuredCall
+from biopitch.analysis.row import PREDICTED_COLUMNS, Cells, MeasuredCall
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError, describe
 from biopitch.lab.corrections.estimate import estimate_errors
@@ -44,15 +44,15 @@ class _Row:
         return self.cells.get("status") == "failed"
 
 
-def apply_corrections(whole: Results, folder: Path) -> Reviewed:
-    """Lay the edits in ``folder`` over the tracker's own results, and measure edited calls again.
+def apply_corrections(whole: Results, log: CorrectionLog) -> Reviewed:
+    """Lay the edits over the tracker's own results, and measure edited calls again.
 
     The result holds only the recordings that edits may be about, since a season's calls would not fit in memory.
     """
-    log = CorrectionLog(folder)
     names = {correction.recording.file for correction in log.corrections.values()}
     contents = {correction.recording.fingerprint for correction in log.corrections.values()}
     tracked = whole.only(names | {each.file for each in whole.record.recordings if each.fingerprint in contents})
+    tracked = replace(tracked, columns=[*tracked.stored.columns, PATCH])
     if not log.corrections:
         return Reviewed(tracked.calls, tracked.contour, log.n_bytes)
 
@@ -120,7 +120,7 @@ def _added_row(tracked: Results, call: Call, cells: Cells, first_row: int) -> _R
     """It copies a row for the columns of its recording, and a later part also for the user's. The rest are its own."""
     copied = {"file", "time_expansion", *tracked.record.metadata_columns}
     if call.columns_row is not None:
-        copied |= {"table", *tracked.user_columns}
+        copied |= {"table", *tracked.user_columns, *PREDICTED_COLUMNS}
     is_number = {name: pd.api.types.is_numeric_dtype(kind) for name, kind in tracked.calls.dtypes.items()}
     empty: Cells = {str(name): math.nan if is_number[name] else "" for name in is_number if name not in copied}
     return _Row(first_row if call.columns_row is None else call.columns_row, empty | cells, call)
@@ -132,9 +132,10 @@ def _reviewed_cells(batch: Batch, call: Call, neighbours: Neighbours) -> Cells:
     assert correction
     verdict: Cells = {"review": correction.review, "reviewed_from": correction.began_from}
     if correction.review == "rejected":
-        return (
-            MeasuredCall(call.box, "unvoiced").cells() | verdict | {"status": "rejected", "reason": correction.reason}
-        )
+        unlabelled: Cells = dict(zip(PREDICTED_COLUMNS, ("", math.nan), strict=True))
+        rejection: Cells = {"status": "rejected", "reason": correction.reason}
+        labels = {name: cell for name, cell in unlabelled.items() if name in tracked.record.learned_columns}
+        return MeasuredCall(call.box, "unvoiced").cells() | verdict | rejection | labels
 
     contour = batch.contour(call)
     is_measured = call.row is not None and tracked.calls["status"].iat[call.row] != "failed"

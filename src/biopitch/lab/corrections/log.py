@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from biopitch.core.errors import InputError
+from biopitch.lab.corrections.call_types import CallTypes
 from biopitch.lab.corrections.records import (
     CORRECTION_VERSION,
     FORMAT_NAME,
@@ -35,6 +36,7 @@ class CorrectionLog:
         self.path = self._files.path
         self.corrections: dict[str, Correction] = {}  # by call, oldest call first
         self.sample: Sample | None = None
+        self.types = CallTypes()
         self.imported: dict[str, str] = {}
         self.n_bytes = 0  # the file's size when it was last read
         self._n_bytes_taken = 0  # the same, less an unfinished last line
@@ -124,4 +126,6 @@ class CorrectionLog:
         for correction in edit.corrections:
             self.corrections[correction.call] = correction
         self.sample = edit.sample or self.sample
+        if edit.types:
+            self.types.take(edit.types)
         self.imported.update(edit.imported)

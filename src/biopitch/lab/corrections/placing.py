@@ -48,6 +48,10 @@ class Call:
     correction: Correction | None = None
     is_overlapped: bool = False  # it is new since the review, and holds a call that was reviewed
 
+    @property
+    def is_rejected(self) -> bool:
+        return self.correction is not None and self.correction.review == "rejected"
+
 
 @dataclass
 class Placed:

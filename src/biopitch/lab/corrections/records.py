@@ -12,6 +12,7 @@ from typing import Annotated, Final, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from biopitch.analysis.learning.labeller import Labeller
 from biopitch.core.arrays import Floats
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
@@ -197,6 +198,24 @@ class Sample(Record):
     calls: tuple[SampledCall, ...]
 
 
+class GivenType(Record):
+    """A person's type for the call in a box. It is no verdict on the call or its contour."""
+
+    recording: RecordingId
+    box: StoredBox
+    call_type: str | None  # empty for a call without a type; None withdraws what was given
+
+    @property
+    def place(self) -> str:
+        return self.box.model_dump_json()
+
+
+class TypeEdit(Record):
+    sorting: Labeller | None = None  # from ``biopitch types``; it does away with all earlier names and given types
+    names: dict[str, str] = {}  # for types of the sorting; two of one name are merged
+    given: tuple[GivenType, ...] = ()
+
+
 class Edit(Record):
     """One line: one action, which holds wholly or not at all."""
 
@@ -206,4 +225,5 @@ class Edit(Record):
     corrections: tuple[Correction, ...] = ()
     withdrawn: tuple[str, ...] = ()  # calls that are no longer reviewed
     sample: Sample | None = None
+    types: TypeEdit | None = None
     imported: dict[str, str] = {}  # a digest of each PitchTier by name, so that none is taken twice

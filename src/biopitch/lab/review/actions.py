@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, TypeAdapter, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, TypeAdapter, model_validator
 
 from biopitch.core.arrays import Bools
 from biopitch.core.box import Box
@@ -16,14 +16,15 @@ from biopitch.dsp.regrid import on_grid
 from biopitch.lab.corrections import contours
 from biopitch.lab.corrections.matching import shared_band, shared_time_s
 from biopitch.lab.corrections.placing import Call
-from biopitch.lab.corrections.records import MERGED, MergedInto, Record, StoredBox, new_id
+from biopitch.lab.corrections.records import MERGED, GivenType, MergedInto, Record, StoredBox, TypeEdit, new_id
 from biopitch.lab.review.adopting import adopt, adopt_span, is_another_animal, where_apart
 from biopitch.lab.review.regrouping import Change, back_to_trackers, holder_of, is_linked
 from biopitch.lab.review.ridges import snap_to_ridge
-from biopitch.lab.review.session import Session
+from biopitch.lab.review.session import ConflictError, Session
 
 _FEWEST_SAMPLES = 16  # in a box
 _LONGEST_REASON = 500
+_LONGEST_TYPE_NAME = 60
 _WIDEST_MERGE = 20  # times the length of the two calls; beyond that, the key was hit by mistake
 _LOWEST_HZ = 5  # under the lowest notes of whales and elephants
 _NOT_A_CALL = "not a call"
@@ -45,13 +46,9 @@ class Seen(Record):
     def find_kept(self, session: Session) -> Call:
         """Only a verdict takes a rejection back, never an edit on the side."""
         call = self.find(session)
-        if _is_rejected(call):
+        if call.is_rejected:
             raise InputError(f"Selection {call.box.name} is rejected. To edit it, first accept it with A.")
         return call
-
-
-def _is_rejected(call: Call) -> bool:
-    return call.correction is not None and call.correction.review == "rejected"
 
 
 def _checked(box: Box, sound: Sound) -> Box:
@@ -77,12 +74,12 @@ class Accept(Record):
 
 class Reject(Record):
     action: Literal["reject"]
-    call: Seen
+    calls: list[Seen]
     reason: Annotated[str, Field(min_length=1, max_length=_LONGEST_REASON)]
 
     def change(self, session: Session) -> Change:
-        call = self.call.find(session)
-        return Change([session.batch.reject(call, session.placed[call.file], " ".join(self.reason.split()))])
+        calls, reason = [seen.find(session) for seen in self.calls], " ".join(self.reason.split())
+        return Change([session.batch.reject(call, session.placed[call.file], reason) for call in calls])
 
 
 class Delete(Record):
@@ -96,7 +93,7 @@ class Delete(Record):
         among, correction = session.placed[call.file], call.correction
         if correction and correction.original is None and call.row is None and not is_linked(correction, among):
             return Change(withdrawn=[correction.call])
-        if _is_rejected(call):
+        if call.is_rejected:
             raise InputError("This call is rejected already.")
         return Change([session.batch.reject(call, among, _NOT_A_CALL)])
 
@@ -304,7 +301,7 @@ class Add(Record):
         contour = session.retracker.voices(sound, call.box)[0]
         among = session.placed[self.file]
         for other in among.calls:
-            if not _is_rejected(other) and _repeats(call.box, contour, other, session):
+            if not other.is_rejected and _repeats(call.box, contour, other, session):
                 raise InputError(
                     f"That is selection {other.box.name} already. For a second voice, box it more tightly."
                 )
@@ -323,6 +320,37 @@ def _repeats(box: Box, contour: Contour, other: Call, session: Session) -> bool:
     return bool(is_shared.sum() > contour.voiced.sum() / 2)
 
 
+_TypeName = Annotated[str, Field(max_length=_LONGEST_TYPE_NAME), AfterValidator(lambda name: " ".join(name.split()))]
+
+
+class GiveType(Record):
+    action: Literal["type"]
+    calls: Annotated[list[Seen], Field(min_length=1)]
+    name: _TypeName  # empty for no type
+
+    def change(self, session: Session) -> Change:
+        calls = [seen.find_kept(session) for seen in self.calls]
+        given = (
+            GivenType(recording=session.batch.recording_id(call.file), box=StoredBox.of(call.box), call_type=self.name)
+            for call in calls
+        )
+        return Change(types=TypeEdit(given=tuple(given)))
+
+
+class NameType(Record):
+    """To take another type's name is to merge with it, and to take none leaves the calls without a type."""
+
+    action: Literal["name"]
+    old: Annotated[str, Field(min_length=1)]
+    name: _TypeName
+
+    def change(self, session: Session) -> Change:
+        edit = session.log.types.renaming(self.old, self.name)
+        if not (edit.names or edit.given):
+            raise ConflictError(f"There is no type {self.old} any longer.")
+        return Change(types=edit)
+
+
 Action = (
     Accept
     | Reject
@@ -337,5 +365,7 @@ Action = (
     | Split
     | Merge
     | Add
+    | GiveType
+    | NameType
 )
 ACTION: TypeAdapter[Action] = TypeAdapter(Annotated[Action, Field(discriminator="action")])

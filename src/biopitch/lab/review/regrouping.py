@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from biopitch.analysis.measures.contour import median_f0_hz
 from biopitch.core.errors import InputError
 from biopitch.lab.corrections.placing import Call, Placed
-from biopitch.lab.corrections.records import Correction, new_id, or_none
+from biopitch.lab.corrections.records import Correction, TypeEdit, new_id, or_none
 
 
 @dataclass(frozen=True)
 class Change:
     corrections: list[Correction] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)
+    types: TypeEdit | None = None
 
 
 def holder_of(correction: Correction | None, among: Placed) -> Call | None:

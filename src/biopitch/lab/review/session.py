@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from biopitch.analysis.row import PREDICTED_COLUMNS
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
@@ -14,9 +15,10 @@ from biopitch.lab.corrections.contours import is_same
 from biopitch.lab.corrections.estimate import Estimate, estimate_errors
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.placing import Batch, Call, Placed, unapplied_notices
-from biopitch.lab.corrections.records import Correction, Edit, new_id
+from biopitch.lab.corrections.records import Correction, Edit, TypeEdit, new_id
 from biopitch.lab.review.regrouping import Change
 from biopitch.lab.review.retracking import Retracker
+from biopitch.lab.review.typed_calls import FoundTypes, TypeOfCall
 from biopitch.results.folder import Results
 
 _OPEN_SOUNDS = 2
@@ -45,6 +47,8 @@ class _Step(NamedTuple):
     before: dict[str, Correction | None]
     after: dict[str, Correction | None]
     ids: list[str]  # of the calls that the page must show anew
+    types: TypeEdit | None
+    types_before: TypeEdit | None
 
 
 def call_id(call: Call) -> str:
@@ -63,6 +67,11 @@ def revision(call: Call) -> str:
     return _revision(call.correction)
 
 
+def _shown_columns(tracked: Results) -> list[str]:
+    predicted = [name for name in PREDICTED_COLUMNS if name in tracked.record.learned_columns]
+    return [*_IDENTIFYING_COLUMNS, *tracked.user_columns, *predicted]
+
+
 def _state(call: Call) -> tuple[str, str, bool]:
     return revision(call), call.box.name, call.is_overlapped
 
@@ -79,6 +88,7 @@ class Session:
 
     def _take(self, tracked: Results) -> None:
         self.batch = Batch(tracked)
+        self._found_types = FoundTypes(self.batch, None)
         self.retracker = Retracker(tracked.settings)
         self.sound = lru_cache(_OPEN_SOUNDS)(self._sound)
 
@@ -86,9 +96,9 @@ class Session:
         """A rerun that changed no call leaves the pages, and what they can undo, as they are."""
         before = self.batch.tracked
         self._take(Results.open(self.folder, self.recordings, as_tracked=True))
-        columns = [*_IDENTIFYING_COLUMNS, *before.user_columns]
+        columns = _shown_columns(before)
         after = self.batch.tracked
-        if before.user_columns != after.user_columns or not before.calls[columns].equals(after.calls[columns]):
+        if columns != _shown_columns(after) or not before.calls[columns].equals(after.calls[columns]):
             self._begin()
 
     def _begin(self) -> None:
@@ -96,6 +106,8 @@ class Session:
         self.run_id = new_id()  # a page from before a rerun holds ids that mean nothing now
         self.calls: dict[str, Call] = {}
         self.placed: dict[str, Placed] = {}
+        self.types: dict[str, TypeOfCall] = {}  # by id
+        self._n_type_edits = 0  # that ``types`` holds
         self.changed: list[str] = []  # ids, in the order in which they changed
         self._reviewable = set(self.batch.reviewable_rows)
         self._laid: dict[str, list[Correction]] = {}
@@ -119,12 +131,18 @@ class Session:
     def _lay_corrections(self) -> None:
         """Place the calls anew in each recording whose corrections differ."""
         by_file, unapplied = self.batch.by_recording(self.log.corrections.values())
+        types = self.log.types
+        if types.sorting is not self._found_types.sorting:
+            self._found_types = FoundTypes(self.batch, types.sorting)
         for file in self.batch.files:
             corrections = by_file.get(file, [])
-            if corrections != self._laid.get(file):
+            if has_changed := corrections != self._laid.get(file):
                 self._laid[file] = corrections
                 self._replace_calls(file, self.batch.place(file, corrections))
+            if types.n_edits != self._n_type_edits or (has_changed and types):
+                self._replace_types(file)
             unapplied[file] += self.placed[file].unapplied
+        self._n_type_edits = types.n_edits
         self._n_bytes_laid = self.log.n_bytes
         self.notices = unapplied_notices(unapplied)
 
@@ -140,6 +158,15 @@ class Session:
                 self.changed.append(each)
             self.calls[each] = call
         self.placed[file] = placed
+
+    def _replace_types(self, file: str) -> None:
+        calls = [call for call in self.placed[file].calls if call_id(call) in self.calls]
+        kept = [call for call in calls if not call.is_rejected]
+        types = dict(zip(map(call_id, kept), self._found_types.of_recording(file, kept, self.log.types), strict=True))
+        for each in map(call_id, calls):
+            if (now := types.get(each, TypeOfCall())) != self.types.get(each, TypeOfCall()):
+                self.types[each] = now
+                self.changed.append(each)
 
     def find(self, wanted: str, seen_revision: str | None = None) -> Call:
         call = self.calls.get(wanted)
@@ -175,10 +202,16 @@ class Session:
         # What placing had to work out from the boxes, such as the links of version 1, is stored before they change.
         inferred = [each for name, each in standing.items() if name not in after and each != self.log.corrections[name]]
         edit = Edit(
-            id=edit_id, action=action, corrections=(*inferred, *change.corrections), withdrawn=tuple(change.withdrawn)
+            id=edit_id,
+            action=action,
+            corrections=(*inferred, *change.corrections),
+            withdrawn=tuple(change.withdrawn),
+            types=change.types,
         )
         n_changed = len(self.changed)
-        step = self._steps[edit_id] = _Step({name: standing.get(name) for name in after}, after, [])
+        before = {name: standing.get(name) for name in after}
+        step = _Step(before, after, [], change.types, change.types and self.log.types.as_now(change.types))
+        self._steps[edit_id] = step
         with self.log.locked():
             self.log.catch_up()
             if self.log.n_bytes != self._n_bytes_laid:
@@ -190,6 +223,8 @@ class Session:
 
     def _is_standing(self, step: _Step) -> bool:
         """Whether the calls are as an edit left them."""
+        if step.types and self.log.types.as_now(step.types) != step.types:
+            return False
         return all(_revision(self.log.corrections.get(name)) == _revision(left) for name, left in step.after.items())
 
     def is_saved(self, edit_id: str) -> bool:
@@ -205,5 +240,7 @@ class Session:
         if step is None or not self._is_standing(step):
             raise ConflictError("That cannot be undone, as the call has been changed since.")
         return Change(
-            [was for was in step.before.values() if was], [name for name, was in step.before.items() if not was]
+            [was for was in step.before.values() if was],
+            [name for name, was in step.before.items() if not was],
+            step.types_before,
         )

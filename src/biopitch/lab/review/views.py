@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from biopitch.analysis.row import PREDICTED_COLUMNS
 from biopitch.core.box import Box
 from biopitch.core.contour import Contour
 from biopitch.lab.corrections.contours import voiced_hz
@@ -16,6 +17,7 @@ from biopitch.lab.corrections.records import or_nan
 from biopitch.lab.corrections.sample import sampled_calls
 from biopitch.lab.review.media import MOST_SAMPLES, View, first_view, playback_speed
 from biopitch.lab.review.session import Session, call_id, revision
+from biopitch.lab.review.typed_calls import TypeOfCall
 
 _MOST_FRAMES = 20_000  # sent of one contour; a clip of an hour has far more than a screen can show
 _MOST_CONTOURS = 400  # in the view of a recording; more could not be told apart
@@ -37,6 +39,9 @@ class Summary:
     f0_median_hz: float
     reliability: float  # the tracker's, also after a correction, so that the queue keeps its order
     score: float  # the finder's probability that it is a call
+    call_type: str
+    predicted: str  # a model's label
+    label_probability: float  # of that label, or else of the type
     doubts: list[str]
     review: str
     reason: str  # for rejecting it
@@ -111,27 +116,33 @@ class _Cells(NamedTuple):
     reliability: float
     reason: str
     score: float
+    predicted: str
+    predicted_probability: float
     own: list[str]
 
 
 def _summaries(session: Session, calls: list[Call]) -> list[Summary]:
     tracked = session.batch.tracked
     rows = tracked.calls.iloc[[call.columns_row or 0 for call in calls]]
-    ours = (rows[name].tolist() for name in ("f0_median_hz", "reliability", "reason", "score"))
-    cells = map(_Cells, *ours, rows[tracked.user_columns].to_numpy().tolist())
+    own = rows[tracked.user_columns].to_numpy().tolist()
+    if PREDICTED_COLUMNS[0] not in tracked.record.learned_columns:
+        rows = rows.assign(**dict(zip(PREDICTED_COLUMNS, ("", np.nan), strict=True)))
+    ours = (rows[name].tolist() for name in ("f0_median_hz", "reliability", "reason", "score", *PREDICTED_COLUMNS))
+    cells = map(_Cells, *ours, own)
     return [_summary(session, call, row) for call, row in zip(calls, cells, strict=True)]
 
 
 def _summary(session: Session, call: Call, row: _Cells) -> Summary:
     box, correction = call.box, call.correction
     if call.columns_row is None:
-        row = _Cells(np.nan, np.nan, "", np.nan, [""] * len(row.own))
+        row = _Cells(np.nan, np.nan, "", np.nan, "", np.nan, [""] * len(row.own))
     f0_median_hz = row.f0_median_hz
     if correction:
         f0_median_hz = or_nan(correction.f0_median_hz) * session.batch.speed_up(call.file, correction)
     doubts = row.reason.split("; ") if row.reason else []
     if call.is_overlapped:
         doubts.append(OVERLAPPED)
+    call_type = session.types.get(call_id(call), TypeOfCall())
     return Summary(
         id=call_id(call),
         revision=revision(call),
@@ -145,6 +156,9 @@ def _summary(session: Session, call: Call, row: _Cells) -> Summary:
         f0_median_hz=f0_median_hz,
         reliability=row.reliability,
         score=np.nan if call.row is None else row.score,
+        call_type=call_type.name,
+        predicted="" if call.is_rejected else row.predicted,
+        label_probability=row.predicted_probability if row.predicted else or_nan(call_type.probability),
         doubts=doubts,
         review=correction.review if correction else "",
         reason=correction.reason if correction else "",

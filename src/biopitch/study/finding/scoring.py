@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from biopitch.analysis.finding.examples import describe_examples
-from biopitch.analysis.finding.like import Likeness
+from biopitch.analysis.finding.matching import match_boxes
+from biopitch.analysis.learning.detector import Detector
+from biopitch.analysis.learning.fit_detector import learn_detector
+from biopitch.analysis.learning.marks import as_examples
 from biopitch.analysis.recording import RecordingCalls
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe, is_machine_failure
@@ -19,7 +21,6 @@ from biopitch.io.audio import Recording
 from biopitch.io.output import concat
 from biopitch.study.f0.intervals import ratio_interval
 from biopitch.study.f0.settings import JobSettings
-from biopitch.study.finding.matching import match_boxes
 from biopitch.study.groups import assign_folds
 from biopitch.trackers.native import Native
 
@@ -99,18 +100,19 @@ def _outcomes(labelled: Sequence[Box], found: Sequence[Box], min_overlap: float)
     return table.iloc[np.argsort(table["labelled_begin_s"].fillna(table["begin_s"]), kind="stable")]
 
 
-def _describe(examples: Sequence[tuple[BoxedRecording, Box]]) -> tuple[Likeness | None, str]:
+def _describe(examples: Sequence[tuple[BoxedRecording, Box]]) -> tuple[Detector | None, str]:
     """What to search like, if there are examples; or why these cannot serve."""
     try:
-        return describe_examples((source.sound(box), box) for source, box in examples) if examples else None, ""
+        marks = [marks for source, box in examples for marks in as_examples(source.file, source.open(), [box])]
+        return learn_detector(marks) if examples else None, ""
     except InputError as error:
         return None, f"the examples drawn for it cannot be used: {describe(error)}"
 
 
-def _find(recording: BoxedRecording, search: Search, like: Likeness | None) -> tuple[list[Box], str]:
+def _find(recording: BoxedRecording, search: Search, like: Detector | None) -> tuple[list[Box], str]:
     """The boxes of the rows that ``biopitch track`` would give; or none, and the error."""
     try:
-        calls = RecordingCalls(recording.open(), Native(), Hints(search.fmin, search.fmax)).found(like)
+        calls = RecordingCalls(recording.open(), Native(), Hints(search.fmin, search.fmax), detector=like).found()
         return [call.box for call in calls if call.box.name], ""
     except Exception as problem:
         if is_machine_failure(problem):

@@ -2,10 +2,11 @@
 
 import { screen, shownNow, shownToEdit, switches } from "./call-state.js";
 import { display, displayCommands } from "./display.js";
-import { accept, editCall, historyCommands, mergeWithNext, revert, split } from "./edits.js";
+import { accept, editCall, historyCommands, mergeWithNext, reject, revert, split } from "./edits.js";
 import { callName } from "./format.js";
 import { firstView } from "./loader.js";
 import { toast } from "./messages.js";
+import { giveType } from "./naming.js";
 import { togglePlayback } from "./player.js";
 import { goTo, queue, step, upcoming } from "./queue.js";
 import { askReason } from "./reasons.js";
@@ -31,7 +32,7 @@ function acceptAndMoveOn(call) {
 /** @param {Call} call */
 function rejectAndMoveOn(call) {
   askReason((reason) => {
-    editCall(call, "reject", { action: "reject", reason });
+    reject([call], reason);
     moveOn();
   });
 }
@@ -102,6 +103,7 @@ export function callCommands(plot, zoom) {
   return [
     { keys: ["a", "Enter"], label: "Accept", run: editing(acceptAndMoveOn) },
     { keys: ["r"], label: "Reject", run: editing(rejectAndMoveOn) },
+    { keys: ["l"], label: "Type", run: editing((call) => giveType([call])) },
     { keys: ["ArrowLeft"], shown: "←", label: "Back", repeats: true, run: () => step(-1) },
     { keys: ["ArrowRight"], shown: "→", label: "Skip", repeats: true, run: () => step(1) },
     { keys: [" "], shown: "Space", label: "Play", run: play },

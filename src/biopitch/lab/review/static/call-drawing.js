@@ -3,7 +3,7 @@
 import { screen, switches } from "./call-state.js";
 import { strokes } from "./contour.js";
 import { byId, element } from "./dom.js";
-import { callName, duration, hertz } from "./format.js";
+import { callName, duration, hertz, labelsOf } from "./format.js";
 import { COLOURS, drawBox, drawContour, drawLabel, drawLegend, drawSpan } from "./marks.js";
 import { drawCursor } from "./player.js";
 import { queue } from "./queue.js";
@@ -27,6 +27,7 @@ function factsOf(call) {
   const facts = [call.f0_median_hz === null ? "no pitch" : `median F0 ${hertz(call.f0_median_hz)}`];
   facts.push(` · ${duration(call.end_s - call.begin_s)}`);
   if (screen.shown && screen.shown.detail.recording.channels > 1) facts.push(` · channel ${call.channel}`);
+  if (labelsOf(call)) facts.push(` · ${labelsOf(call)}`);
   if (queue.isSample || call.review === "corrected") return facts;
   if (call.reliability !== null) facts.push(` · reliability ${call.reliability.toFixed(2)}`);
   if (call.score !== null) facts.push(` · score ${call.score.toFixed(2)}`);

@@ -30,6 +30,15 @@ export function accept(calls, { keepsRejections = false } = {}) {
   });
 }
 
+/**
+ * @param {Call[]} calls
+ * @param {string} reason
+ */
+export function reject(calls, reason) {
+  const what = `reject ${calls.length === 1 ? callName(calls[0]) : count(calls.length, "call")}`;
+  return save({ what, id: calls[0].id }, () => ({ action: "reject", calls: calls.map(named), reason }));
+}
+
 /** @param {Call} call */
 export const revert = (call) => editCall(call, "back to the tracker’s", { action: "revert" });
 

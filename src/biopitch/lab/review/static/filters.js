@@ -4,15 +4,16 @@ import { byId, byIdAs, inputById, menuById, setOptions } from "./dom.js";
 import { labels } from "./format.js";
 import { isHeldBack, recallQueue, setQueue } from "./queue.js";
 import { recall, remember } from "./remembered.js";
-import { callsById, store } from "./store.js";
+import { callsById, labelCounts, onChange, store } from "./store.js";
 
 /** @import { Call, Sample } from "./types.js" */
 
 const ANY_DOUBT = "\0any";
 const NO_DOUBT = "\0none";
 const order = menuById("order");
-const menus = ["filter-review", "filter-doubt", "filter-file", "filter-column", "filter-value"].map(menuById);
-const [review, doubt, file, column, value] = menus;
+const names = ["review", "doubt", "file", "type", "predicted", "column", "value"];
+const menus = names.map((name) => menuById(`filter-${name}`));
+const [review, doubt, file, type, predicted, column, value] = menus;
 const [lowestScore, highestScore] = ["score-from", "score-to"].map(inputById);
 const filters = [...menus, lowestScore, highestScore];
 /** @type {Sample["ids"]} */
@@ -25,6 +26,7 @@ const ORDERS = {
   most: (one, other) => (other.reliability ?? 1) - (one.reliability ?? 1),
   "lowest-score": (one, other) => (one.score ?? 2) - (other.score ?? 2),
   "highest-score": (one, other) => (other.score ?? -1) - (one.score ?? -1),
+  "least-sure": (one, other) => (one.label_probability ?? 2) - (other.label_probability ?? 2),
   time: (one, other) => one.file.localeCompare(other.file, "en", { numeric: true }) || one.begin_s - other.begin_s,
 };
 
@@ -42,6 +44,8 @@ function chosenTests() {
     [review.value && review.value !== "held", (call) => (call.review || "unreviewed") === review.value],
     [doubt.value, hasChosenDoubt],
     [file.value, (call) => call.file === file.value],
+    [type.value, (call) => `=${call.call_type}` === type.value && call.review !== "rejected"],
+    [predicted.value, (call) => `=${call.predicted}` === predicted.value && call.review !== "rejected"],
     [column.value && value.value, (call) => `=${call.cells[Number(column.value)]}` === value.value],
     [lowestScore.value, (call) => call.score !== null && call.score >= lowestScore.valueAsNumber],
     [highestScore.value, (call) => call.score !== null && call.score <= highestScore.valueAsNumber],
@@ -54,11 +58,12 @@ function refill(startAt = "") {
   for (const filter of filters) filter.disabled = isSample;
   remember("filters", Object.fromEntries([order, ...filters].map((control) => [control.id, control.value])));
   labels.figure = order.value.endsWith("score") ? "score" : "reliability";
+  if (order.value === "least-sure") labels.figure = "label_probability";
   const tests = chosenTests();
   const calls = isSample
     ? callsById(sampleIds)
     : [...store.calls.values()].filter((call) => tests.every((test) => test(call))).sort(ORDERS[order.value]);
-  const skipsReviewed = isSample || ["", "unreviewed", "held"].includes(review.value);
+  const skipsReviewed = isSample || ["unreviewed", "held"].includes(review.value) || !(review.value || type.value);
   const ids = calls.map((call) => call.id);
   setQueue(ids, { isSample, skipsReviewed, startAt });
 }
@@ -72,6 +77,39 @@ function listValues() {
   const cells = column.value ? distinct([...store.calls.values()].map((call) => call.cells[Number(column.value)])) : [];
   value.value = "";
   setOptions(value, [["", "Any value"], ...cells.map((cell) => [`=${cell}`, cell || "(empty)"])]);
+}
+
+/**
+ * Offer each label with its number of calls. One that is chosen stays, though its last call has gone.
+ * @param {HTMLSelectElement} menu
+ * @param {"call_type" | "predicted"} field
+ * @param {string} noun
+ */
+function listLabels(menu, field, noun) {
+  const counts = labelCounts(field);
+  if (menu.value && !counts.has(menu.value.slice(1))) counts.set(menu.value.slice(1), 0);
+  const options = [...counts].map(([name, number]) => [`=${name}`, `${name || `No ${noun}`} (${number})`]);
+  setOptions(menu, [["", `Any ${noun}`], ...options]);
+  menu.hidden = !menu.value && ![...counts.keys()].some(Boolean);
+}
+
+function listAllLabels() {
+  listLabels(type, "call_type", "type");
+  listLabels(predicted, "predicted", "predicted label");
+  byId("order-least-sure").hidden = Boolean(type.hidden && predicted.hidden);
+}
+
+/** The type that the queue is limited to; empty if it is not. */
+export const chosenType = () => (type.disabled ? "" : type.value.slice(1));
+
+/**
+ * Stay with the calls of a type that has been renamed.
+ * @param {string} name
+ */
+export function followType(name) {
+  type.value = `=${name}`;
+  listAllLabels();
+  refill();
 }
 
 /** @param {Sample} sample */
@@ -115,6 +153,8 @@ export function startFilters(sample) {
   setOptions(column, [["", "Your columns"], ...store.columns.map((name, number) => [String(number), name])]);
   column.hidden = store.columns.length === 0;
   value.hidden = column.hidden;
+  listAllLabels();
+  onChange(listAllLabels);
   if (sample) listSample(sample);
   if (sample?.is_of_this_batch && !sample.overall) order.value = "sample";
   const hasScores = calls.some((call) => call.score !== null);

@@ -22,8 +22,11 @@ export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${
 /** @param {Call} call */
 export const callName = (call) => (call.selection ? `${call.file}, selection ${call.selection}` : call.file);
 
+/** @param {Call} call Its type, and a model's label. */
+export const labelsOf = (call) => [call.call_type, call.predicted].filter(Boolean).join(" · ");
+
 /** The number that stands beside each call's name: the one that the queue is ordered by. */
-export const labels = { figure: /** @type {"reliability" | "score"} */ ("reliability") };
+export const labels = { figure: /** @type {"reliability" | "score" | "label_probability"} */ ("reliability") };
 
 /**
  * The parts of one line that names a call, in the queue or over a small picture.

@@ -60,7 +60,7 @@ export function setQueue(ids, { isSample, skipsReviewed, startAt }) {
   for (const id of store.calls.keys()) known.add(id);
   Object.assign(queue, { ids, isSample, skipsReviewed });
   announce("list");
-  goTo(ids.includes(startAt) ? startAt : (ids.find((id) => !callById(id)?.review) ?? ids[0]));
+  goTo(ids.includes(startAt) ? startAt : (ids.find((id) => !(skipsReviewed && callById(id)?.review)) ?? ids[0]));
 }
 
 /** -1 if the current call is not in the queue. */

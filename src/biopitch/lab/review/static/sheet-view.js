@@ -3,14 +3,17 @@
 import { messageOf } from "./api.js";
 import { displayCommands, onContrast, onWindow } from "./display.js";
 import { byId, element } from "./dom.js";
-import { accept, historyCommands } from "./edits.js";
-import { callLabel, callName, hertz } from "./format.js";
+import { accept, historyCommands, reject } from "./edits.js";
+import { chosenType } from "./filters.js";
+import { callLabel, callName, hertz, labelsOf } from "./format.js";
 import { firstView, loadCall, preload, TILE_SIZE } from "./loader.js";
 import { drawBox, drawContour } from "./marks.js";
 import { toast } from "./messages.js";
+import { giveType, nameType } from "./naming.js";
 import { openView } from "./navigation.js";
 import { Plot } from "./plot.js";
 import { currentPlace, goTo, isHeldBack, onQueue, queue, toggleHeldBack } from "./queue.js";
+import { askReason } from "./reasons.js";
 import { callById, callsById, onChange } from "./store.js";
 import { ViewingTime } from "./viewing-time.js";
 
@@ -24,6 +27,9 @@ const viewingTime = new ViewingTime(section, GLANCE_MS);
 /** @type {Tile[]} */
 let tiles = [];
 let showsContours = true;
+/** @type {Set<string>} Calls that have a verdict cannot be held back, but can be picked to get a type. */
+const picked = new Set();
+const isMarked = (/** @type {string} */ id) => isHeldBack(id) || picked.has(id);
 
 const openCall = (/** @type {string} */ id) => openView("c", () => goTo(id));
 const focusedPlace = () => tiles.findIndex((tile) => tile.frame === document.activeElement);
@@ -34,13 +40,15 @@ function makeTile(call) {
   const pitch = element("span", { className: "pitch" }, call.f0_median_hz ? hertz(call.f0_median_hz) : "no pitch");
   const caption = element("span", { className: `caption ${call.review}` }, ...callLabel(call, !queue.isSample));
   const picture = element("span", { className: "plot" }, canvas, pitch);
+  if (labelsOf(call)) picture.append(element("span", { className: "type" }, labelsOf(call)));
   const frame = element("button", { className: "tile", type: "button" }, caption, picture);
   frame.title = [callName(call), ...(queue.isSample ? [] : call.doubts)].join("\n");
   frame.dataset.id = call.id;
-  frame.ariaPressed = String(isHeldBack(call.id));
+  frame.ariaPressed = String(isMarked(call.id));
   frame.onclick = () => {
-    toggleHeldBack(call.id);
-    frame.ariaPressed = String(isHeldBack(call.id));
+    if (!call.review) toggleHeldBack(call.id);
+    else if (!picked.delete(call.id)) picked.add(call.id);
+    frame.ariaPressed = String(isMarked(call.id));
   };
   frame.ondblclick = () => openCall(call.id);
 
@@ -130,6 +138,36 @@ function openFocused() {
   else toast("Choose a call with ↓ and ↑ first.");
 }
 
+/** The calls of this sheet that were clicked, or else the one that has the focus. */
+function markedCalls() {
+  const marked = tiles.filter((tile) => isMarked(tile.call.id));
+  return (marked.length > 0 ? marked : tiles.filter((_, place) => place === focusedPlace())).map((tile) => tile.call);
+}
+
+/** @param {Call[]} calls */
+function release(calls) {
+  for (const { id } of calls) if (!picked.delete(id) && isHeldBack(id)) toggleHeldBack(id);
+  showAgain();
+}
+
+function typeMarked() {
+  const calls = markedCalls();
+  if (calls.length > 0) giveType(calls, () => release(calls));
+  else toast("Click the calls first.");
+}
+
+function rejectMarked() {
+  const calls = markedCalls();
+  if (calls.length === 0) return toast("Click the calls first.");
+  askReason(async (reason) => (await reject(calls, reason)) && release(calls));
+}
+
+function nameShownType() {
+  const type = chosenType() || tiles[focusedPlace()]?.call.call_type;
+  if (type) nameType(type);
+  else toast("Choose a type in the menu on the left first.");
+}
+
 function redrawTiles() {
   for (const tile of tiles) tile.plot.redraw();
 }
@@ -166,6 +204,9 @@ export const sheetView = {
     { keys: ["ArrowDown"], shown: "↓", label: "Next call", repeats: true, run: () => moveFocus(1) },
     { keys: ["ArrowUp"], shown: "↑", label: "Previous call", repeats: true, run: () => moveFocus(-1) },
     { keys: ["o"], label: "Open it", run: openFocused },
+    { keys: ["r"], label: "Reject those clicked", run: rejectMarked },
+    { keys: ["l"], label: "Give them a type", run: typeMarked },
+    { keys: ["n"], label: "Name or merge the type", run: nameShownType },
     ...historyCommands,
     { keys: ["h"], label: "Contours", run: toggleContours, isOn: () => showsContours },
     ...displayCommands,

@@ -69,6 +69,20 @@ export const callById = (id) => store.calls.get(id ?? "");
 /** @param {(string | null)[]} ids Those of calls that are gone are left out. */
 export const callsById = (ids) => ids.flatMap((id) => callById(id) ?? []);
 
+/**
+ * How many calls have each label, in order of name, and last those that have none.
+ * @param {"call_type" | "predicted"} field
+ */
+export function labelCounts(field) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const call of store.calls.values()) {
+    if (call.review !== "rejected") counts.set(call[field], (counts.get(call[field]) ?? 0) + 1);
+  }
+  const collator = new Intl.Collator("en", { numeric: true });
+  return new Map([...counts].sort(([one], [other]) => Number(!one) - Number(!other) || collator.compare(one, other)));
+}
+
 /** @param {string} file */
 export function callsIn(file) {
   const calls = [...store.calls.values()].filter((call) => call.file === file);

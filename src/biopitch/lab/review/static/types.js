@@ -19,6 +19,9 @@
  * @property {number | null} f0_median_hz
  * @property {number | null} reliability
  * @property {number | null} score
+ * @property {string} call_type
+ * @property {string} predicted
+ * @property {number | null} label_probability
  * @property {string[]} doubts
  * @property {"" | "accepted" | "corrected" | "rejected"} review
  * @property {string} reason

@@ -1,0 +1,127 @@
+"""Tell the calls that a user wants from other sounds.
+
+Wanted calls alone give a first opinion: a sound is wanted if its traits lie within their range. Unwanted sounds
+correct that opinion near themselves, by kernel logistic regression. So five examples and a thousand verdicts go the
+same way.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from biopitch.analysis.learning.appearance import Traits, appearance, band_of, squared_distances, traits
+from biopitch.analysis.learning.logistic import fit_logistic
+from biopitch.analysis.learning.stored import Array, Patch, Stored
+from biopitch.core.arrays import Bools, Floats
+from biopitch.core.box import Band
+
+
+class Heard(NamedTuple):
+    """A sound, as the chooser knows it."""
+
+    patch: Patch
+    above_background_db: float
+    below_loudest_db: float  # of all that sounds in the band for some seconds around
+
+
+_DB_PER_DOUBLING = 6
+# Even identical examples leave this much: for each of ``Traits``, and then for the two levels.
+_LEAST_SPREADS = np.array([0.15, 0.4, 0.2, 0.35, 0.11, 1.3, 0.9])
+_N_TRAITS = len(Traits._fields)
+# Calls that vary little are of one type. Those that vary much come from a repertoire, which a few examples understate.
+_WIDEST_FACTOR = 3  # times their own spread,
+_REPERTOIRE_OCT = 0.4  # reached where that is this large
+# Where every sound was marked or not, the unwanted ones are known, and an unlike call is likelier to be the animal's.
+_MOST_UNLIKE, _MOST_UNLIKE_IF_ALL_MARKED = 4.5, 7.0
+_PER_SPREAD = 1.2  # of log odds
+_CONTEXT_WEIGHT = 0.3
+# How far verdicts may move the log odds: everywhere, as a factor on the first opinion, for each spread of each trait,
+# near like traits, and near a like appearance.
+_OVERALL, _STRICTNESS, _TREND, _BY_TRAITS, _BY_APPEARANCE = 2.0, 0.5, 0.3, 3.0, 2.0
+_TRAITS_REACH, _APPEARANCE_REACH = 4.0, 0.7  # how near that is
+_WIDEST_TREND = 4  # spreads
+_JITTER = 0.05  # so that two identical sounds with opposite verdicts can be learned from
+MOST_KEPT = 300  # of the wanted, and of the unwanted, so that a model stays small and quick
+
+
+def _traits(sounds: Sequence[Heard], band: Band) -> Floats:
+    levels_db = np.array([(sound.above_background_db, -sound.below_loudest_db) for sound in sounds])
+    return np.column_stack([*traits([sound.patch for sound in sounds], band), levels_db / _DB_PER_DOUBLING])
+
+
+class _Features(NamedTuple):
+    unlikeness: Floats  # how far outside the wanted calls it lies, in spreads over all traits together
+    traits: Floats  # in spreads from the wanted calls' means
+    appearance: Floats
+
+
+class Chooser(Stored):
+    band: tuple[float, float]
+    means: Array  # of the wanted calls' traits and levels
+    spreads: Array
+    most_unlike: float  # spreads, at which the first opinion is even
+    known: tuple[Heard, ...]
+    coefficients: Array  # one for each known sound
+
+    def probability(self, sounds: Sequence[Heard]) -> Floats:
+        """That each is wanted."""
+        features = self._features(sounds)
+        return expit(self._first_opinion(features) + self._kernel(features) @ self.coefficients)
+
+    def _features(self, sounds: Sequence[Heard]) -> _Features:
+        band = Band(*self.band)
+        vectors = appearance([sound.patch for sound in sounds], band, _CONTEXT_WEIGHT)
+        off = _traits(sounds, band) - self.means
+        widening = np.interp(self.spreads, [0, _REPERTOIRE_OCT], [1, _WIDEST_FACTOR])
+        widening[_N_TRAITS:] = 1  # levels vary widely already
+        faults = off / np.hypot(widening * self.spreads, _LEAST_SPREADS)
+        faults[:, _N_TRAITS:] = faults[:, _N_TRAITS:].clip(max=0)  # no call is too loud
+        return _Features(np.linalg.norm(faults, axis=1), off / np.hypot(self.spreads, _LEAST_SPREADS), vectors)
+
+    @cached_property
+    def _known_features(self) -> _Features:
+        return self._features(self.known)
+
+    def _kernel(self, new: _Features) -> Floats:
+        """By (sound, known sound): how far a verdict on the one speaks for the other."""
+        known = self._known_features
+        new_trend, known_trend = (each.traits.clip(-_WIDEST_TREND, _WIDEST_TREND) for each in (new, known))
+        like_traits = np.exp(-squared_distances(new.traits, known.traits) / _TRAITS_REACH**2)
+        like_appearance = np.exp(-squared_distances(new.appearance, known.appearance) / _APPEARANCE_REACH**2)
+        return (
+            _OVERALL**2
+            + _STRICTNESS**2 * np.outer(*((each.unlikeness - 1).clip(0, _MOST_UNLIKE) for each in (new, known)))
+            + _TREND**2 * new_trend @ known_trend.T
+            + _BY_TRAITS**2 * like_traits
+            + _BY_APPEARANCE**2 * like_appearance
+        )
+
+    def _first_opinion(self, features: _Features) -> Floats:
+        return _PER_SPREAD * (self.most_unlike - features.unlikeness)
+
+
+def learn_chooser(sounds: Sequence[Heard], is_wanted: Bools, *, all_marked: bool = False) -> Chooser:
+    """At least one sound is wanted."""
+    known = tuple(sounds)
+    band = band_of([sound.patch for sound in known])
+    own = _traits(known, band)[is_wanted]
+    chooser = Chooser(
+        band=band,
+        means=own.mean(0),
+        spreads=own.std(0),
+        most_unlike=_MOST_UNLIKE_IF_ALL_MARKED if all_marked else _MOST_UNLIKE,
+        known=known,
+        coefficients=np.zeros(len(known)),
+    )
+
+    features = chooser._known_features
+    # On a root of the kernel, the regression is an ordinary one.
+    root = np.linalg.cholesky(chooser._kernel(features) + _JITTER * np.eye(len(known)))
+    ones = np.ones(len(known))
+    on_root = fit_logistic(
+        root, chooser._first_opinion(features), is_wanted.astype(float), weights=ones, penalties=ones
+    )
+    return chooser.changed(coefficients=np.linalg.solve(root.T, on_root))
