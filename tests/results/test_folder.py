@@ -11,7 +11,7 @@ from helpers import read
 from biopitch.analysis import row
 from biopitch.core.errors import InputError
 from biopitch.lab.publish import rewrite_outputs
-from biopitch.results import folder, sections
+from biopitch.results import run_record, sections
 from biopitch.results.catalogue import write_documents
 from biopitch.results.folder import PendingEditsError, Results
 from biopitch.results.run_record import FORMAT
@@ -63,8 +63,7 @@ def test_a_recording_that_changed_or_is_gone_is_refused(project):
 
 def test_a_later_release_adds_columns_without_a_change_of_format(project, monkeypatch):
     out = project / "results/out"
-    for module in (folder, sections):
-        monkeypatch.setattr(module, "COLUMNS", (*row.COLUMNS[:-1], "new_number", "bird", "table"))
+    monkeypatch.setattr(run_record, "COLUMNS", (*row.COLUMNS[:-1], "new_number", "bird", "table"))
     monkeypatch.setattr(sections, "TEXT_COLUMNS", (*sections.TEXT_COLUMNS, "bird"))
     results = Results.open(out)
     assert results.calls["new_number"].isna().all() and (results.calls["bird"] == "").all()

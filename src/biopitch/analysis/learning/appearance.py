@@ -52,6 +52,13 @@ def appearance(texts: Sequence[str], band: Band, context_weight: float) -> Float
     return np.column_stack([call, _PER_OCTAVE_OF_LENGTH * length, context_weight * context])
 
 
+def transposed(vector: Floats, bins: int) -> Floats:
+    """One appearance with the call some bins higher, and its length and context as they are."""
+    per_bin = N_STEPS + 2 / BINS_PER_CONTEXT_BIN
+    call, rest = np.split(vector, [N_STEPS * round((len(vector) - 1) / per_bin)])
+    return np.append(np.roll(call.reshape(N_STEPS, -1), bins, axis=1), rest)
+
+
 def traits(texts: Sequence[str], band: Band) -> Traits:
     patches, hz = in_band(texts, band)
     octaves = np.log2(hz)
