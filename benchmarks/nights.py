@@ -6,11 +6,15 @@ It ends with status 1 if a target is missed. ``cores`` takes wall time, so it ne
 """
 
 import shutil
+import subprocess
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import soundfile as sf
 import timing  # noqa: F401  (one thread)
 from runs import Run, biopitch
@@ -29,9 +33,9 @@ def write_nights(folder: Path, times: int) -> None:
             whole.write(sf.read(path, dtype="int16")[0])
 
 
-def track(folder: Path, audio: str, cores: int) -> Run:
+def track(folder: Path, audio: str) -> Run:
     shutil.rmtree(folder / "out", ignore_errors=True)
-    return biopitch(folder, "track", audio, "--out", "out", "--cores", str(cores))
+    return biopitch(folder, "track", audio, "--out", "out", "--cores", "1")
 
 
 def growth(scratch: Path) -> bool:
@@ -42,7 +46,7 @@ def growth(scratch: Path) -> bool:
         write_nights(folder, times)
         hours.append(sf.info(folder / ONE_FILE).duration / 3600)
         for name, audio in (("one file", ONE_FILE), ("many files", "nights")):
-            runs.setdefault(f"track, {name}", []).append(track(folder, audio, cores=1))
+            runs.setdefault(f"track, {name}", []).append(track(folder, audio))
             n_bouts, n_songs = (len(pd.read_csv(folder / table)) for table in ("out/bouts.csv", "true_songs.csv"))
             print(f"{hours[-1]:.2f} hours in {name}: {n_bouts} bouts for {n_songs} songs", flush=True)
         plot = ("plot", "out", "--activity", "--bouts", "--by", "folder", "--out", "activity.png")
@@ -56,16 +60,29 @@ def growth(scratch: Path) -> bool:
     return all(max(large.cpu_s / small.cpu_s, large.peak_mb / small.peak_mb) <= most for small, large in runs.values())
 
 
+def timed(folder: Path, n_cores: int) -> tuple[float, float]:
+    """Wall time; and the CPU time of the command and its busiest worker, which holds on a busy machine too."""
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    command = [Path(sys.executable).with_name("biopitch"), "track", ONE_FILE, "--out", "out", "--cores", str(n_cores)]
+    start, cpu_s = time.perf_counter(), {}
+    main = psutil.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
+    while main.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            cpu_s |= {process.pid: sum(process.cpu_times()[:2]) for process in [main, *main.children()]}
+        time.sleep(0.1)
+    return time.perf_counter() - start, cpu_s.pop(main.pid) + max(cpu_s.values())
+
+
 def cores(folder: Path) -> bool:
     write_nights(folder, 4)
-    runs, tables = [], []
+    times, tables = [], []
     for n_cores in (1, 2):
-        runs.append(track(folder, ONE_FILE, n_cores))
+        times.append(timed(folder, n_cores))
         tables.append([(folder / "out" / name).read_bytes() for name in ("calls.csv", "bouts.csv", "contours.csv")])
-        print(f"One file on {n_cores} core(s): {runs[-1].wall_s:.0f} s, {runs[-1].cpu_s:.0f} CPU s", flush=True)
-    speed_up = runs[0].wall_s / runs[1].wall_s
-    print(f"{speed_up:.2f} times as fast (at least {LEAST_SPEED_UP}); the same tables: {tables[0] == tables[1]}")
-    return speed_up >= LEAST_SPEED_UP and tables[0] == tables[1]
+    by_wall, by_cpu = (one / two for one, two in zip(*times, strict=True))
+    print(f"One file on two cores, with the same tables ({tables[0] == tables[1]}), is faster by:")
+    print(f"  {by_wall:.2f} times on the clock (at least {LEAST_SPEED_UP}), and {by_cpu:.2f} by CPU time")
+    return by_wall >= LEAST_SPEED_UP and tables[0] == tables[1]
 
 
 met = []
