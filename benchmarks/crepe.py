@@ -1,4 +1,4 @@
-"""CREPE full in the frequency domain against torchcrepe: tracking, and a training step."""
+"""CREPE full in the frequency domain against torchcrepe: tracking, and a training step. And the cost of judging it."""
 
 from timing import cpu_seconds  # isort: skip
 
@@ -6,9 +6,13 @@ import numpy as np
 import torch
 import torchcrepe
 
+from biopitch.core.hints import Hints
+from biopitch.core.sound import Sound
 from biopitch.study import synthetic
 from biopitch.trackers.crepe import Crepe
 from biopitch.trackers.crepe_network import cut_frames, music_weights
+from biopitch.trackers.pitchnet.tracker import track_voices
+from biopitch.trackers.runner import track
 from biopitch.training.crepe import loss_of, targets, trainable
 
 
@@ -32,6 +36,18 @@ def torchcrepe_frames_per_s() -> float:
         )
 
 
+def judging_share(crepe: Crepe) -> float:
+    """What ``reliability`` adds to the time for a tone of 10 s."""
+    tone, rng = synthetic.voice(np.full(160_000, 440.0), 16_000), np.random.default_rng(0)
+
+    def sound() -> Sound:
+        """New each time, since CREPE and the front end remember theirs."""
+        return Sound.from_samples((tone + rng.normal(0, 0.01, len(tone))).astype("f4"), 16_000)
+
+    judging_s = cpu_seconds(lambda: track_voices(sound(), None, Hints()))
+    return judging_s / cpu_seconds(lambda: track(crepe, sound(), None, Hints(slowdown=1), judge=False), 2)
+
+
 def main() -> None:
     model, ours, frames = original(), Crepe("full"), example_frames(480)
     theirs, fast = torchcrepe_frames_per_s(), len(frames) / cpu_seconds(lambda: ours.activations(frames))
@@ -39,6 +55,7 @@ def main() -> None:
     with torch.no_grad():
         error = np.abs(ours.activations(frames)[::15] - model(batch).numpy()).max()
     print(f"tracking: {fast:.0f} against {theirs:.1f} frames/s, {fast / theirs:.1f}x (target 10); error {error:.1e}")
+    print(f"judging its contour adds {judging_share(ours):.0%}")
 
     weights, wanted = music_weights("full"), torch.from_numpy(targets(np.full(32, 150.0)))
 

@@ -21,3 +21,7 @@ both = pd.concat([clean, noisy])
 bands = both.groupby(pd.cut(both["reliability"], [0, 0.6, 0.8, 0.9, 1], include_lowest=True), observed=True)
 print(bands[["reliability", "voiced and right", "median right"]].mean().assign(calls=bands.size()).round(2))
 print(f"Spearman: {both['reliability'].corr(both['voiced and right'], method='spearman'):.2f}")
+
+trusted = clean[clean["trusted"] > 0]
+wrong = 1 - trusted["median right"].mean()
+print(f"As recorded, {len(trusted) / len(clean):.0%} are trusted, and {wrong:.0%} of those have a wrong median")

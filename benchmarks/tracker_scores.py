@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 import soundfile as sf
 
+from biopitch.analysis.call import measure_box
 from biopitch.core.box import Box
-from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
-from biopitch.trackers.pitchnet.tracker import track_voices
+from biopitch.trackers import registry
+
+TRUSTED = 0.8  # a row with a higher reliability, and no doubt in its reason
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,8 @@ def read_calls(folder: Path) -> list[Labelled]:
 def score(call: Labelled) -> dict[str, float | str]:
     """Accuracy is at up to 50 of the labelled points. Stray frames lie over a tenth of the call's length outside it."""
     sound, (first, last) = Sound.from_samples(call.samples, call.rate), call.time_s[[0, -1]]
-    box = Box(0, sound.duration_s)
-    voice = track_voices(sound, box, Hints())[0]
-    time_s, f0_hz, _, voiced = voice.contour
+    row = measure_box(registry.load("biopitch"), sound, Box(0, sound.duration_s))
+    time_s, f0_hz, _, voiced = row.contour
     points = np.unique(np.linspace(0, len(call.time_s) - 1, 50).astype(int))
 
     def share_right(counted: np.ndarray) -> float:
@@ -61,8 +62,9 @@ def score(call: Labelled) -> dict[str, float | str]:
         "accuracy": share_right(np.isfinite(f0_hz)),
         "voiced and right": share_right(voiced),
         "stray": is_stray[voiced].mean() if voiced.any() else 0.0,
-        "median right": voiced.any() and abs(np.log2(np.median(f0_hz[voiced]) / np.median(call.f0_hz))) < 1 / 12,
-        "reliability": voice.reliability,
+        "median right": abs(np.log2(row.measures.f0_median_hz / np.median(call.f0_hz))) < 1 / 12,
+        "reliability": row.reliability,
+        "trusted": row.reliability > TRUSTED and not row.reason,
     }
 
 

@@ -19,6 +19,16 @@ def running_mean(values: Floats, width: float) -> Floats:
     return uniform_filter1d(smoothed, size, output=smoothed)
 
 
+def over_echo(level: Floats, decay: float, delay: int = 0) -> Floats:
+    """How far each level, by (frame, bin), rises over the echo that earlier ones of its bin could have left.
+
+    The echo sets in after ``delay`` frames, and loses ``decay`` in each.
+    """
+    undecayed = level + np.float32(decay) * np.arange(len(level), dtype="f4")[:, None]
+    earlier = np.concatenate([undecayed[:delay], undecayed[:-delay]]) if delay else undecayed
+    return undecayed - np.maximum.accumulate(earlier)
+
+
 def smoothing_spline(values: Floats, cutoff: float) -> Floats:
     """A discrete cubic smoothing spline (Whittaker 1923), which leaves a straight line as it is, up to its ends.
 

@@ -9,6 +9,7 @@ from biopitch.core.arrays import Floats, round_up
 from biopitch.core.box import EVERY_FREQUENCY, Band
 from biopitch.dsp.front_end import Analysis
 from biopitch.dsp.scales import INFRASOUND, N_BINS, STRIDES, ULTRASOUND, Scale
+from biopitch.dsp.smoothing import over_echo
 
 GRID = 64  # frames that the network's slowest layer takes together; it reads whole multiples of this
 N_BANDS = 16  # it answers for bands of half an octave
@@ -20,7 +21,7 @@ _BELOW_THE_NOISE = np.float32(0.25)  # of its power; deeper dips say nothing
 _CLEAR_LEVEL = 0.6  # 10 dB. A bin that never gets so loud holds only noise
 _POWER_SHARE = np.float32(2 / 3)  # of loudness; the rest is height over the noise
 _NEARBY = (25, 21)  # spectra of the middle window, and bins: 0.1 s and nearly an octave on each side
-_ECHO_DECAY = np.float32(0.03)  # of level, for each such spectrum: 60 dB in a second, as in a wood
+_ECHO_DECAY = 0.03  # of level, for each such spectrum: 60 dB in a second, as in a wood
 
 
 class Features(NamedTuple):
@@ -37,14 +38,6 @@ def _level(power: Floats, floor: Floats) -> Floats:
 
 def _amplitude(level: Floats) -> Floats:
     return 2 * np.exp(np.minimum(level, 0.25) / (2 * _PER_NEPER))
-
-
-def _over_echo(level: Floats) -> Floats:
-    """How far each cell rises over what the earlier ones of its bin could have left behind."""
-    # In 64 bits, or the rounding would depend on where the run begins, and the 8-bit network would magnify that.
-    undecayed = level + _ECHO_DECAY * np.arange(len(level), dtype="f8")[:, None]
-    earlier = np.concatenate([undecayed[:2], undecayed[:-2]])
-    return np.maximum(undecayed - np.maximum.accumulate(earlier), -1)
 
 
 def _below_the_nearest(floor: Floats, loudest_level: Floats, scale: Scale) -> Floats:
@@ -71,6 +64,7 @@ def _channels(analysis: Analysis, frames: range, band: Band) -> tuple[list[Float
     strongest = np.maximum(maximum_filter(middle_level, _NEARBY, mode="nearest"), _CLEAR_LEVEL)
     short_amplitude = _amplitude(short_level - np.repeat(strongest, STRIDES[1], axis=0))
     middle_amplitude = _amplitude(middle_level - strongest)
+    new_level = np.maximum(over_echo(middle_level, _ECHO_DECAY, delay=2), -1)
 
     hum_level = _level(np.maximum(steady, floor), floor)
     floor, busy, loudest = floor[:, 1], busy[:, 1], loudest[:, 1]
@@ -82,7 +76,7 @@ def _channels(analysis: Analysis, frames: range, band: Band) -> tuple[list[Float
     about_background = [hum_level[:, 2], _level(busy, floor), loudest_level, tilt, *place, below_nearest]
     return (
         [short_level, short_amplitude],
-        [middle_level, level_of(middle.peak, 1), middle_amplitude, _over_echo(middle_level), *slow],
+        [middle_level, level_of(middle.peak, 1), middle_amplitude, new_level, *slow],
         [level_of(long.mean, 2), level_of(long.peak, 2), *about_background],
     )
 

@@ -6,7 +6,7 @@ from biopitch.study.config.common import Count, Location, Positive, Section
 
 
 class PitchNet(Section):
-    """Training of the biopitch tracker. With ``start``, the defaults made the shipped weights."""
+    """Training of the biopitch tracker. docs/tracker.md says how the shipped weights were made."""
 
     start: Location | None = None
     """The weights.onnx to begin from. Without it, training begins from nothing, and needs about 35,000 steps."""

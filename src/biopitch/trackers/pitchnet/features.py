@@ -15,6 +15,7 @@ from biopitch.core.arrays import Floats, Ints
 from biopitch.core.sound import Sound
 from biopitch.dsp.noise import Noise
 from biopitch.dsp.resample import read_resampled
+from biopitch.dsp.smoothing import over_echo
 from biopitch.dsp.windows import frames_at, hann
 
 BINS_PER_OCTAVE = 24
@@ -159,9 +160,7 @@ def features_of(sound: Sound, noise: Noise, peak: float, hop_s: float, frames: r
             periodicity *= 4 / (np.einsum("fb->f", magnitude)[:, None] + 3)
             periodicities[number].reshape(-1, stride, len(bins))[:] = periodicity[:, None]
 
-    # An echo lies below what sounded at its frequency a moment before.
-    undecayed = level + _ECHO_DECAY * np.arange(len(frames), dtype="f4")[:, None]
-    channels[12] = np.maximum.accumulate(undecayed) - undecayed
+    channels[12] = -over_echo(level, _ECHO_DECAY)
     floor = noise.at(hz, noise.floor)
     steady = np.maximum(noise.at(hz, noise.steady), floor)
     channels[13] = np.log1p(steady / floor) / 4

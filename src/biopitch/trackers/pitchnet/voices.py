@@ -14,12 +14,12 @@ _LOUDNESS_EXPONENT = 0.25  # of power: of two equally clear notes, one 12 dB lou
 _RESOLVED_CYCLES = 0.8  # per hop; at fewer, the network finds a stack but places its F0 coarsely
 _OUTSIDE_THE_BOX = 0.3  # what a note beyond a box's band counts for
 _CLIPPED_SHARE = 0.1  # of its frames: about as many as a tight box cuts off its own call
-_CUT_END = 0.55  # what a note counts for, for each end that runs out of the box
-_MOST_OVERLAP = 0.4  # of its length; a note that overlaps a voice more is not its next note
+_CUT_END = 0.55  # what a note counts for, for each end that runs out of the box, as the background's do
+_MOST_OVERLAP = 0.6  # of its length; a note that overlaps a voice more is not its next note
 _SAME_OCTAVES = 1 / 12  # two readings that find notes this close have found one note
-_CONTINUES_HOPS = 12  # a note that begins this soon after another, and near it in pitch, continues it
-_CONTINUES_OCTAVES = 0.5
-_REGISTER_OCTAVES = 1.5
+_CONTINUES_HOPS = 12  # a note continues another if it begins this soon after it,
+_CONTINUES_OCTAVES = 0.5  # and this near it in pitch
+_REGISTER_OCTAVES = 1.5  # few voices leap further within a call
 _DISTANT = 10 ** (-14 / 10)  # a separate phrase this much weaker than the call is an echo or a neighbour
 _FADED = 10 ** (-22 / 10)  # of a call's level; the finder's boxes end about there too
 _PLAIN = 0.45  # of the surest note's probability; a scrap of echo has less, and neither begins nor ends a call
@@ -55,17 +55,15 @@ def _band_fit(note: Note, band: Band) -> float:
     return fit * max(0.2, 1 - 0.6 * room / math.log2(top_hz / band.low_hz))
 
 
-def ranked(notes: list[Note], box: Box | None, duration_s: float) -> list[Note]:
+def _ranked(notes: list[Note], box: Box | None, duration_s: float) -> list[Note]:
     """The likeliest to be the call first: those that are long, sure and loud, and that fit the box."""
 
     def prominence(note: Note) -> float:
         is_resolved = np.minimum(1, note.f0_hz * note.hop_s / _RESOLVED_CYCLES)
         total = float(note.hop_s @ (is_resolved * note.voicing**2 * note.power**_LOUDNESS_EXPONENT))
-        return (
-            total * _band_fit(note, box.band) ** 2 * _CUT_END ** _cut_ends(note, note, box, duration_s)
-            if box
-            else total
-        )
+        if box is None:
+            return total
+        return total * _band_fit(note, box.band) ** 2 * _CUT_END ** _cut_ends(note, note, box, duration_s)
 
     return sorted(notes, key=prominence, reverse=True) if len(notes) > 1 else notes
 
@@ -155,7 +153,7 @@ def group_voices(notes: list[Note], box: Box | None, duration_s: float, most: in
     """
     voices: list[list[Note]] = []
     while notes and len(voices) < most:
-        voice, notes = _one_at_a_time(ranked(notes, box, duration_s))
+        voice, notes = _one_at_a_time(_ranked(notes, box, duration_s))
         call = _one_call(voice, box, duration_s) if box else voice
         in_call = set(map(id, call))
         notes += [note for note in voice if id(note) not in in_call]
