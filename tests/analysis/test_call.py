@@ -66,6 +66,15 @@ def test_a_box_around_a_stack_without_its_fundamental():
     assert row.reason == "F0 below the box"
 
 
+@pytest.mark.parametrize(("f0_hz", "first_harmonic"), [(230, 3), (590, 3), (410, 4), (600, 4)])
+def test_a_box_that_begins_several_harmonics_above_the_f0(f0_hz, first_harmonic):
+    partials = (*[0] * (first_harmonic - 1), 0.2, 0.5, 0.8, 1, 1, 0.8, 0.5, 0.2)
+    samples = noise(1, RATE)
+    samples[RATE // 4 :][: RATE // 4] += tone(f0_hz * np.linspace(0.95, 1.05, RATE // 4), 0.25, RATE, partials)
+    row = boxed(samples, 0.24, 0.51, 0.85 * first_harmonic * f0_hz, 7500)
+    assert cents(row.measures.f0_median_hz, f0_hz) < 20
+
+
 def test_a_given_contour_is_measured_as_a_tracked_one(call):
     sound, tracked = Sound.from_samples(call, RATE), boxed(call, 0.98, 1.52, 420, 850)
     same = measure_given_contour(sound, tracked.box, tracked.contour)

@@ -14,7 +14,7 @@ _HIDDEN_UNITS = 12
 _PENALTY = 2e-4  # on squared weights; it keeps the model smooth where real calls differ from synthetic ones
 
 
-def fit_perceptron(examples: Floats, shares: Floats, seed: int) -> Perceptron:
+def fit_perceptron(examples: Floats, shares: Floats, seed: int, penalty: float = _PENALTY) -> Perceptron:
     """``examples`` are by (example, input), and ``shares`` lie between 0 and 1."""
     mean, spread = examples.mean(0), examples.std(0) + 1e-6
     inputs, targets = torch.from_numpy((examples - mean) / spread), torch.from_numpy(shares)
@@ -28,7 +28,7 @@ def fit_perceptron(examples: Floats, shares: Floats, seed: int) -> Perceptron:
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
         misfit = binary_cross_entropy_with_logits(output(hidden(inputs).tanh())[:, 0], targets)
-        total = misfit + _PENALTY * (hidden.weight.square().sum() + output.weight.square().sum())
+        total = misfit + penalty * (hidden.weight.square().sum() + output.weight.square().sum())
         total.backward()
         return total
 

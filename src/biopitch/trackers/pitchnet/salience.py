@@ -25,8 +25,7 @@ _FEWEST_FRAMES = 20  # with fewer, a call's ends and shape are coarse
 _FEWEST_CYCLES, _MOST_CYCLES = 0.9, 20  # per hop, of a stretch's centre: beyond these it leaves the network's view
 _VIEW_BELOW, _VIEW_ABOVE = 2.1, 1.1  # times a band's limits: the network is shown its subharmonics, and a little more
 _HIGHEST_PARTIAL = 4.5  # times a stretch's centre
-_CLEAR = 0.85  # a reading that is less sure than this is checked at another hop
-_UNCLEAR = 0.5  # below this, its slopes cannot tell which,
+_UNCLEAR = 0.5  # in a reading that is less sure than this, the slopes cannot tell which hop would suit,
 _FAR_COARSER = 2.8  # and this multiple of the hop shows a faint whistle or the F0 of a dense stack
 _WORTH = 1.4  # a hop that differs by less than this factor is not worth another reading
 _FAINT = 300  # power over the background; only a fainter sound gains from coarser hops
@@ -92,7 +91,7 @@ def read_at(sound: Sound, stretch: Stretch, hop_s: float, view: Band, model: Pat
 
 
 def read_stretch(sound: Sound, stretch: Stretch, band: Band, model: Path) -> Salience:
-    """Read at the likeliest hop. If that is unclear within ``band``, read at one more, and keep the clearer."""
+    """Read at the likeliest hop. If that reading asks for another hop, read there too, and keep the clearer."""
     shortest_s = max(_FEWEST_CYCLES / stretch.centre_hz, 2 / sound.rate)
     longest_s = min(_MOST_CYCLES / stretch.centre_hz, (stretch.end_s - stretch.begin_s) / _FEWEST_FRAMES)
 
@@ -129,10 +128,7 @@ def _importance(reading: Salience, band: Band) -> tuple[Floats, bool]:
 
 def _change_of_hop(first: Salience, band: Band, importance: Floats, *, is_faint: bool) -> float:
     """The hop that may show more than a first reading does, as a multiple of its own; 1 if there is none."""
-    clarity = importance @ first.confidence(band)
-    if clarity > _CLEAR:
-        return 1
-    if clarity < _UNCLEAR:
+    if importance @ first.confidence(band) < _UNCLEAR:
         return _FAR_COARSER
     suitable = _suitable_hop_s(first, band, importance) / first.hop_s
     if suitable < 1 / _WORTH:

@@ -25,8 +25,7 @@ _VIEW_BINS = 2 * BINS_PER_OCTAVE  # one reading answers for this far on each sid
 _NEARBY = np.bartlett(2 * BINS_PER_OCTAVE + 1)  # partials within an octave count as one sound
 _LONGEST_CYCLES = 12_000  # a longer box is read only where it sounds, and each part at its own hop
 _MARGIN_CYCLES = 400  # around such a part, for the faint ends of a call
-_VOICE_HOP_S = 0.004  # a low voice changes as fast as a higher one, and reading it finely costs little,
-_LOW_CYCLES = 1.4  # down to this many cycles per hop
+_VOICE_HOP_S = 0.004  # a low voice changes as fast as a higher one, and reading it finely costs little
 _FIRST_CYCLES = (2.6, 14.0)  # per hop: the limits of the first reading
 
 
@@ -138,4 +137,4 @@ def _suitable_hop_s(analysis: Analysis, frames: range, centre_hz: float) -> floa
     spread_s = analysis.scale.window_s(window) / 5  # of the Gaussian that is most like the window
     hz_per_s = math.sqrt(share**-2 - 1) / (2 * math.pi * spread_s**2)
     hop_s = min(max(math.sqrt(CHIRP / hz_per_s), _FIRST_CYCLES[0] / centre_hz), _FIRST_CYCLES[1] / centre_hz)
-    return min(hop_s, max(_VOICE_HOP_S, _LOW_CYCLES / centre_hz))
+    return min(hop_s, _VOICE_HOP_S)

@@ -15,13 +15,14 @@ _RESOLVED_CYCLES = 0.8  # per hop; at fewer, the network finds a stack but place
 _OUTSIDE_THE_BOX = 0.3  # what a note beyond a box's band counts for
 _CLIPPED_SHARE = 0.1  # of its frames: about as many as a tight box cuts off its own call
 _CUT_END = 0.55  # what a note counts for, for each end that runs out of the box, as the background's do
-_MOST_OVERLAP = 0.6  # of its length; a note that overlaps a voice more is not its next note
+_MOST_OVERLAP = 0.4  # of its length; a note that overlaps a voice more is not its next note
 _SAME_OCTAVES = 1 / 12  # two readings that find notes this close have found one note
 _CONTINUES_HOPS = 12  # a note continues another if it begins this soon after it,
 _CONTINUES_OCTAVES = 0.5  # and this near it in pitch
 _REGISTER_OCTAVES = 1.5  # few voices leap further within a call
 _DISTANT = 10 ** (-14 / 10)  # a separate phrase this much weaker than the call is an echo or a neighbour
-_FADED = 10 ** (-22 / 10)  # of a call's level; the finder's boxes end about there too
+_BEGUN = 10 ** (-30 / 10)  # of a call's level; no echo comes before it, so even a soft start is its own
+_FADED = 10 ** (-16 / 10)  # likewise; below this, the power at its end is mostly its echo's
 _PLAIN = 0.45  # of the surest note's probability; a scrap of echo has less, and neither begins nor ends a call
 _SURE = 0.75  # the network gives echo less than this,
 _FADED_IN_DOUBT = 10 ** (-10 / 10)  # and such frames end a call sooner
@@ -139,9 +140,10 @@ def _without_faint_ends(call: list[Note]) -> list[Note]:
     """A call lasts from when it first comes near its full level until it last does, however clean the recording."""
     surest = max(note.voicing.mean() for note in call)
     frames = _joined([note for note in call if note.voicing.mean() >= _PLAIN * surest])
-    least = level_of(frames.power) * np.where(frames.voicing > _SURE, _FADED, _FADED_IN_DOUBT)
-    loud_s = frames.time_s[frames.power >= least]
-    parts = [note.part(slice(*np.searchsorted(note.time_s, [loud_s.min(), loud_s.max() + 1e-9]))) for note in call]
+    share, is_sure = frames.power / level_of(frames.power), frames.voicing > _SURE
+    begin_s = frames.time_s[share >= np.where(is_sure, _BEGUN, _FADED_IN_DOUBT)].min()
+    end_s = frames.time_s[share >= np.where(is_sure, _FADED, _FADED_IN_DOUBT)].max()
+    parts = [note.part(slice(*np.searchsorted(note.time_s, [begin_s, end_s + 1e-9]))) for note in call]
     return [part for part in parts if len(part.time_s)]
 
 

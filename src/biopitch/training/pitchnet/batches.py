@@ -20,6 +20,7 @@ _BIN_COUNTS = (48, 72, 96, 120, 72, 96, 144)  # the tracker shows the network on
 _SCENE_HOPS = (24, 48, 80, 96, 128, 160, 224)
 _SCENE_SHARES = (0.02, 0.04, 0.16, 0.26, 0.28, 0.16, 0.08)
 _VIEWS_PER_SCENE = 2
+_ABOVE_F0_SHARE = 0.08  # of the views, which hold only harmonics, as under a box that misses the fundamental
 _CLIP_SHARE = 0.45  # of the scenes, which are a whole recording, and so the only source of their own background
 _TARGET_SPREAD = 0.5  # bins, or 25 cents
 _INAUDIBLE_DB, _AUDIBLE_DB = -2, 7  # between these, a label counts for more and more
@@ -43,6 +44,8 @@ def _choose_view(rng: Generator, scene: Scene, n_hops: int, centres: Floats, n_b
     first_frame = int(np.clip(moment - rng.integers(8, N_FRAMES - 8), -GRID, max(-GRID, n_hops - N_FRAMES + GRID)))
     f0 = voice[moment] if len(voiced) else rng.choice(centres)
     room_below = rng.uniform(0.15, 1) * min(2.5 * BINS_PER_OCTAVE, 0.85 * n_bins)
+    if chance(rng, _ABOVE_F0_SHARE):
+        room_below = -rng.uniform(0.1, 1.3) * BINS_PER_OCTAVE
     first_bin = int(np.clip(np.searchsorted(centres, f0) - room_below, 0, len(centres) - n_bins)) // GRID * GRID
     return range(first_frame, first_frame + N_FRAMES), slice(first_bin, first_bin + n_bins)
 

@@ -23,6 +23,7 @@ _RATE = 32_000  # so that a hop is a songbird's 1 ms
 _SCENE_HOPS = 256
 _HOP = 32
 _VISIBLE_DB = 6  # nobody would box a note that stands less far above the noise
+_PENALTY = 3e-3  # on squared weights; with less, two fits disagree by 0.2 on songs of many notes
 _CALL_RANGE_DB = 20  # what fades further than this below its peak is no longer the call
 
 
@@ -90,4 +91,4 @@ def judged_calls(model: Path, n_calls: int, seed: int) -> tuple[Floats, Floats]:
 
 def learn_reliability(model: Path, n_calls: int, seed: int) -> None:
     """Write ``reliability.json`` beside the ``weights.onnx`` in the folder ``model``."""
-    save_perceptron(model / "reliability.json", fit_perceptron(*judged_calls(model, n_calls, seed), seed))
+    save_perceptron(model / "reliability.json", fit_perceptron(*judged_calls(model, n_calls, seed), seed, _PENALTY))

@@ -9,8 +9,8 @@ from scipy import fft
 from biopitch.core.arrays import Floats
 from biopitch.training.scenes import surroundings
 from biopitch.training.scenes.draws import amplitude_of, chance, log_uniform, wander
-from biopitch.training.scenes.melodies import even_note, level_whistle, random_melody, sweeps
-from biopitch.training.scenes.voices import STEPS_PER_HOP, SyntheticVoice, render_voice
+from biopitch.training.scenes.melodies import even_note, level_whistle, random_melody, sweeps, syllables, warble
+from biopitch.training.scenes.voices import RESONANT, STEPS_PER_HOP, SyntheticVoice, render_voice
 
 _VOICE_COUNTS = (0.06, 0.48, 0.39, 0.07)  # shares of the scenes with 0, 1, 2 and 3 voices
 _SIMPLE_RATIOS = (2 / 3, 3 / 4, 3 / 5, 4 / 5)  # two whistles in these could pass for harmonics of one voice
@@ -51,7 +51,7 @@ def _richness(rng: Generator, base: float) -> float:
 
 
 def _cast(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
-    """A first voice at 0 dB; then others of its kind, or strangers at any pitch and distance."""
+    """A first voice at 0 dB; then others of its kind, or of other kinds at any pitch and distance."""
     time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
     highest = 0.42 * hop
     base = log_uniform(rng, 0.7, highest) if chance(rng, 0.62) else log_uniform(rng, 0.4, min(3.5, highest))
@@ -109,6 +109,22 @@ def _triller(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
     return [_scaled(render_voice(rng, sweeps(rng, time, base), hop, base, rng.uniform(0, 0.5), chaotic=0), 0)]
 
 
+def _warblers(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+    """One, or two of a kind. In noise, only the harmonic that is passing through the resonance may show."""
+    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+    base = log_uniform(rng, 1.2, min(6, 0.15 * hop))
+    pitches = [base, base * 2 ** rng.normal(0, 0.5)] if chance(rng, 0.25) else [base]
+    richness = RESONANT if chance(rng, 0.7) else rng.random()
+    voices = [render_voice(rng, warble(rng, time, pitch), hop, pitch, richness, chaotic=0) for pitch in pitches]
+    return [_scaled(voice, rng.uniform(-5, 5)) for voice in voices]
+
+
+def _low_voice(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+    base = log_uniform(rng, 0.4, 2)
+    return [_scaled(render_voice(rng, syllables(rng, time, base), hop, base, rng.uniform(0.3, 1), chaotic=0.05), 0)]
+
+
 def _even_cast(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
     """One or two voices as even as hum, which differ from it only in that they are not part of the background."""
     time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
@@ -130,7 +146,8 @@ def _snr_db(rng: Generator) -> float:
     return rng.uniform(4, 18) if kind < 0.34 else rng.uniform(14, 40) if kind < 0.8 else rng.uniform(30, 75)
 
 
-_CASTS = {_cast: 0.74, _even_cast: 0.13, _triller: 0.07, _close_whistler: 0.06}  # and their shares
+# With their shares of the scenes.
+_CASTS = {_cast: 0.6, _warblers: 0.12, _even_cast: 0.1, _low_voice: 0.06, _triller: 0.06, _close_whistler: 0.06}
 
 
 def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:

@@ -33,7 +33,7 @@ def _trill(rng: Generator, time: Floats, base: float, quickest: float) -> Floats
 
 
 def note_shape(rng: Generator, time: Floats, base: float) -> Floats:
-    """Octaves around the base: glides, sweeps, hooks, trills, steps and a little unsteadiness."""
+    """Octaves around the base: glides, sweeps, bends, trills, steps and a little unsteadiness."""
     if chance(rng, 0.04):
         return np.zeros_like(time)
     quickest = max(_QUICKEST_TURN, _FEWEST_CYCLES / base)
@@ -42,7 +42,7 @@ def note_shape(rng: Generator, time: Floats, base: float) -> Floats:
     octaves = depth * wander(rng, time, log_uniform(rng, quickest, 60 * quickest))
     if chance(rng, 0.3):
         octaves += rng.normal(0, 0.8) * (time - time.mean()) / duration
-    if chance(rng, 0.25):  # a hook at one end
+    if chance(rng, 0.25):  # a steep bend at one end
         from_end = time - time[0] if chance(rng, 0.5) else time[-1] - time
         octaves += rng.normal(0, 0.5) * np.exp(-from_end / log_uniform(rng, 0.6 * quickest, duration / 3))
     if chance(rng, 0.42):
@@ -81,6 +81,26 @@ def random_melody(rng: Generator, time: Floats, base: float) -> Melody:
         rate = base * log_uniform(rng, 0.005, 0.12)
         amplitude *= 1 + rng.uniform(0.2, 0.95) * np.sin(2 * np.pi * rate * time)
     return Melody(base * 2 ** np.clip(octaves, -_WIDEST_OCTAVES, _WIDEST_OCTAVES), amplitude)
+
+
+def warble(rng: Generator, time: Floats, base: float) -> Melody:
+    """Long notes that swing fast and far, and rest now and then, as a parrot's or a hummingbird's do."""
+    quickest = max(_QUICKEST_TURN, _FEWEST_CYCLES / base)
+    swings = np.tanh(rng.uniform(0.5, 1.5) * wander(rng, time, log_uniform(rng, 0.8 * quickest, 3 * quickest)))
+    activity = np.clip(0.8 + wander(rng, time, 8 * quickest), 0.1, 1)
+    octaves = rng.uniform(0.2, 0.7) * activity * swings + rng.uniform(0.1, 0.5) * wander(rng, time, 10 * quickest)
+    begin, end = rng.uniform(-0.2, 0.3) * time[-1], rng.uniform(0.7, 1.2) * time[-1]
+    envelope = np.clip(np.minimum(time - begin, end - time) / log_uniform(rng, 1, 20), 0, 1)
+    return Melody(base * 2**octaves, envelope * 10 ** (rng.uniform(0, 5) * wander(rng, time, 3 * quickest) / 20))
+
+
+def syllables(rng: Generator, time: Floats, base: float) -> Melody:
+    """One slow tune, broken into brief syllables whose pitch bends as each begins and ends, as in a mammal's bout."""
+    opening = wander(rng, time, log_uniform(rng, 10, 45) / base) + rng.uniform(0, 0.7)
+    envelope = np.clip(opening * log_uniform(rng, 1, 5), 0, 1) ** rng.uniform(1, 2)
+    tune = log_uniform(rng, 0.04, 0.3) * wander(rng, time, log_uniform(rng, 20, 120) / base)
+    bend = rng.uniform(0.02, 0.2) * wander(rng, time, 15 / base) * (1 - np.sqrt(envelope))
+    return Melody(base * 2 ** (tune + bend), envelope)
 
 
 def sweeps(rng: Generator, time: Floats, base: float) -> Melody:

@@ -11,6 +11,7 @@ from biopitch.training.scenes.draws import amplitude_of, chance, log_uniform, pe
 from biopitch.training.scenes.melodies import Melody
 
 STEPS_PER_HOP = 2  # melodies are drawn this finely, then interpolated to samples
+RESONANT = 2.0  # a richness beyond the usual range, for a stack behind a single resonance
 _MOST_PARTIALS = 36
 
 
@@ -44,13 +45,21 @@ def _stack_levels(rng: Generator, height: Floats, position: Floats) -> Floats:
     return levels - rng.uniform(0, 25) * np.maximum(0, position - rng.uniform(1.5, 5))
 
 
+def _resonance_levels(rng: Generator, height: Floats, position: Floats) -> Floats:
+    """Decibels behind one low resonance, such as a bird's throat, which favours each harmonic as it sweeps through."""
+    distance = np.hypot(position - rng.uniform(0.2, 1.6), rng.uniform(0.1, 0.5))
+    return -rng.uniform(8, 26) * distance - rng.uniform(0, 5) * height
+
+
 def _harmonics(rng: Generator, time: Floats, f0: Floats, base: float, nyquist: float, richness: float) -> _Partials:
-    """``richness`` runs from 0, a whistle, through plain stacks to 1, a stack behind formants."""
+    """``richness`` runs from 0, a whistle, through plain stacks to 1, a stack behind formants; or is ``RESONANT``."""
     count = int(np.clip(nyquist / f0.min(), 1, 6 if richness < 0.3 else _MOST_PARTIALS))
     orders = np.arange(1, count + 1, dtype="f4")
     height = np.log2(orders)[:, None]
     levels: Floats
-    if richness < 0.3:
+    if richness == RESONANT:
+        levels = _resonance_levels(rng, height, height + np.log2(f0 / base).astype("f4"))
+    elif richness < 0.3:
         levels = -rng.uniform(10, 60) * np.minimum(height, 1) - rng.uniform(3, 20) * height
     elif richness < 0.5:
         levels = -rng.uniform(2, 18) * height
@@ -104,8 +113,8 @@ def render_voice(
     elif chance(rng, 0.22):
         partials = _with_subharmonics(rng, time, partials)
     gains = partials.gains * np.clip((0.99 - partials.orders[:, None] * (melody.f0 / nyquist)) / 0.02, 0, 1)
-    heard = gains.max(1) >= 2e-3 * gains.max()
-    orders, gains = partials.orders[heard], gains[heard]
+    audible = gains.max(1) >= 2e-3 * gains.max()
+    orders, gains = partials.orders[audible], gains[audible]
     # A formant may make a note louder as a partial passes through it, but only by half its gain in decibels.
     strength = np.sqrt((gains**2).sum(0)) + 1e-12
     gains = gains * (melody.amplitude * (melody.f0 < 0.97 * nyquist) / np.sqrt(strength * strength.max()))
