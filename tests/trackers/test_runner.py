@@ -53,19 +53,19 @@ def test_it_says_who_chose_the_slowdown():
 
 def test_a_call_that_ours_leaves_unvoiced_is_slowed_by_its_guess(monkeypatch):
     guess = Contour(np.array([0.6, 0.9]), np.full(2, 5000.0), np.full(2, 0.2), np.zeros(2, bool))
-    monkeypatch.setattr(base, "hear_voices", lambda *_: [Voice(guess, 0, 0, 0)])
+    monkeypatch.setattr(base, "track_voices", lambda *_: [Voice(guess, 0, 0, 0)])
     assert track(Stubborn(300), CALL, BOX, Hints()).slowdown == 16
 
 
 def test_a_rival_in_a_study_owes_nothing_to_our_tracker(monkeypatch):
-    monkeypatch.delattr(base, "hear_voices")
+    monkeypatch.delattr(base, "track_voices")
     voice = track(registry.load("praat"), CALL, BOX, Hints(slowdown=1), judge=False).voice
     assert cents(np.median(voice.contour.f0_hz[voice.contour.voiced]), 440) < 5
     assert np.isnan(voice.reliability)
 
 
 def test_ours_keeps_its_own_frames_and_reliability_unless_given_a_grid():
-    heard = base.hear_voices(CALL, BOX, Hints())[0]
+    heard = base.track_voices(CALL, BOX, Hints())[0]
     own = track(registry.load("biopitch"), CALL, BOX, Hints()).voice
     np.testing.assert_equal(own.contour, heard.contour)
     assert own.reliability == pytest.approx(heard.reliability)
