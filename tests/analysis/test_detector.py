@@ -125,7 +125,7 @@ def test_the_stated_error_is_of_labels_that_the_model_was_not_shown():
     assert validate_detector(shuffled[:2]) is None
 
 
-def test_without_an_earlier_opinion_the_regression_is_scikit_learns():
+def test_without_a_prior_the_regression_is_scikit_learns():
     rng = np.random.default_rng(0)
     design, weights = rng.normal(size=(200, 4)), rng.uniform(0.5, 2, 200)
     targets = (design @ [1, -2, 0, 0.5] + rng.logistic(size=200) > 0).astype(float)

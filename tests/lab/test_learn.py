@@ -54,7 +54,7 @@ def test_rejecting_the_other_bird_teaches_the_next_run(field):
     for row in np.flatnonzero(kinds_in(field) == "=other"):
         edit_in(session, "reject", row, reason="another species")
     said = run("learn", "out", "--out", "a.model", cwd=field)
-    assert "the 24 that you left" in said
+    assert "24 of them left unrejected" in said
     stated = "over whole recordings, recall was 1.00 (24 of 24 calls) and precision 1.00"
     assert stated in said
 
@@ -96,6 +96,30 @@ def test_labels_are_learned_stay_text_and_cost_no_new_measuring(field):
     run("track", "recordings", "--out", "out", cwd=field)
     assert "predicted" not in read(field / "out/calls.csv")
     assert "choose from kind" in run("learn", "boxed", "--label", "knid", "--out", "b.model", cwd=field, status=2)
+
+
+def test_a_rejection_does_not_cost_a_labelled_bird_its_calls_nor_a_correction_the_predicted_types(field):
+    edit(field, "reject", 0, reason="too faint")
+    (field / "who.csv").write_text("file,bird\n0.wav,a\n1.wav,b\n2.wav,b\n")
+    run("track", "recordings", "--metadata", "who.csv", "--out", "out", cwd=field)
+    assert "35 wanted calls and 1 rejected" in biopitch.learn(field / "out", field / "a.model", label="bird").methods
+
+    biopitch.learn(field / "boxed", field / "b.model", label="kind")
+    run("track", "recordings", "--model", "b.model", "--out", "out", cwd=field)
+    edit(field, "type", 1, name="odd")
+    published(field)
+    assert read(field / "out/repertoire.csv")["n_calls"].sum() == 35
+
+
+def test_all_marked_takes_no_call_of_another_channel_or_a_failed_row_for_unwanted(field):
+    samples, _ = sf.read(field / "recordings/0.wav")
+    boxes = pd.read_csv(field / "truth.csv").query("file == '0.wav' and kind != '=other'").drop(columns="file")
+    beyond = pd.DataFrame({"begin_s": [70.0], "end_s": [71.0], "channel": [1]})
+    table = pd.concat([boxes.assign(channel=[1, 2] * 4), beyond])
+    with pytest.warns(UserWarning, match="1 row"):
+        measured = biopitch.measure(np.column_stack([samples, samples]), RATE, selections=table)
+    classifier = biopitch.learn(measured, field / "a.model", all_marked=True).model.detector.classifier
+    assert (classifier.probability(classifier.known) > 0.5).tolist().count(False) == 2 * 4 == len(classifier.known) - 8
 
 
 def rewritten(change):

@@ -2,8 +2,8 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 Ints = NDArray[np.integer[Any]]
+Item = TypeVar("Item")
 
 
 def runs(mask: Bools) -> list[tuple[int, int]]:
@@ -61,3 +62,8 @@ def balance_loads(sizes: Iterable[int], count: int) -> Iterator[int]:
         load, pile = loads[0]
         heapq.heapreplace(loads, (load + size, pile))
         yield pile
+
+
+def evenly_spread(items: Sequence[Item], most: int) -> list[Item]:
+    """All of them, or so many from first to last."""
+    return [items[number] for number in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]

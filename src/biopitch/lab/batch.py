@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from biopitch.analysis.learning.detector import Detector
+from biopitch.analysis.learning.examples import as_examples
 from biopitch.analysis.learning.fit_detector import learn_detector
-from biopitch.analysis.learning.marks import Marks, as_examples
+from biopitch.analysis.learning.marks import Marks
 from biopitch.core.errors import InputError
 from biopitch.io.annotations.options import NO_OPTIONS, TableOptions
 from biopitch.io.calls import box_fault
@@ -99,6 +100,8 @@ def plan_track(request: TrackRequest, reader: Reader = FILES) -> TrackPlan:
     model = load_model(request.model) if request.model else None
     if request.like and model and model.detector:
         raise InputError(f"--like and {request.model} each say which calls are wanted; give only one")
+    if model and settings.boxes == "clips" and not model.labeller:
+        raise InputError(f"{request.model} only says which calls are wanted, and --clips takes every file as one")
     tables = request.selections or request.inside
     if request.inside and settings.boxes != "found":
         raise InputError("--inside says where to find calls, so it cannot go with --selections or --clips")

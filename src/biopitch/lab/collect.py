@@ -8,6 +8,7 @@ import pandas as pd
 
 from biopitch.analysis.fm.recordings import COLUMNS as FM_COLUMNS
 from biopitch.analysis.row import COLUMNS, Cells, MeasuredCall
+from biopitch.core.span import Span, joined
 from biopitch.core.version import __version__
 from biopitch.io.calls import Call
 from biopitch.io.metadata import Metadata
@@ -64,7 +65,8 @@ def collect(
     for entry in measured:
         file = entry.item.file
         if file not in recordings or entry.item.path:
-            recordings[file] = replace(_recording_record(entry, starts, out), metadata=user.metadata_of(file))
+            spans = entry.item.calls or () if settings.inside else ()
+            recordings[file] = replace(_recording_record(entry, starts, spans, out), metadata=user.metadata_of(file))
     species = heading_for(LABEL_KEYS if settings.inside else SPECIES_KEYS, user.from_tables)
     record = RunRecord(
         FORMAT,
@@ -111,7 +113,9 @@ def _given_cells(call: Call, problem: str, user: _UserColumns) -> Cells:
     return {**{name: cell for name, cell in failure.items() if not pd.isna(cell)}, "table": call.table, **theirs}
 
 
-def _recording_record(entry: MeasuredItem, starts: Mapping[str, Start], out: Path) -> RecordingRecord:
+def _recording_record(
+    entry: MeasuredItem, starts: Mapping[str, Start], spans: Sequence[Call], out: Path
+) -> RecordingRecord:
     item, findings = entry.item, entry.findings
     if entry.problem:
         return RecordingRecord(item.file, problem=entry.problem, n_measured=0)
@@ -129,12 +133,15 @@ def _recording_record(entry: MeasuredItem, starts: Mapping[str, Start], out: Pat
         start_time=starts[item.file].time,
         start_time_from=starts[item.file].source,
         position=starts[item.file].position,
+        searched_s=tuple(joined(Span(call.box.begin_s, call.box.end_s) for call in spans if not call.problem)),
     )
 
 
 def with_methods(tracked: Results, job: TrackJob, measured: Sequence[MeasuredItem], about_learning: str) -> Results:
     chosen = any(entry.findings.slowdown_chosen for entry in measured)
     calls = tracked.source.table(_METHODS_NEED)
+    chosen_by_model = job.detector is not None and job.settings.boxes == "found"
+    tracked = tracked.with_record(replace(tracked.record, were_chosen=chosen_by_model))
     return replace(
         tracked, methods=methods_paragraph(job, calls, about_learning=about_learning, slowdown_chosen=chosen)
     )

@@ -82,6 +82,7 @@ class RecordingRecord:
     start_time: str = ""  # ISO 8601, with an offset only if its source states one
     start_time_from: str = ""
     position: tuple[float, float] | None = None  # degrees north and east, as the recorder noted them
+    searched_s: tuple[tuple[float, float], ...] = ()  # with --inside, the spans, apart and in order
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ class RunRecord:
     exports: tuple[Export, ...] = ()  # those that follow the tables
     applied_bytes: int = 0  # how much of the corrections file the tables hold; -1 while they are being replaced
     bouts_apart: tuple[str, ...] = ()  # calls that differ in one of these columns share no bout
+    were_chosen: bool = False  # the found calls, by ``--like`` or a model
     learned_columns: tuple[str, ...] = ()  # those of ours that only a model or ``biopitch types`` gives
     break_in_gaps_s: float | None = None  # where the gaps between the reviewed calls show one
 

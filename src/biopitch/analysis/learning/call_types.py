@@ -74,7 +74,7 @@ def _with_gradations_joined(vectors: Floats, points: Floats, clusters: Ints) -> 
 
 def _look_alike(one: Floats, other: Floats) -> bool:
     """A pitch that is one bin higher or lower, a semitone, makes no new type."""
-    return min(np.linalg.norm(transposed(one, bins) - other) for bins in (-1, 0, 1)) < _LEAST_DISTANCE
+    return any(np.linalg.norm(transposed(one, bins) - other) < _LEAST_DISTANCE for bins in (-1, 0, 1))
 
 
 def _are_apart(some: Floats, others: Floats) -> bool:

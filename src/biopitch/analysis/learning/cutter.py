@@ -27,6 +27,10 @@ MOST_SHIFT = 0.25  # of a call's length at each edge, so that loose boxes do not
 _SUREST = 0.99  # beyond this the network's odds say nothing more
 _PEAK_REACHES = (1 / 3, 2)  # in lengths of a call: within it, and out to its neighbours
 _LONGEST_REACH_FRAMES = 1500
+_LEVEL_RANGE = (-0.5, 2)  # over the background; 20 dB is as good as more
+_DEEPEST = -2.5  # under a peak; likewise
+_AT_AN_EDGE = np.array([1, -0.5, -1])  # of a usual call: the level, and how far it lies under the two peaks
+_QUIETEST = 0.3  # of the background's power, added so that a dip has a logarithm
 _PROFILE_FRAMES = 9  # over which the network says in which bands a call lies
 _UNSEEN = 0.1  # added in every band, so that a call which the network hardly sees takes them all
 
@@ -36,7 +40,7 @@ class Cutter(Stored):
     band: tuple[float, float]  # in hertz
     length_s: float  # of a usual call
     coefficients: Array  # of ``frame_inputs``, for the correction to the network's log odds
-    benefit: float = 0.0  # added to a call's log odds, so that the fainter wanted ones are rows and no more
+    bias: float = 0.0  # added to a call's log odds, so that the fainter wanted ones are rows and no more
     widest_gap_s: float = 0.0  # a narrower one lies within a call,
     widest_gap_lengths: float = 0.0  # if it is also under this many lengths of the longer piece,
     longest_s: float = 0.0  # and the call would not be longer than this
@@ -67,9 +71,10 @@ class Cutter(Stored):
         first, stop = activity.first_frame, activity.first_frame + len(log_odds)
         around = range(max(0, first - far - STRIDES[-1] * 2), min(analysis.n_frames, stop + far + STRIDES[-1] * 2))
         level = _level(analysis, around, Band(*self.band).within(band))
-        under_peaks = [(level - maximum_filter1d(level, 2 * reach + 1)).clip(min=-2.5) for reach in (near, far)]
-        # Each is near 0 at a call's edge, and varies about as much as the others.
-        levels = np.column_stack([level.clip(-0.5, 2) - 1, under_peaks[0] + 0.5, under_peaks[1] + 1])
+        under_near, under_far = (level - maximum_filter1d(level, 2 * reach + 1) for reach in (near, far))
+        levels = (
+            np.column_stack([level.clip(*_LEVEL_RANGE), *np.clip([under_near, under_far], _DEEPEST, 0)]) - _AT_AN_EDGE
+        )
         own = levels[first - around.start : stop - around.start]
         return log_odds, np.column_stack([np.full(len(own), 2), log_odds / 2, own])
 
@@ -83,7 +88,7 @@ class Cutter(Stored):
         centres_hz = analysis.scale.hz_at(BAND_CENTRES)
         below_oct, above_oct = (
             np.where(is_seen, octaves, np.log2(limit_hz / centres_hz))
-            for octaves, limit_hz in zip(activity[2:], self.band, strict=True)
+            for octaves, limit_hz in zip((activity.below_oct, activity.above_oct), self.band, strict=True)
         )
         return Activity(activity.first_frame, probability, below_oct, above_oct)
 
@@ -124,5 +129,5 @@ def _level(analysis: Analysis, frames: range, band: Band) -> Floats:
     middles = (frames.start // stride + np.arange(len(power)) + 0.5) * stride
     every_16th = np.arange(middles[0] // STRIDES[-1], middles[-1] // STRIDES[-1] + 2) * STRIDES[-1]
     steady = np.interp(middles, every_16th, analysis.background_along(every_16th).steady[:, window] @ width_hz)
-    level = np.log10(uniform_filter1d(power / (steady + 1e-300), 3, mode="nearest").clip(min=0) + 0.3)
+    level = np.log10(uniform_filter1d(power / (steady + 1e-300), 3, mode="nearest").clip(min=0) + _QUIETEST)
     return np.repeat(level, stride)[frames.start % stride :][: len(frames)]

@@ -10,7 +10,7 @@ from biopitch.analysis.finding.cutting import Cut
 from biopitch.analysis.finding.duplicates import across_scales
 from biopitch.analysis.finding.finder import LEAST_SCORE, inside, searched
 from biopitch.analysis.finding.found import FoundCall, describe, with_plain_band
-from biopitch.analysis.learning.chooser import Chooser, Heard
+from biopitch.analysis.learning.classifier import Classifier, Observation
 from biopitch.analysis.learning.cutter import Cutter
 from biopitch.analysis.learning.patch import patch_of
 from biopitch.analysis.learning.stored import Stored
@@ -24,7 +24,7 @@ _LOUD_ENOUGH_DB = 40  # over the background; more says only that the recorder wa
 
 class Detector(Stored):
     cutter: Cutter
-    chooser: Chooser
+    classifier: Classifier
     centres_hz: tuple[float, float]  # of the lowest and the highest wanted call
 
     def find(self, sound: Sound, band: Band = EVERY_FREQUENCY, spans: Sequence[Span] = ALL_TIME) -> Iterator[FoundCall]:
@@ -33,16 +33,18 @@ class Detector(Stored):
         return inside(across_scales([self._at_one_scale(sound, each, band, spans) for each in analyses]), sound, band)
 
     def probability(self, sound: Sound, box: Box) -> float:
-        """That the call in a given box is wanted."""
+        """That the call in a given box is wanted; NaN if the sound cannot hold such calls."""
+        if sound.rate / 2 <= self.centres_hz[0]:
+            return math.nan
         described = described_box(self.cutter, sound, box)
-        return float(self.chooser.probability([heard(sound, *described, self.cutter)])[0]) if described else 0.0
+        return float(self.classifier.probability([observe(sound, *described, self.cutter)])[0]) if described else 0.0
 
     def _at_one_scale(self, sound: Sound, analysis: Analysis, band: Band, spans: Sequence[Span]) -> Iterator[FoundCall]:
         for cut in self.cutter.cuts(analysis, band, spans):
-            is_call = float(expit(logit(cut.score) + self.cutter.benefit))
+            is_call = float(expit(logit(cut.score) + self.cutter.bias))
             if is_call >= LEAST_SCORE:
                 call = with_plain_band(describe(cut, analysis), analysis)
-                score = is_call * float(self.chooser.probability([heard(sound, analysis, call, self.cutter)])[0])
+                score = is_call * float(self.classifier.probability([observe(sound, analysis, call, self.cutter)])[0])
                 if score >= LEAST_SCORE:
                     yield replace(call, score=score)
 
@@ -70,13 +72,13 @@ def described_box(cutter: Cutter, sound: Sound, box: Box) -> tuple[Analysis, Fou
     return analysis, with_plain_band(describe(cut, analysis), analysis)
 
 
-def heard(sound: Sound, analysis: Analysis, call: FoundCall, cutter: Cutter) -> Heard:
+def observe(sound: Sound, analysis: Analysis, call: FoundCall, cutter: Cutter) -> Observation:
     scale, box = analysis.scale, call.box
     frames = analysis.frames(box.begin_s, box.end_s)
     in_band = scale.touches(Band(*cutter.band))
     loudest = analysis.background_at((frames.start + frames.stop) / 2).loudest[1][in_band].max()
     own = analysis.spectra(frames, 1).mean.mean(0)[scale.touches(call.core)].max()
-    return Heard(
+    return Observation(
         patch=patch_of(sound, box, call.centre_hz),
         above_background_db=round(min(call.above_background_db, _LOUD_ENOUGH_DB), 1),
         below_loudest_db=round(max(0, 10 * math.log10((loudest + 1e-300) / (own + 1e-300))), 1),

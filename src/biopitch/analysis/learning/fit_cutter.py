@@ -26,7 +26,7 @@ _LEAST = np.array([-np.inf, -2, 0, 0, 0])  # neither the network's belief nor a 
 _SILENT = -0.5  # as the input of level gives it: under twice the background's power
 _FAINTEST_PERCENTILE = 10  # of the wanted calls' scores,
 _FAINTEST_LOG_ODDS = 1.2  # which is to come out this far above even odds,
-_MOST_BENEFIT = (-0.25, 3)  # by a change within these limits
+_BIAS_LIMITS = (-0.25, 3)  # by a change within these limits
 _NO_GAP_S = 1e-5  # between two that touch
 _MOST_TRIED = 30  # gaps, in combination with each other one
 _GAP_MARGIN = 1.5  # times the widest gap within a call
@@ -83,9 +83,16 @@ def excerpt_of(cutter: Cutter, analysis: Analysis, box: Box, beside: Sequence[Bo
 
 def fit_cutter(cutter: Cutter, excerpts: Sequence[Excerpt], pairs: Sequence[tuple[Box, Box]]) -> Cutter:
     """``pairs`` are of wanted calls that follow each other, about as many as there are excerpts."""
-    log_odds, inputs, inside, weights = (np.concatenate(arrays) for arrays in list(zip(*excerpts, strict=True))[3:])
     penalties = np.full(len(_LEAST), _PENALTY * len(excerpts))
-    cutter = cutter.changed(coefficients=fit_logistic(inputs, log_odds, inside, weights, penalties, _LEAST))
+    coefficients = fit_logistic(
+        design=np.concatenate([each.inputs for each in excerpts]),
+        offset=np.concatenate([each.log_odds for each in excerpts]),
+        targets=np.concatenate([each.inside for each in excerpts]),
+        weights=np.concatenate([each.weights for each in excerpts]),
+        penalties=penalties,
+        least=_LEAST,
+    )
+    cutter = cutter.changed(coefficients=coefficients)
     pieces = [_pieces(cutter, excerpt) for excerpt in excerpts]
     within = [_Gap(*np.max([_Gap.between(a.box, b.box) for a, b in pairwise(cuts)], 0)) for cuts in pieces if cuts[1:]]
     widest = _widest_gap(within, [_Gap.between(*pair) for pair in pairs])
@@ -93,8 +100,8 @@ def fit_cutter(cutter: Cutter, excerpts: Sequence[Excerpt], pairs: Sequence[tupl
     cutter = cutter.changed(widest_gap_s=widest.seconds, widest_gap_lengths=widest.lengths, longest_s=longest_s)
 
     scores = [max(cut.score for cut in cuts) for cuts in pieces if cuts] or [PROPOSED]
-    benefit = _FAINTEST_LOG_ODDS - logit(min(0.99, np.percentile(scores, _FAINTEST_PERCENTILE)))
-    cutter = cutter.changed(benefit=np.clip(benefit, *_MOST_BENEFIT))
+    bias = _FAINTEST_LOG_ODDS - logit(min(0.99, np.percentile(scores, _FAINTEST_PERCENTILE)))
+    cutter = cutter.changed(bias=np.clip(bias, *_BIAS_LIMITS))
 
     errors_s = []
     for excerpt, cuts in zip(excerpts, pieces, strict=True):

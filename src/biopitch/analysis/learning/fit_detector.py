@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from biopitch.analysis.finding.finder import find_calls
-from biopitch.analysis.learning.chooser import MOST_KEPT, learn_chooser
-from biopitch.analysis.learning.detector import Detector, described_box, heard
+from biopitch.analysis.learning.classifier import MOST_KEPT, learn_classifier
+from biopitch.analysis.learning.detector import Detector, described_box, observe
+from biopitch.analysis.learning.examples import untrained_cutter
 from biopitch.analysis.learning.fit_cutter import excerpt_of, fit_cutter
-from biopitch.analysis.learning.marks import Marks, evenly_spread, untrained_cutter
+from biopitch.analysis.learning.marks import Marks
+from biopitch.core.arrays import evenly_spread
 from biopitch.core.box import Box
 from biopitch.core.span import Span
 
@@ -23,14 +25,12 @@ class _Judged(NamedTuple):
 
 
 def with_the_rest_unwanted(marks: Marks, complete: Sequence[Span]) -> Marks:
-    """In the ``complete`` spans, whatever the finder takes for a call is unwanted, unless it meets a wanted one."""
-    begins_s, ends_s = np.array([(box.begin_s, box.end_s) for box in marks.wanted]).reshape(-1, 2).T
+    """In the ``complete`` spans, whatever the finder takes for a call is unwanted, unless it meets a marked one."""
     found = (call.box for call in find_calls(marks.open(), spans=complete))
     rest = [
         box
         for box in found
-        if any(span.begin_s <= box.begin_s <= span.end_s for span in complete)
-        and not np.any((begins_s < box.end_s) & (box.begin_s < ends_s))
+        if any(span.begin_s <= box.begin_s <= span.end_s for span in complete) and not marks.is_a_call(box)
     ]
     return replace(marks, unwanted=sorted([*marks.unwanted, *rest], key=lambda box: box.begin_s), complete=complete)
 
@@ -49,7 +49,7 @@ def learn_detector(marks: Sequence[Marks]) -> Detector:
             if not (described := described_box(cutter, sound, box)):
                 continue  # no search will come upon it
             analysis, call = described
-            sounds.append(heard(sound, analysis, call, cutter))
+            sounds.append(observe(sound, analysis, call, cutter))
             is_wanted.append(is_this_wanted)
             if is_this_wanted:
                 excerpts.append(excerpt_of(cutter, analysis, box, marks[number].wanted))
@@ -57,6 +57,6 @@ def learn_detector(marks: Sequence[Marks]) -> Detector:
     pairs = [pair for each in marks for pair in pairwise(each.wanted)]
     return Detector(
         cutter=fit_cutter(cutter, excerpts, evenly_spread(pairs, len(excerpts))),
-        chooser=learn_chooser(sounds, np.array(is_wanted), all_marked=any(each.complete for each in marks)),
+        classifier=learn_classifier(sounds, np.array(is_wanted), all_marked=any(each.complete for each in marks)),
         centres_hz=(min(centres_hz), max(centres_hz)),
     )

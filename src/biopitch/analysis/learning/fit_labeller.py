@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.linalg import solve
+from scipy.ndimage import maximum_filter1d
 from scipy.special import log_softmax, softmax
 
 from biopitch.analysis.learning.appearance import band_of, squared_distances
 from biopitch.analysis.learning.folds import assign_folds
 from biopitch.analysis.learning.labeller import Encoder, Example, Labeller, SongContext, in_order
-from biopitch.analysis.learning.marks import evenly_spread
 from biopitch.analysis.learning.patch import PATCH
-from biopitch.analysis.learning.song import Song, level_db, tracks_of
-from biopitch.core.arrays import Bools, Floats, Ints
+from biopitch.analysis.learning.song import MOST_NEIGHBOURS, Song, level_db, tracks_of
+from biopitch.core.arrays import Bools, Floats, Ints, evenly_spread
 from biopitch.core.box import Band
 
 _CONTEXT_WEIGHT = 0.5
@@ -44,6 +44,7 @@ def learn_labeller(
 ) -> Labeller:
     """``calls`` have the columns ``LABELLER_NEEDS``, and ``labels`` is empty for some. At least one is not."""
     calls = in_order(calls)
+    calls = calls[maximum_filter1d(labels.loc[calls.index] != "", 2 * MOST_NEIGHBOURS + 1)]
     labels = labels.loc[calls.index]
     rows = (labels != "").to_numpy()
     names, classes = np.unique(labels[rows].to_numpy(str), return_inverse=True)
@@ -112,7 +113,7 @@ class _Trial(NamedTuple):
 
 
 def _try(encoder: Encoder, calls: pd.DataFrame, known: _Labelled) -> _Trial:
-    vectors = encoder.vectors(calls)[known.rows]
+    vectors = encoder.vectors(calls)[known.rows] if encoder.song else encoder.vectors(calls[known.rows])
     held_out = np.zeros((len(vectors), known.n_classes))
     for fold in np.unique(known.folds) if np.ptp(known.folds) else ():
         weights, biases = _discriminant(vectors, known, known.folds != fold)

@@ -20,6 +20,7 @@ LABELLER_NEEDS = (*APPEARANCE_NEEDS, *SONG_NEEDS)
 
 _FEATURE_PERIODS, _VOTE_PERIODS = 10, 20  # over which neighbours lend a call their features, and their probabilities
 _APPEARANCE_WEIGHT = 4  # beside features in standard deviations
+_SPREAD_WEIGHT = 1.5  # since the neighbours' spreads vary less than their means
 _WIDEST_FEATURE = 4  # standard deviations
 _CALLS_AT_ONCE = 4000  # bounds memory,
 _OVERLAP = 250  # with this many more on each side, which is beyond the reach of any neighbour's neighbour
@@ -59,7 +60,7 @@ class Encoder(Stored):
         features = features.clip(-_WIDEST_FEATURE, _WIDEST_FEATURE)
         mean, mean_square = np.split(song.mean_nearby(np.hstack([features, features**2]), _FEATURE_PERIODS), 2, axis=1)
         spread = np.sqrt((mean_square - mean**2).clip(min=0))
-        return np.hstack([_APPEARANCE_WEIGHT * own, features, mean, 1.5 * spread], dtype="f4")
+        return np.hstack([_APPEARANCE_WEIGHT * own, features, mean, _SPREAD_WEIGHT * spread], dtype="f4")
 
     def voted(self, calls: pd.DataFrame, probabilities: Floats) -> Floats:
         if not self.song:

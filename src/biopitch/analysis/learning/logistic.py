@@ -1,4 +1,4 @@
-"""Logistic regression that begins from an earlier opinion, which scikit-learn's cannot."""
+"""Logistic regression that begins from a prior, which scikit-learn's cannot."""
 
 import numpy as np
 from scipy.special import expit

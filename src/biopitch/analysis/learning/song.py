@@ -15,7 +15,7 @@ SONG_NEEDS = (
     *("entropy", "hnr_db", "snr_db", "above_background_db"),
 )
 
-_MOST_NEIGHBOURS = 50  # on each side
+MOST_NEIGHBOURS = 50  # on each side
 _SAME_CALLER_DB, _SAME_CALLER_OCT = 8, 1.5  # a neighbour that differs this much in level or pitch counts for less
 _PAUSE_PERIODS = 16  # any longer interval is a pause between songs
 _RATE_PERIODS = 4  # over which the rate of calls is taken
@@ -43,7 +43,7 @@ class Song:
     def nearness(self, periods: float) -> csr_array:
         """By (call, neighbour), from 0 to 1: how likely the two are one caller's, within about so many periods."""
         n_calls = len(self._begin_s)
-        steps = range(1, min(_MOST_NEIGHBOURS + 1, n_calls))
+        steps = range(1, min(MOST_NEIGHBOURS + 1, n_calls))
         weights = []
         for step in steps:
             level_db, centre = (values[step:] - values[:-step] for values in (self._level_db, self._traits.centre))

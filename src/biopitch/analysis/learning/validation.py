@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,9 @@ from biopitch.analysis.learning.fit_detector import learn_detector
 from biopitch.analysis.learning.fit_labeller import learn_labeller
 from biopitch.analysis.learning.folds import assign_folds
 from biopitch.analysis.learning.labeller import in_order
-from biopitch.analysis.learning.marks import Marks, evenly_spread
+from biopitch.analysis.learning.marks import Marks
 from biopitch.analysis.learning.stored import Stored
+from biopitch.core.arrays import evenly_spread
 from biopitch.core.box import Box
 from biopitch.core.span import Span
 
@@ -112,13 +114,14 @@ def _count(detector: Detector, test: Marks, share: float) -> Counter[str]:
         return Counter()
     found = [call.box for call in detector.find(test.open(), spans=spans)]
     is_right = np.isin(np.arange(len(found)), match_boxes(wanted, found, _LEAST_OVERLAP))
-    is_judged = [
-        any(_holds(span, box) for span in test.complete) or any(_is_about(mark, box) for mark in (*wanted, *unwanted))
-        for box in found
-    ]
-    return Counter(
-        wanted=len(wanted), right=int(is_right.sum()), wrong=int(np.sum(~is_right & np.array(is_judged, bool)))
-    )
+    n_wrong = sum(_is_judged(box, test, [*wanted, *unwanted]) for box in compress(found, ~is_right))
+    return Counter(wanted=len(wanted), right=int(is_right.sum()), wrong=n_wrong)
+
+
+def _is_judged(row: Box, test: Marks, judged: Sequence[Box]) -> bool:
+    if any(_is_about(mark, row) for mark in judged):
+        return True
+    return any(_holds(span, row) for span in test.complete) and not any(_is_about(mark, row) for mark in test.neither)
 
 
 def _is_about(mark: Box, row: Box) -> bool:
@@ -138,6 +141,6 @@ def validate_labeller(calls: pd.DataFrame, labels: "pd.Series[str]") -> Labeller
     for fold in np.unique(folds.of_call):
         tested = given.index[folds.of_call == fold]
         labeller = learn_labeller(calls, labels.mask(labels.index.isin(tested), ""))
-        predicted[tested] = labeller.label(calls[calls["file"].isin(calls.loc[tested, "file"])])["label"]
+        predicted[tested] = labeller.label(calls[calls["file"].isin(calls.loc[tested, "file"])]).loc[tested, "label"]
     confusion = {str(label): Counter(own.tolist()) for label, own in predicted.groupby(given)}
     return LabellerScore(are_recordings=folds.are_recordings, confusion=confusion)

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from biopitch.analysis.bouts.grouping import counts_as_call
 from biopitch.analysis.drawing.sheet import SHEET_COLUMNS, SHEET_ROWS, Panel, contact_sheet
 from biopitch.analysis.drawing.style import journal_style
-from biopitch.analysis.learning.marks import evenly_spread
 from biopitch.analysis.row import CALL_TYPE
+from biopitch.core.arrays import evenly_spread
 from biopitch.core.errors import InputError
 from biopitch.lab.corrections.log import CorrectionLog
 from biopitch.lab.corrections.records import Edit, TypeEdit

@@ -9,8 +9,6 @@ import pandas as pd
 from biopitch.analysis.learning.labeller import LABELLER_NEEDS
 from biopitch.analysis.row import PREDICTED_COLUMNS
 from biopitch.io.files import digest
-from biopitch.io.tables import heading_for
-from biopitch.lab.inside import SPECIES_KEYS
 from biopitch.lab.learning.model_file import Model
 from biopitch.lab.learning.patches import with_patches
 from biopitch.results.archive import Archive, ArchiveWriter
@@ -18,8 +16,6 @@ from biopitch.results.cache import key_prefix
 from biopitch.results.folder import Results
 from biopitch.results.sections import Section
 from biopitch.results.writing import LABELS, SaveArchive
-
-_CALLER_KEYS = (*SPECIES_KEYS, "individual", "caller", "id")  # two such share no bout, as two types of call do
 
 
 def with_columns(
@@ -71,7 +67,7 @@ def with_predictions(tracked: Results, model: Model | None, save: SaveArchive) -
         return labeller.label(with_patches(part, LABELLER_NEEDS))
 
     labelled = with_columns(tracked, PREDICTED_COLUMNS, lambda file: version, predict, save)
-    if heading_for(_CALLER_KEYS, [model.column]):
+    if model.is_callers:
         record = labelled.record
         return labelled.with_record(replace(record, bouts_apart=(*record.bouts_apart, PREDICTED_COLUMNS[0])))
     return labelled

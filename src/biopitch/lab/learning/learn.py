@@ -13,13 +13,16 @@ from biopitch.analysis.learning.validation import validate_detector, validate_la
 from biopitch.analysis.row import CALL_TYPE
 from biopitch.core.errors import InputError
 from biopitch.core.version import __version__
+from biopitch.io.tables import heading_for
+from biopitch.lab.inside import SPECIES_KEYS
 from biopitch.lab.learning import wording
 from biopitch.lab.learning.model_file import FORMAT_NAME, FORMAT_VERSION, Model
 from biopitch.lab.learning.patches import some_recordings, with_patches
-from biopitch.lab.learning.verdicts import VERDICTS_NEED, has_unwanted, judged_calls
+from biopitch.lab.learning.verdicts import VERDICTS_NEED, is_unwanted, judged_calls
 from biopitch.results.folder import Results
 
 MOST_LABELS = 200
+_CALLER_KEYS = (*SPECIES_KEYS, "individual", "caller", "animal", "bird", "id")
 _MOST_LABELLED_CALLS = 12_000  # more add time and memory, and little else
 
 
@@ -58,12 +61,14 @@ def learn_model(results: Results, label: str | None, *, all_marked: bool) -> Lea
     notes: list[str] = []
     if label is not None:
         model = _with_labeller(model, results, label)
-    verdicts = replace(results, columns=VERDICTS_NEED)
-    if label is None or all_marked or (has_unwanted(verdicts.calls) and results.settings.boxes != "clips"):
-        marks, source, notes = judged_calls(verdicts, all_marked=all_marked)
+    verdicts = replace(results, columns=[*VERDICTS_NEED, *([label] if label else [])])
+    if label is None or all_marked or (is_unwanted(verdicts.calls).any() and results.settings.boxes != "clips"):
+        marks, source, notes = judged_calls(verdicts, all_marked=all_marked, label=label)
         detector, score = learn_detector(marks), validate_detector(marks)
         model = model.changed(
-            detector=detector, detector_score=score, about_detector=wording.of_detector(source, score)
+            detector=detector,
+            detector_score=score,
+            about_detector=wording.of_detector(source, score, were_chosen=results.record.were_chosen),
         )
     return Learned(model, notes)
 
@@ -90,5 +95,9 @@ def _with_labeller(model: Model, results: Results, column: str) -> Model:
         column, labels[labels != ""], calls.loc[labels != "", "file"], score, column in results.record.metadata_columns
     )
     return model.changed(
-        column=column, labeller=learn_labeller(calls, labels), labeller_score=score, about_labeller=about
+        column=column,
+        is_callers=column in results.record.metadata_columns or bool(heading_for(_CALLER_KEYS, [column])),
+        labeller=learn_labeller(calls, labels),
+        labeller_score=score,
+        about_labeller=about,
     )

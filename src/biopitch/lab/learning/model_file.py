@@ -36,6 +36,7 @@ class Model(_Header):
     detector_score: DetectorScore | None = None
     about_detector: str = ""  # sentences for methods.txt, on what it learned from and how well
     column: str = ""  # whose labels it gives
+    is_callers: bool = False  # such as a species: two share no bout, as two types of call do
     labeller: Labeller | None = None
     labeller_score: LabellerScore | None = None
     about_labeller: str = ""
@@ -77,7 +78,7 @@ def load_model(path: Path) -> Model:
 def _try_out(model: Model) -> None:
     """Apply each part once, so that a fault shows now and not after hours of tracking."""
     if detector := model.detector:
-        detector.chooser.probability(detector.chooser.known[:1])
+        detector.classifier.probability(detector.classifier.known[:1])
         np.ones(N_INPUTS) @ detector.cutter.coefficients
     if labeller := model.labeller:
         call = {"file": "", "status": "ok", "begin_s": 0.0, "end_s": 1.0, PATCH: labeller.examples[0].patch}

@@ -62,7 +62,7 @@ def with_types(reviewed: Results, types: CallTypes, save: SaveArchive) -> Result
 
 def _methods(types: CallTypes) -> str:
     n_given = sum(map(len, types.given.values()))
-    by_hand = f"The types of {n_given:,} call(s) were set by hand." if n_given else ""
+    by_hand = f"A type was given by hand to {n_given:,} box(es)." if n_given else ""
     if not types.sorting:
         return by_hand
     n_found = len(types.sorting.labels)

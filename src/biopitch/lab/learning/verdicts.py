@@ -11,6 +11,7 @@ import pandas as pd
 from biopitch.analysis.bouts.grouping import counts_as_call
 from biopitch.analysis.learning.fit_detector import with_the_rest_unwanted
 from biopitch.analysis.learning.marks import Marks
+from biopitch.core.box import Box
 from biopitch.core.errors import InputError
 from biopitch.core.sound import Sound
 from biopitch.core.span import Span, joined
@@ -21,6 +22,7 @@ from biopitch.results.folder import Results
 VERDICTS_NEED = ("file", "selection", "status", "reason", "review", "begin_s", "end_s", "low_hz", "high_hz", "channel")
 
 _STILL_THE_ANIMAL = (MERGED, "overlapped by another sound", "cut off")  # reasons for rejecting a row
+_FEW_WANTED = 5  # calls; fewer show little of an animal's range
 _STRETCH_S = 30
 _MOST_SEARCHED_S = 1200  # of audible sound, for what is not marked; of more, a random sample of stretches
 
@@ -31,80 +33,106 @@ class Judged(NamedTuple):
     notices: list[str]
 
 
-def has_unwanted(calls: pd.DataFrame) -> bool:
-    return bool(_is_unwanted(calls).any())
-
-
-def _is_unwanted(calls: pd.DataFrame) -> "pd.Series[bool]":
+def is_unwanted(calls: pd.DataFrame) -> "pd.Series[bool]":
     return (calls["status"] == "rejected") & ~calls["reason"].isin(_STILL_THE_ANIMAL)
 
 
-def judged_calls(results: Results, *, all_marked: bool) -> Judged:
-    """``results`` have at least the columns ``VERDICTS_NEED``."""
-    calls, notices = results.calls, []
+def judged_calls(results: Results, *, all_marked: bool, label: str | None = None) -> Judged:
+    """``results`` have at least the columns ``VERDICTS_NEED``. A call that has a ``label`` is wanted."""
+    calls = results.calls
     if results.settings.boxes == "clips":
-        raise InputError(
-            f"{results.folder} was tracked with --clips, so it shows no cuts to learn; give --label COLUMN"
-        )
-    is_call, is_unwanted = counts_as_call(calls), _is_unwanted(calls)
-    is_beside_a_verdict = (
-        is_call & (calls["review"] == "") & calls["file"].isin(calls.loc[calls["review"] != "", "file"])
-    )
-    is_wanted = is_call & (calls["review"] != "")
-    if all_marked or results.settings.boxes == "table":
-        is_wanted = is_call
-    elif is_unwanted.any() and not (calls["review"] == "accepted").any():
-        is_wanted |= is_beside_a_verdict
-        notices.append(
-            f"No call was accepted, so the {is_beside_a_verdict.sum():,} that you left in the recordings that you "
-            "reviewed are taken as wanted."
-        )
-    elif is_beside_a_verdict.any():
-        notices.append(f"{is_beside_a_verdict.sum():,} calls without a verdict, in recordings with some, are not used.")
-    if not is_wanted.any():
+        raise InputError(f"{results.folder} was tracked with --clips, so it shows no cuts to learn; give --label")
+    is_call, unwanted = counts_as_call(calls), is_unwanted(calls)
+    is_stated = (calls["review"] != "") | all_marked | (results.settings.boxes == "table")
+    is_stated |= calls[label].str.strip() != "" if label else False
+
+    def in_recordings_with(rows: "pd.Series[bool]") -> "pd.Series[bool]":
+        return calls["file"].isin(calls.loc[rows, "file"])
+
+    # Someone who only rejects in a recording means the rest to stand.
+    is_left = is_call & ~is_stated & in_recordings_with(unwanted) & ~in_recordings_with(calls["review"] == "accepted")
+    wanted = (is_call & is_stated) | is_left
+    if not wanted.any():
         raise InputError(
             f"{results.folder} has no call that you want. Accept or reject some in `biopitch review`, or give "
             "--all-marked if its rows are all the calls in its recordings, or --label COLUMN."
         )
 
-    marks = []
-    for (file, channel), own in calls[is_wanted | is_unwanted].sort_values("begin_s").groupby(["file", "channel"]):
-        wanted, unwanted = (
-            [results.box(row) for row in own.index[side[own.index]]] for side in (is_wanted, is_unwanted)
-        )
-        marks.append(Marks(str(file), partial(_sound, results, str(file), int(channel)), wanted, unwanted))
-    n_files = len({each.file for each in marks})
-    source = f"{is_wanted.sum():,} wanted calls and {is_unwanted.sum():,} rejected sounds in {n_files:,} recording(s)"
+    notices = []
+    if n_unused := (is_call & ~wanted & in_recordings_with(calls["review"] != "")).sum():
+        notices.append(f"{n_unused:,} calls are not used: you accepted others in their recordings, and not these.")
+    if wanted.sum() < _FEW_WANTED:
+        notices.append(f"Warning: only {wanted.sum()} call(s) are wanted, so the model will miss many. Accept more.")
+    marks = _marks(results, wanted, unwanted)
     if all_marked:
-        marks = _with_everything_else(results, marks)
-        source = (
-            f"{is_wanted.sum():,} calls, which were all those in {len({each.file for each in marks}):,} recording(s)"
-        )
-    return Judged(marks, source, notices)
+        marks = _with_everything_else(results, marks, notices)
+    where = f"in {len({each.file for each in marks}):,} recording(s)"
+    if all_marked:
+        return Judged(marks, f"{wanted.sum():,} calls, which were all those {where}", notices)
+    left = (
+        f" ({is_left.sum():,} of them left unrejected, and taken as wanted without a verdict)" if is_left.any() else ""
+    )
+    return Judged(marks, f"{wanted.sum():,} wanted calls{left} and {unwanted.sum():,} rejected sounds {where}", notices)
+
+
+def _boxes(results: Results, rows: pd.DataFrame) -> list[Box]:
+    return [results.box(row) for row in rows.sort_values("begin_s").index]
+
+
+def _marks(results: Results, wanted: "pd.Series[bool]", unwanted: "pd.Series[bool]") -> list[Marks]:
+    calls = results.calls.assign(wanted=wanted, unwanted=unwanted)
+    judged_files = calls.loc[wanted | unwanted, "file"]
+    marks = []
+    for file, rows in calls[calls["file"].isin(judged_files) & calls["begin_s"].notna()].groupby("file"):
+        for channel, own in rows[rows["wanted"] | rows["unwanted"]].groupby("channel"):
+            others = rows[~rows["unwanted"]].drop(own.index, errors="ignore")
+            marks.append(
+                Marks(
+                    str(file),
+                    partial(_sound, results, str(file), int(channel)),
+                    wanted=_boxes(results, own[own["wanted"]]),
+                    unwanted=_boxes(results, own[own["unwanted"]]),
+                    neither=_boxes(results, others),
+                )
+            )
+    return marks
 
 
 def _sound(results: Results, file: str, channel: int) -> Sound:
     return results.recording(file).sound(channel)
 
 
-def _with_everything_else(results: Results, marks: Sequence[Marks]) -> list[Marks]:
+def _with_everything_else(results: Results, marks: Sequence[Marks], notices: list[str]) -> list[Marks]:
     """Recordings without a call count too. A box speaks for its own channel alone."""
-    marked = {each.file for each in marks}
-    failed = set(results.calls.loc[results.calls["status"] == "failed", "file"])  # a call there may lack its row
-    bare = [each.file for each in results.record.recordings if each.file not in marked | failed and not each.problem]
+    calls, marked = results.calls, {each.file for each in marks}
+    failed = calls[calls["status"] == "failed"]
+    incomplete = set(failed.loc[~(failed["end_s"] > failed["begin_s"]) | ~failed["file"].isin(marked), "file"])
+    if incomplete:
+        notices.append(
+            f"In {len(incomplete):,} recording(s), such as {min(incomplete)}, a row failed and its call cannot be "
+            "placed, so the other sounds there are not taken as unwanted."
+        )
+    bare = [each.file for each in results.record.recordings if each.file not in marked | incomplete]
     marks = [*marks, *(Marks(file, partial(_sound, results, file, results.settings.channel or 1), []) for file in bare)]
-    recordings = {file: results.recording(file) for file in marked | set(bare)}
-    stretches = [
-        (number, Span(begin_s, begin_s + _STRETCH_S))
-        for number, each in enumerate(marks)
-        if each.file not in failed
-        for begin_s in range(0, math.ceil(recordings[each.file].duration_s), _STRETCH_S)
-    ]
-    shuffled = [stretches[place] for place in np.random.default_rng(0).permutation(len(stretches))]
-    costs_s = []
-    for number, span in shuffled:
-        recording = recordings[marks[number].file]
-        costs_s.append((min(span.end_s, recording.duration_s) - span.begin_s) * max(1, recording.rate / AUDIBLE.rate))
-    chosen = shuffled[: 1 + np.searchsorted(np.cumsum(costs_s), _MOST_SEARCHED_S)]
-    complete = [joined(span for owner, span in chosen if owner == number) for number in range(len(marks))]
+    complete = _stretches_to_search(results, ["" if each.file in incomplete else each.file for each in marks])
     return [with_the_rest_unwanted(each, spans) if spans else each for each, spans in zip(marks, complete, strict=True)]
+
+
+class _Stretch(NamedTuple):
+    place: int  # of its recording among those given
+    span: Span
+    cost_s: float  # the audible sound that takes as long to search
+
+
+def _stretches_to_search(results: Results, files: Sequence[str]) -> list[list[Span]]:
+    """For each recording all its time, or its share of a random sample; none for an empty name."""
+    stretches = []
+    for place, file in enumerate(files):
+        if file and (recording := results.recording(file)):
+            for begin_s in range(0, math.ceil(recording.duration_s), _STRETCH_S):
+                length_s = min(_STRETCH_S, recording.duration_s - begin_s)
+                cost_s = length_s * max(1, recording.rate / AUDIBLE.rate)
+                stretches.append(_Stretch(place, Span(begin_s, begin_s + _STRETCH_S), cost_s))
+    shuffled = [stretches[number] for number in np.random.default_rng(0).permutation(len(stretches))]
+    chosen = shuffled[: 1 + np.searchsorted(np.cumsum([each.cost_s for each in shuffled]), _MOST_SEARCHED_S)]
+    return [joined(each.span for each in chosen if each.place == place) for place in range(len(files))]

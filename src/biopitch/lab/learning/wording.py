@@ -21,19 +21,22 @@ def _held_out(*, are_recordings: bool) -> str:
     )
 
 
-def of_detector(source: str, score: DetectorScore | None) -> str:
+def of_detector(source: str, score: DetectorScore | None, *, were_chosen: bool) -> str:
+    """``were_chosen`` says that an earlier model had picked the rows that the user judged."""
     learned = f"Which sounds are wanted, and how they are cut, was learned from {source}."
     if score is None:
         return f"{learned} These are too few to tell its error; that takes {FEWEST_WANTED} wanted calls."
     recall = f"recall was {score.n_right / score.n_wanted:.2f} ({score.n_right} of {score.n_wanted} calls)"
+    if were_chosen:
+        learned += " An earlier model had chosen those rows, so calls that it missed are not counted."
     sentence = f"{learned} {_held_out(are_recordings=score.are_recordings)}, {recall}"
     if score.n_wrong is None:
         return f"{sentence}. Precision is not known; that takes {FEWEST_UNWANTED} rejected sounds, or --all-marked."
     if not (n_rows := score.n_right + score.n_wrong):
         return f"{sentence}, and it found nothing."
     return (
-        f"{sentence} and precision {score.n_right / n_rows:.2f} ({score.n_right} of {n_rows} rows), among the sounds "
-        "that had been judged. A row was right if it shared half of their joint time with a wanted call."
+        f"{sentence} and precision {score.n_right / n_rows:.2f} ({score.n_right} of {n_rows} rows), among those calls "
+        "and sounds. A row was right if it shared half of their joint time with a wanted call."
     )
 
 

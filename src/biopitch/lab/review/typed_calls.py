@@ -12,6 +12,8 @@ from biopitch.core.errors import InputError
 from biopitch.lab.corrections.call_types import CallTypes
 from biopitch.lab.corrections.placing import Batch, Call
 from biopitch.lab.learning.patches import with_patches
+from biopitch.results.folder import Results
+from biopitch.results.sections import StoredCalls
 
 _NO_TYPE = ("", float("nan"))
 
@@ -23,6 +25,13 @@ class TypeOfCall(NamedTuple):
     )
 
 
+def _in_parts(tracked: Results) -> list[Results]:
+    """All the patches of a season would not fit in memory."""
+    if not isinstance(tracked.source, StoredCalls):
+        return [tracked]
+    return [tracked.with_sections(part.sections) for part in tracked.stored.in_parts()]
+
+
 class FoundTypes:
     """What one sorting makes of a batch's calls."""
 
@@ -32,8 +41,9 @@ class FoundTypes:
         self._of_edits: dict[str, tuple[str, float]] = {}
         self._of_rows: list[tuple[str, float]] = []
         if sorting:
-            labelled = sorting.label(with_patches(batch.tracked, APPEARANCE_NEEDS))
-            self._of_rows = list(zip(labelled["label"], labelled["probability"], strict=True))
+            for part in _in_parts(batch.tracked):
+                labelled = sorting.label(with_patches(part, APPEARANCE_NEEDS))
+                self._of_rows += zip(labelled["label"], labelled["probability"], strict=True)
 
     def of_recording(self, file: str, calls: Sequence[Call], types: CallTypes) -> list[TypeOfCall]:
         """``calls`` are those of the recording that are not rejected."""

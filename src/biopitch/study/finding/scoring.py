@@ -10,8 +10,8 @@ import pandas as pd
 
 from biopitch.analysis.finding.matching import match_boxes
 from biopitch.analysis.learning.detector import Detector
+from biopitch.analysis.learning.examples import as_examples
 from biopitch.analysis.learning.fit_detector import learn_detector
-from biopitch.analysis.learning.marks import as_examples
 from biopitch.analysis.recording import RecordingCalls
 from biopitch.core.box import Box
 from biopitch.core.errors import InputError, describe, is_machine_failure

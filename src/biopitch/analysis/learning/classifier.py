@@ -1,7 +1,7 @@
 """Tell the calls that a user wants from other sounds.
 
-Wanted calls alone give a first opinion: a sound is wanted if its traits lie within their range. Unwanted sounds
-correct that opinion near themselves, by kernel logistic regression. So five examples and a thousand verdicts go the
+Wanted calls alone give a prior: a sound is wanted if its traits lie within their range. Unwanted sounds
+correct that prior near themselves, by kernel logistic regression. So five examples and a thousand verdicts go the
 same way.
 """
 
@@ -19,8 +19,8 @@ from biopitch.core.arrays import Bools, Floats
 from biopitch.core.box import Band
 
 
-class Heard(NamedTuple):
-    """A sound, as the chooser knows it."""
+class Observation(NamedTuple):
+    """A sound, as the classifier knows it."""
 
     patch: Patch
     above_background_db: float
@@ -28,8 +28,10 @@ class Heard(NamedTuple):
 
 
 _DB_PER_DOUBLING = 6
-# Even identical examples leave this much: for each of ``Traits``, and then for the two levels.
-_LEAST_SPREADS = np.array([0.15, 0.4, 0.2, 0.35, 0.11, 1.3, 0.9])
+# Even identical examples leave this much.
+_LEAST_TRAIT_SPREADS = {"centre": 0.15, "length": 0.4, "spread": 0.2, "tonality": 0.35, "sweep": 0.11}
+_LEAST_LEVEL_SPREADS = (1.3, 0.9)  # over the background, and under the loudest
+_LEAST_SPREADS = np.array([*(_LEAST_TRAIT_SPREADS[name] for name in Traits._fields), *_LEAST_LEVEL_SPREADS])
 _N_TRAITS = len(Traits._fields)
 # Calls that vary little are of one type. Those that vary much come from a repertoire, which a few examples understate.
 _WIDEST_FACTOR = 3  # times their own spread,
@@ -38,16 +40,18 @@ _REPERTOIRE_OCT = 0.4  # reached where that is this large
 _MOST_UNLIKE, _MOST_UNLIKE_IF_ALL_MARKED = 4.5, 7.0
 _PER_SPREAD = 1.2  # of log odds
 _CONTEXT_WEIGHT = 0.3
-# How far verdicts may move the log odds: everywhere, as a factor on the first opinion, for each spread of each trait,
-# near like traits, and near a like appearance.
-_OVERALL, _STRICTNESS, _TREND, _BY_TRAITS, _BY_APPEARANCE = 2.0, 0.5, 0.3, 3.0, 2.0
-_TRAITS_REACH, _APPEARANCE_REACH = 4.0, 0.7  # how near that is
+# How far verdicts may move the log odds, as standard deviations:
+_OVERALL = 2.0  # everywhere,
+_STRICTNESS = 0.5  # for each spread by which a sound is unlike the wanted ones,
+_TREND = 0.3  # for each spread of each trait,
+_BY_TRAITS, _TRAITS_REACH = 3.0, 4.0  # for sounds whose traits lie within so many spreads,
+_BY_APPEARANCE, _APPEARANCE_REACH = 2.0, 0.7  # and for those whose patches lie this close
 _WIDEST_TREND = 4  # spreads
 _JITTER = 0.05  # so that two identical sounds with opposite verdicts can be learned from
 MOST_KEPT = 300  # of the wanted, and of the unwanted, so that a model stays small and quick
 
 
-def _traits(sounds: Sequence[Heard], band: Band) -> Floats:
+def _traits(sounds: Sequence[Observation], band: Band) -> Floats:
     levels_db = np.array([(sound.above_background_db, -sound.below_loudest_db) for sound in sounds])
     return np.column_stack([*traits([sound.patch for sound in sounds], band), levels_db / _DB_PER_DOUBLING])
 
@@ -58,28 +62,28 @@ class _Features(NamedTuple):
     appearance: Floats
 
 
-class Chooser(Stored):
+class Classifier(Stored):
     band: tuple[float, float]
     means: Array  # of the wanted calls' traits and levels
     spreads: Array
-    most_unlike: float  # spreads, at which the first opinion is even
-    known: tuple[Heard, ...]
+    most_unlike: float  # spreads, at which the prior is even
+    known: tuple[Observation, ...]
     coefficients: Array  # one for each known sound
 
-    def probability(self, sounds: Sequence[Heard]) -> Floats:
+    def probability(self, sounds: Sequence[Observation]) -> Floats:
         """That each is wanted."""
         features = self._features(sounds)
-        return expit(self._first_opinion(features) + self._kernel(features) @ self.coefficients)
+        return expit(self._prior_log_odds(features) + self._kernel(features) @ self.coefficients)
 
-    def _features(self, sounds: Sequence[Heard]) -> _Features:
+    def _features(self, sounds: Sequence[Observation]) -> _Features:
         band = Band(*self.band)
         vectors = appearance([sound.patch for sound in sounds], band, _CONTEXT_WEIGHT)
         off = _traits(sounds, band) - self.means
         widening = np.interp(self.spreads, [0, _REPERTOIRE_OCT], [1, _WIDEST_FACTOR])
         widening[_N_TRAITS:] = 1  # levels vary widely already
-        faults = off / np.hypot(widening * self.spreads, _LEAST_SPREADS)
-        faults[:, _N_TRAITS:] = faults[:, _N_TRAITS:].clip(max=0)  # no call is too loud
-        return _Features(np.linalg.norm(faults, axis=1), off / np.hypot(self.spreads, _LEAST_SPREADS), vectors)
+        z_scores = off / np.hypot(widening * self.spreads, _LEAST_SPREADS)
+        z_scores[:, _N_TRAITS:] = z_scores[:, _N_TRAITS:].clip(max=0)  # no call is too loud
+        return _Features(np.linalg.norm(z_scores, axis=1), off / np.hypot(self.spreads, _LEAST_SPREADS), vectors)
 
     @cached_property
     def _known_features(self) -> _Features:
@@ -99,16 +103,16 @@ class Chooser(Stored):
             + _BY_APPEARANCE**2 * like_appearance
         )
 
-    def _first_opinion(self, features: _Features) -> Floats:
+    def _prior_log_odds(self, features: _Features) -> Floats:
         return _PER_SPREAD * (self.most_unlike - features.unlikeness)
 
 
-def learn_chooser(sounds: Sequence[Heard], is_wanted: Bools, *, all_marked: bool = False) -> Chooser:
+def learn_classifier(sounds: Sequence[Observation], is_wanted: Bools, *, all_marked: bool = False) -> Classifier:
     """At least one sound is wanted."""
     known = tuple(sounds)
     band = band_of([sound.patch for sound in known])
     own = _traits(known, band)[is_wanted]
-    chooser = Chooser(
+    classifier = Classifier(
         band=band,
         means=own.mean(0),
         spreads=own.std(0),
@@ -117,11 +121,11 @@ def learn_chooser(sounds: Sequence[Heard], is_wanted: Bools, *, all_marked: bool
         coefficients=np.zeros(len(known)),
     )
 
-    features = chooser._known_features
+    features = classifier._known_features
     # On a root of the kernel, the regression is an ordinary one.
-    root = np.linalg.cholesky(chooser._kernel(features) + _JITTER * np.eye(len(known)))
+    root = np.linalg.cholesky(classifier._kernel(features) + _JITTER * np.eye(len(known)))
     ones = np.ones(len(known))
     on_root = fit_logistic(
-        root, chooser._first_opinion(features), is_wanted.astype(float), weights=ones, penalties=ones
+        root, classifier._prior_log_odds(features), is_wanted.astype(float), weights=ones, penalties=ones
     )
-    return chooser.changed(coefficients=np.linalg.solve(root.T, on_root))
+    return classifier.changed(coefficients=np.linalg.solve(root.T, on_root))
