@@ -104,6 +104,7 @@ def test_a_bouts_measures():
     assert song == {
         **{"file": "a", "bout": 1, "reason": "", "channel": 1, "begin_s": 10, "end_s": 12.25},
         **{"begin_time": "2026-05-04T00:00:00.000", "duration_s": 2.25, "n_calls": 5, "calls_per_s": 2.2222},
+        "interval_s": 0.5,
         **{"f0_min_hz": 990, "f0_median_hz": 2150, "f0_max_hz": 4010, "user_bout": "mine"},
     }
     assert lone["gap_before_s"] == 2.75
@@ -127,3 +128,14 @@ def test_a_predicted_species_parts_bouts_and_is_no_type():
     assert list(tables) == ["bouts.csv"]
     bouts = tables["bouts.csv"][["predicted", "n_calls"]].to_numpy().tolist()
     assert bouts == [["x", 1], ["y", 2], ["x", 2], ["x", 1], ["x", 2]]
+
+
+def test_a_call_without_a_species_stays_in_its_song_and_a_song_at_the_edge_of_its_span_is_flagged():
+    begins_s = np.array([5.0, 5.2, 5.4, 8.6, 8.8])
+    calls = pd.DataFrame({"file": "a", "status": "ok", "begin_s": begins_s, "end_s": begins_s + 0.1, "channel": 1.0})
+    calls = calls.assign(species=["", "wren", "", "robin", "robin"], f0_min_hz=nan, f0_median_hz=nan, f0_max_hz=nan)
+    recording = RecordingRecord("a", duration_s=60, searched_s=((3, 9),))
+    record = RunRecord(FORMAT, "", TrackSettings(), (recording,), bouts_apart=("species",))
+    bouts = bout_tables(calls.join(gaps_and_bouts(calls, record.bout_rule)), record)["bouts.csv"]
+    assert bouts[["species", "n_calls", "interval_s"]].to_numpy().tolist() == [["wren", 3, 0.2], ["robin", 2, 0.2]]
+    assert bouts["reason"].tolist() == ["", "near the start or end of its span"]

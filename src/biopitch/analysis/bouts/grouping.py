@@ -44,11 +44,25 @@ def gaps_and_bouts(calls: pd.DataFrame, rule: BoutRule) -> pd.DataFrame:
     return pd.DataFrame(columns, dtype=float).reindex(calls.index)
 
 
+def _filled_from_the_nearest(calls: pd.DataFrame, column: str) -> "pd.Series[str]":
+    """A call without a species, such as one that was added, takes that of its recording's nearest in time."""
+    in_order = calls[["file", "begin_s", column]].sort_values("begin_s")
+    has_one = in_order[column] != ""
+    if has_one.all():
+        return calls[column]
+    nearest = pd.merge_asof(
+        in_order[["file", "begin_s"]], in_order[has_one], on="begin_s", by="file", direction="nearest"
+    )
+    return in_order[column].where(has_one, nearest[column].fillna("").to_numpy()).reindex(calls.index)
+
+
 def _in_series(calls: pd.DataFrame, rule: BoutRule) -> pd.DataFrame:
     """Each caller's calls in order of time: their ``row`` in ``calls``, and the ``gap_s`` before each."""
     heard = calls.loc[counts_as_call(calls), rule.needs]
     if rule.above_db is not None:  # a box that someone drew has no such level, and stays
         heard = heard[~(heard["above_background_db"] < rule.above_db)]
+    for name in set(rule.apart) - {"channel"}:
+        heard = heard.assign(**{name: _filled_from_the_nearest(heard, name)})
     if "channel" in rule.apart:
         channels = heard["also_on"][heard["also_on"] != ""].str.split().explode()
         heard = pd.concat([heard, heard.loc[channels.index].assign(channel=channels.to_numpy(float))])

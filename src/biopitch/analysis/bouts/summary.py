@@ -24,7 +24,7 @@ def summarise_bouts(calls: pd.DataFrame, shared: Sequence[str] = ()) -> pd.DataF
     calls
         As from ``in_bouts``, with the columns ``SUMMARY_NEEDS``.
     shared
-        Columns that are the same throughout a bout, such as its species, to be kept.
+        Columns that are the same throughout a bout or else empty, such as its species, to be kept.
 
     Returns
     -------
@@ -43,12 +43,13 @@ def summarise_bouts(calls: pd.DataFrame, shared: Sequence[str] = ()) -> pd.DataF
         "gap_before_s": first["gap_before_s"],
         "n_calls": n_calls,
         "calls_per_s": (n_calls / duration_s).where(n_calls > 1).round(_DIGITS),
+        "interval_s": ((by_bout["begin_s"].max() - first["begin_s"]) / (n_calls - 1)).round(6),
         "f0_min_hz": by_bout["f0_min_hz"].min(),
         "f0_median_hz": by_bout["f0_median_hz"].median(),
         "f0_max_hz": by_bout["f0_max_hz"].max(),
         "f0_trend_oct_per_s": _trend_oct_per_s(calls).reindex(first.index).round(_DIGITS) + 0.0,  # no negative zero
     }
-    return pd.DataFrame(columns | {name: first[name] for name in shared}, first.index)
+    return pd.DataFrame(columns | {name: by_bout[name].max() for name in shared}, first.index)
 
 
 def _commonest(calls: pd.DataFrame, column: str) -> "pd.Series[float]":

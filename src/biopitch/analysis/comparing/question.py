@@ -21,7 +21,7 @@ USUAL_BOUT_MEASURES = (
     SHAPE,
     "duration_s",
     "n_calls",
-    "calls_per_s",
+    "interval_s",
     "f0_min_hz",
     "f0_median_hz",
     "f0_max_hz",

@@ -30,6 +30,7 @@ DESCRIBED = {  # the measures whose medians describe a group, with their heading
         "f0_max_hz": "Highest F0 (Hz)",
         "duration_s": "Duration (s)",
         "calls_per_s": "Calls per second",
+        "interval_s": "Interval between calls (s)",
     },
 }
 

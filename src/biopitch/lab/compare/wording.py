@@ -30,6 +30,7 @@ _MEASURE_WORDS = {
     "f0_max_hz": "highest F0",
     "n_calls": "the number of calls",
     "calls_per_s": "calls per second",
+    "interval_s": "interval between calls",
     "f0_trend_oct_per_s": "the trend in F0",
 }
 # Kaufman and Rousseeuw's reading of the mean silhouette width.
