@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from biopitch.analysis.finding.activity import MODEL, read_activity
 from biopitch.analysis.finding.cutting import cut_calls
 from biopitch.analysis.finding.duplicates import across_scales
@@ -20,6 +22,8 @@ from biopitch.dsp.scales import FEWEST_FRAMES, scales_between
 PROPOSED = 0.3  # the least probability from the network, for a sound to be considered
 LEAST_SCORE = 0.5  # a row is more likely a call than not
 
+_DRONE_MARGIN = 1 / 6  # of the time over which the background is judged; a briefer sound is no drone
+_DRONE_SHARE = 0.5  # of its power, that the background holds just before or after it
 _TONE_FRAMES = 1500  # a tone must be alone at moments this far apart, each of which answers for that long
 _LONGEST_TONE_S = 60  # a longer recording of nothing but one tone is one of a machine
 
@@ -62,7 +66,23 @@ def proposals(analysis: Analysis, band: Band, model: Path, spans: Sequence[Span]
 
 def _at_one_scale(analysis: Analysis, band: Band, spans: Sequence[Span]) -> Iterator[FoundCall]:
     calls = rescored(proposals(analysis, band, MODEL, spans), MODEL)
-    return (with_plain_band(call, analysis) for call in calls if call.score >= LEAST_SCORE)
+    likely = (call for call in calls if call.score >= LEAST_SCORE)
+    return (with_plain_band(call, analysis) for call in likely if not _runs_into_background(call, analysis))
+
+
+def _runs_into_background(call: FoundCall, analysis: Analysis) -> bool:
+    """A drone's first and last seconds are not yet background, and the network sees too little to know them."""
+    scale, frames = analysis.scale, analysis.frames(call.box.begin_s, call.box.end_s)
+    margin = _DRONE_MARGIN * scale.background_s / scale.hop_s
+    if len(frames) < margin:
+        return False
+    window = analysis.longest_window
+    own = analysis.spectra(frames[len(frames) // 2 :][: round(margin)], window).mean.mean(0)
+    strongest = np.argmax(own * scale.touches(call.core))
+    beside = (frame for frame in (frames.start - margin, frames.stop + margin) if 0 <= frame <= analysis.n_frames)
+    return any(
+        analysis.background_at(frame).steady[window, strongest] > _DRONE_SHARE * own[strongest] for frame in beside
+    )
 
 
 def _whole_tone(analysis: Analysis) -> FoundCall | None:
