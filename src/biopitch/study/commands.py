@@ -75,4 +75,4 @@ def example(folder: Annotated[Path, typer.Argument(help="A new folder.")]) -> No
             raise InputError(f"{folder} is not empty")
         write_field_example(folder)
         write_night_example(folder)
-        console.print(f"Wrote to {folder} synthetic nights/, and synthetic recordings/ with their tables and metadata")
+        console.print(f"Wrote to {folder} synthetic nights/ and mixed/, and recordings/ with their tables and metadata")

@@ -58,11 +58,17 @@ class Voice(NamedTuple):
 
 
 _SPECIES = Voice(start_hz=2000, duration_s=0.3, arch_oct=0.3, slope_oct=0.0, trill_cycles=6)
+_RISING_NOTE = Voice(start_hz=1800, duration_s=0.18, arch_oct=0.0, slope_oct=0.6, trill_cycles=1)
+_OTHER_SPECIES = Voice(start_hz=2900, duration_s=0.12, arch_oct=0.0, slope_oct=-0.5, trill_cycles=1)
+_MIXED_RECORDINGS, _MIXED_CALLS = 8, 4  # of each of the three voices
 _BETWEEN_BIRDS, _BETWEEN_DAYS, _BETWEEN_CALLS = 0.1, 0.02, 0.03
 
 
 def write_field_example(folder: Path, seed: int = 0) -> None:
-    """Write ``recordings/``, their Raven ``tables/``, and ``metadata.csv`` with each recording's bird, site and day."""
+    """Write ``recordings/``, their Raven ``tables/``, and ``metadata.csv`` with each recording's bird, site and day.
+
+    ``mixed/`` holds recordings of two species, to learn from.
+    """
     rng = np.random.default_rng(seed)
     (folder / "recordings").mkdir(parents=True)
     metadata = []
@@ -78,6 +84,20 @@ def write_field_example(folder: Path, seed: int = 0) -> None:
             write_csv(folder / "tables" / f"{name}.Table.1.selections.txt", table.assign(Bird=bird), sep="\t")
             metadata.append({"file": f"{name}.wav", "individual": bird, "site": site, "day": day})
     write_csv(folder / "metadata.csv", pd.DataFrame(metadata))
+    (folder / "mixed").mkdir()
+    for number in range(1, _MIXED_RECORDINGS + 1):
+        sf.write(folder / "mixed" / f"synthetic_{number}.wav", _two_species(rng), RATE)
+
+
+def _two_species(rng: Generator) -> Floats:
+    """Our bird's arch and its rising note, among another species' short falling notes in the same band."""
+    voices = [each.varied(_BETWEEN_DAYS, rng) for each in (_SPECIES, _RISING_NOTE, _OTHER_SPECIES)]
+    callers = rng.permutation(np.repeat(np.arange(len(voices)), _MIXED_CALLS))
+    samples = _NOISE * coloured_noise(round((len(callers) + 0.5) * _CALL_EVERY_S * RATE), 0.8, rng)
+    for place, caller in enumerate(callers):
+        call = rng.uniform(0.03, 0.1) * voice(voices[caller].varied(_BETWEEN_DAYS, rng).f0_hz(), RATE, _PARTIALS)
+        samples[round((place + 0.5) * _CALL_EVERY_S * RATE) :][: len(call)] += call
+    return samples
 
 
 def _recording(todays_voice: Voice, levels: Floats, rng: Generator) -> tuple[Floats, pd.DataFrame]:

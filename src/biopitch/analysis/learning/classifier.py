@@ -36,8 +36,11 @@ _N_TRAITS = len(Traits._fields)
 # Calls that vary little are of one type. Those that vary much come from a repertoire, which a few examples understate.
 _WIDEST_FACTOR = 3  # times their own spread,
 _REPERTOIRE_OCT = 0.4  # reached where that is this large
-# Where every sound was marked or not, the unwanted ones are known, and an unlike call is likelier to be the animal's.
-_MOST_UNLIKE, _MOST_UNLIKE_IF_ALL_MARKED = 4.5, 7.0
+_MOST_UNLIKE = 4.5  # spreads, at which the prior is even, where nothing says what else is about
+# Where the unwanted sounds are known, an unlike call is likelier to be the animal's. And a wrong row can be seen and
+# rejected in the next round, while a dropped call cannot.
+_MOST_UNLIKE_OF_KNOWN = 8.0
+_FEWEST_UNWANTED = 5  # for them to count as known
 _PER_SPREAD = 1.2  # of log odds
 _CONTEXT_WEIGHT = 0.3
 # How far verdicts may move the log odds, as standard deviations:
@@ -116,7 +119,7 @@ def learn_classifier(sounds: Sequence[Observation], is_wanted: Bools, *, all_mar
         band=band,
         means=own.mean(0),
         spreads=own.std(0),
-        most_unlike=_MOST_UNLIKE_IF_ALL_MARKED if all_marked else _MOST_UNLIKE,
+        most_unlike=_MOST_UNLIKE_OF_KNOWN if all_marked or np.sum(~is_wanted) >= _FEWEST_UNWANTED else _MOST_UNLIKE,
         known=known,
         coefficients=np.zeros(len(known)),
     )

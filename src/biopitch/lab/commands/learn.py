@@ -1,5 +1,6 @@
 """``biopitch learn`` and ``biopitch types``. Every command imports this, so what is heavy is imported when needed."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +34,11 @@ def learn(
         learned = learn_model(open_up_to_date(folder, recordings), label, all_marked=all_marked)
         model_file.save_model(out, learned.model)
         score = learned.model.labeller_score
-        for line in [*learned.notes, learned.methods, *(wording.confusion_lines(score) if score else [])]:
+        for line in [
+            *re.split(r"(?<=\.) (?=[A-Z])", learned.methods),
+            *learned.notes,
+            *(wording.confusion_lines(score) if score else []),
+        ]:
             console.print(line)
         console.print(f"Wrote {out}. To use it: biopitch track RECORDINGS --model {out} --out DIR")
 
@@ -62,3 +67,4 @@ def types(
         console.print(f"Types, with their numbers of calls: {named}. {counts.get('', 0):,} calls have none.")
         console.print(f"Wrote call_type into calls.csv, and examples to {folder / CATALOGUE}")
         console.print(f"To name, merge or correct types, open the sheet of: biopitch review {folder}")
+        console.print("Run this command again afterwards, to draw the examples under their new names.")

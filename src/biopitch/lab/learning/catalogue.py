@@ -1,5 +1,6 @@
 """``biopitch types``: sort the calls of a folder, and draw examples of each type."""
 
+import statistics
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -68,7 +69,9 @@ def _pages(results: Results) -> Iterator[Figure]:
         panels: list[Panel | None] = []
         for name, count in counts.iloc[start : start + SHEET_ROWS].items():
             rows = evenly_spread(calls.index[calls[CALL_TYPE] == name].tolist(), SHEET_COLUMNS)
-            own = panels_of(results, rows, views_of(results, rows, Choices()), Choices())
+            views = views_of(results, rows, Choices())
+            top_hz = statistics.median_high(view.high_hz for view in views)  # so that one type looks like one
+            own = panels_of(results, rows, [replace(view, high_hz=top_hz) for view in views], Choices())
             titled = [panel._replace(title=[f"{name or _NO_TYPE} ({count:,} calls)", *panel.title]) for panel in own]
             panels += [*titled, *[None] * (SHEET_COLUMNS - len(rows))]
         yield contact_sheet(panels)

@@ -1,16 +1,20 @@
 """``biopitch learn``: from what a user did in an output folder to a model."""
 
 import difflib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from biopitch.analysis.bouts.grouping import counts_as_call
+from biopitch.analysis.finding.finder import LEAST_SCORE
+from biopitch.analysis.learning.detector import Detector
 from biopitch.analysis.learning.fit_detector import learn_detector
 from biopitch.analysis.learning.fit_labeller import learn_labeller
 from biopitch.analysis.learning.labeller import LABELLER_NEEDS
 from biopitch.analysis.learning.validation import validate_detector, validate_labeller
 from biopitch.analysis.row import CALL_TYPE
+from biopitch.core.arrays import evenly_spread
 from biopitch.core.errors import InputError
 from biopitch.core.version import __version__
 from biopitch.io.tables import heading_for
@@ -22,6 +26,7 @@ from biopitch.lab.learning.verdicts import VERDICTS_NEED, is_unwanted, judged_ca
 from biopitch.results.folder import Results
 
 MOST_LABELS = 200
+_MOST_TRIED, _EXAMPLES_NAMED = 150, 3  # of the rows without a verdict
 _CALLER_KEYS = (*SPECIES_KEYS, "individual", "caller", "animal", "bird", "id")
 _MOST_LABELLED_CALLS = 12_000  # more add time and memory, and little else
 
@@ -63,14 +68,35 @@ def learn_model(results: Results, label: str | None, *, all_marked: bool) -> Lea
         model = _with_labeller(model, results, label)
     verdicts = replace(results, columns=[*VERDICTS_NEED, *([label] if label else [])])
     if label is None or all_marked or (is_unwanted(verdicts.calls).any() and results.settings.boxes != "clips"):
-        marks, source, notes = judged_calls(verdicts, all_marked=all_marked, label=label)
+        marks, source, notes, unjudged = judged_calls(verdicts, all_marked=all_marked, label=label)
         detector, score = learn_detector(marks), validate_detector(marks)
+        notes += _what_it_would_drop(detector, verdicts, unjudged)
         model = model.changed(
             detector=detector,
             detector_score=score,
             about_detector=wording.of_detector(source, score, were_chosen=results.record.were_chosen),
         )
     return Learned(model, notes)
+
+
+def _what_it_would_drop(detector: Detector, results: Results, unjudged: Sequence[int]) -> list[str]:
+    """Verdicts are seldom a random sample, so the stated error cannot show a kind of call that has none."""
+    if not unjudged:
+        return []
+    tried = results.calls.loc[evenly_spread(unjudged, _MOST_TRIED)]
+    dropped = []
+    for _, own in tried.groupby(["file", "channel"]):
+        sound = results.sound(own.index[0])
+        dropped += [row for row in own.index if detector.probability(sound, results.box(row)) < LEAST_SCORE]
+    said = (
+        f"The recordings in which you accepted calls have {len(unjudged):,} more without a verdict. The model's error "
+        f"leaves those out, and it would drop {len(dropped) / len(tried):.0%} of them"
+    )
+    if not dropped:
+        return [f"{said}."]
+    examples = tried.loc[evenly_spread(dropped, _EXAMPLES_NAMED)]
+    named = "; ".join(f"{row.file}, selection {row.selection}" for row in examples.itertuples())
+    return [f"{said}, such as {named}. If those are your animal's, accept some of each kind, and learn again."]
 
 
 def _with_labeller(model: Model, results: Results, column: str) -> Model:

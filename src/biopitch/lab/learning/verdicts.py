@@ -31,6 +31,7 @@ class Judged(NamedTuple):
     marks: list[Marks]
     source: str  # what was learned from, as the object of a sentence
     notices: list[str]
+    unjudged: list[int]  # the rows without a verdict, in recordings that have wanted calls
 
 
 def is_unwanted(calls: pd.DataFrame) -> "pd.Series[bool]":
@@ -49,8 +50,9 @@ def judged_calls(results: Results, *, all_marked: bool, label: str | None = None
     def in_recordings_with(rows: "pd.Series[bool]") -> "pd.Series[bool]":
         return calls["file"].isin(calls.loc[rows, "file"])
 
-    # Someone who only rejects in a recording means the rest to stand.
-    is_left = is_call & ~is_stated & in_recordings_with(unwanted) & ~in_recordings_with(calls["review"] == "accepted")
+    # Someone who accepts next to nothing, and only rejects, means the rest of those recordings to stand.
+    only_rejects = ((calls["review"] == "accepted").sum() < _FEW_WANTED) and not label
+    is_left = is_call & ~is_stated & in_recordings_with(unwanted) & only_rejects
     wanted = (is_call & is_stated) | is_left
     if not wanted.any():
         raise InputError(
@@ -59,8 +61,12 @@ def judged_calls(results: Results, *, all_marked: bool, label: str | None = None
         )
 
     notices = []
-    if n_unused := (is_call & ~wanted & in_recordings_with(calls["review"] != "")).sum():
-        notices.append(f"{n_unused:,} calls are not used: you accepted others in their recordings, and not these.")
+    unjudged = calls.index[is_call & ~wanted & in_recordings_with(wanted)].tolist()
+    if is_left.any():
+        notices.append(
+            f"{is_left.sum():,} calls are taken as wanted because you rejected others in their recordings and accepted "
+            "next to none. If you have not looked at them all, accept those that you have, and learn again."
+        )
     if wanted.sum() < _FEW_WANTED:
         notices.append(f"Warning: only {wanted.sum()} call(s) are wanted, so the model will miss many. Accept more.")
     marks = _marks(results, wanted, unwanted)
@@ -68,11 +74,13 @@ def judged_calls(results: Results, *, all_marked: bool, label: str | None = None
         marks = _with_everything_else(results, marks, notices)
     where = f"in {len({each.file for each in marks}):,} recording(s)"
     if all_marked:
-        return Judged(marks, f"{wanted.sum():,} calls, which were all those {where}", notices)
+        return Judged(marks, f"{wanted.sum():,} calls, which were all those {where}", notices, unjudged)
     left = (
         f" ({is_left.sum():,} of them left unrejected, and taken as wanted without a verdict)" if is_left.any() else ""
     )
-    return Judged(marks, f"{wanted.sum():,} wanted calls{left} and {unwanted.sum():,} rejected sounds {where}", notices)
+    return Judged(
+        marks, f"{wanted.sum():,} wanted calls{left} and {unwanted.sum():,} rejected sounds {where}", notices, unjudged
+    )
 
 
 def _boxes(results: Results, rows: pd.DataFrame) -> list[Box]:

@@ -26,6 +26,8 @@ const section = byId("sheet-view");
 const viewingTime = new ViewingTime(section, GLANCE_MS);
 /** @type {Tile[]} */
 let tiles = [];
+/** @type {Set<string>} The calls of the last sheet that there was time to look at. */
+let seenIds = new Set();
 let showsContours = true;
 /** @type {Set<string>} Calls that have a verdict cannot be held back, but can be picked to get a type. */
 const picked = new Set();
@@ -88,6 +90,7 @@ function afterThisSheet() {
 async function showSheet(calls) {
   if (section.hidden) return;
   const focused = focusedPlace();
+  if (viewingTime.isOver) seenIds = new Set(tiles.map((tile) => tile.call.id));
   const these = calls.map(makeTile);
   tiles = these;
   viewingTime.reset();
@@ -96,7 +99,7 @@ async function showSheet(calls) {
   tiles[focused]?.frame.focus();
   await Promise.all(tiles.map(fill));
   if (tiles !== these) return;
-  viewingTime.begin();
+  viewingTime.begin({ wasSeen: calls.every((call) => seenIds.has(call.id)) });
   preload(afterThisSheet().slice(0, TILES), TILE_SIZE);
 }
 

@@ -22,16 +22,19 @@ export class ViewingTime {
     this.#section.toggleAttribute("data-too-soon", true);
   }
 
-  /** It has been drawn. */
-  begin() {
+  /** It has been drawn. What the user has looked at already needs no more time. */
+  begin({ wasSeen = false } = {}) {
     this.reset();
-    this.#timer = setTimeout(() => this.#section.removeAttribute("data-too-soon"), this.#milliseconds);
+    this.#timer = setTimeout(() => this.#section.removeAttribute("data-too-soon"), wasSeen ? 0 : this.#milliseconds);
+  }
+
+  get isOver() {
+    return !this.#section.hasAttribute("data-too-soon");
   }
 
   /** If it has not, the user is told that nothing was done. */
   hasPassed() {
-    const isTooSoon = this.#section.hasAttribute("data-too-soon");
-    if (isTooSoon) toast("Nothing was done: that came before there was time to look.");
-    return !isTooSoon;
+    if (!this.isOver) toast("Nothing was done: that came before there was time to look.");
+    return this.isOver;
   }
 }
