@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biopitch.core.box import Band, Box
+from biopitch.core.box import EVERY_FREQUENCY, Band, Box
 from biopitch.core.errors import InputError
 from biopitch.core.hints import Hints
 from biopitch.core.sound import Sound
@@ -26,6 +26,11 @@ BOX_SLACK = 1.1  # hand-drawn limits clip a call's extremes
 
 _BELOW_THE_BOX = 6  # a box that misses the fundamental begins at one of the first few harmonics
 _OWN_PARTIAL = 0.1  # of a voice's power; what is stronger, so far from its centre, may be a second voice
+_ALIASING_FROM = 1 / 6  # of the sample rate; from here the third harmonic, which clipping makes, folds back
+_CLIPPED_CYCLES = 25  # on each side of the loudest moment,
+_CLIPPED_SHARE = 0.55  # in which so many samples lie at the peak; an unclipped tone has at most half there
+_CLIPPED_REACH = 1.7  # below its centre, within which a clipped call sweeps
+_ALIAS_SHARE = 0.4  # of its power; a square wave's harmonics have a ninth at most
 _PIECE_S = 25.0
 _MOST_VOICES = 3  # the scenes hold no more
 _MOST_NOTES = 500  # a box with more is no single call, and gets only its main voice
@@ -63,6 +68,15 @@ def _is_masked(stretch: Stretch, read: list[tuple[Stretch, list[Note]]]) -> bool
     )
 
 
+def _has_aliases(sound: Sound, stretch: Stretch, band: Band) -> bool:
+    """A high tone that clips the recorder has harmonics that fold back into a true stack."""
+    if stretch.centre_hz < _ALIASING_FROM * sound.rate or not band.low_hz < stretch.centre_hz < band.high_hz:
+        return False
+    reach_s = _CLIPPED_CYCLES / stretch.centre_hz
+    heights = np.abs(sound.read(*sound.span(Box(stretch.strongest_s - reach_s, stretch.strongest_s + reach_s))))
+    return bool(heights.size and np.mean(heights > 0.99 * heights.max()) > _CLIPPED_SHARE)
+
+
 def _read(sound: Sound, span: Box, allowed: Band, model: Path) -> tuple[list[Note], list[Note]]:
     """The notes in a span, and the best guesses of the most prominent stretch first.
 
@@ -73,12 +87,20 @@ def _read(sound: Sound, span: Box, allowed: Band, model: Path) -> tuple[list[Not
     n_pieces = math.ceil(span.duration_s / _PIECE_S)
     for begin_s, end_s in pairwise(np.linspace(span.begin_s, span.end_s, n_pieces + 1).tolist()):
         read: list[tuple[Stretch, list[Note]]] = []
+        clipped: list[Stretch] = []
         stretches = sounding_stretches(sound, replace(span, begin_s=begin_s, end_s=end_s))
         for stretch in sorted(stretches, key=lambda stretch: -stretch.prominence):
-            if not _is_masked(stretch, read):
-                salience = read_stretch(sound, stretch, span.band, model)
-                read.append((stretch, within(find_notes(salience), allowed)))
-                guesses.append(best_guesses(salience, span.band))
+            is_alias = any(loud.begin_s <= stretch.strongest_s <= loud.end_s for loud in clipped)
+            if not (is_alias or _is_masked(stretch, read)):
+                is_clipped = _has_aliases(sound, stretch, span.band)
+                own = Band(stretch.centre_hz / _CLIPPED_REACH, math.inf) if is_clipped else EVERY_FREQUENCY
+                salience = read_stretch(sound, stretch, span.band.within(own), model)
+                found = within(find_notes(salience), allowed.within(own))
+                if is_clipped:
+                    clipped.append(stretch)
+                    found = [note for note in found if note.power.max() > _ALIAS_SHARE * stretch.power]
+                read.append((stretch, found))
+                guesses.append(best_guesses(salience, span.band.within(own)))
         notes += [note for _, found in read for note in found]
     return [note for note in notes if note.time_s[0] < span.end_s and note.time_s[-1] >= span.begin_s], guesses
 
