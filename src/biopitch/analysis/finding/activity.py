@@ -22,6 +22,7 @@ QUIET = 0.2  # a lower probability belongs to no call
 FRAMES_PER_RUN = 192 * GRID  # as many at a time as suits the network
 
 _LIKELY = 0.35  # in a box, which someone has already taken for a call
+_AS_SURE = 0.9  # of the probability in the heart of a call; a loud echo keeps a little less for a while
 _FEWEST_FRAMES = 3  # in a box, for a scale to place its call's ends
 _KEPT_RUNS = 3
 _CONTEXT_FRAMES = 11 * GRID  # all that the network sees on each side of a frame, and what its features there draw on
@@ -81,7 +82,8 @@ def sounding_span(sound: Sound, box: Box, known_s: tuple[float, float]) -> tuple
         frames = analysis.frames(box.begin_s, box.end_s)
         if _FEWEST_FRAMES <= len(frames) <= FRAMES_PER_RUN:
             in_band = scale.touches(box.band).reshape(N_BANDS, -1).any(1)
-            is_call = (recalled(analysis, frames).probability * in_band).max(1) > _LIKELY
+            probability = (recalled(analysis, frames).probability * in_band).max(1)
+            is_call = probability > max(_LIKELY, _AS_SURE * probability.max())
             spans_s += [(frames.start + np.array(run)) * scale.hop_s for run in runs(is_call)]
     during_s = [span_s for span_s in spans_s if span_s[0] < known_s[1] and known_s[0] < span_s[1]]
     if not during_s:
