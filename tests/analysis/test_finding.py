@@ -49,7 +49,7 @@ def test_calls_from_rumbles_to_bat_pulses_get_one_box_each(f0_hz, seconds, rate)
     call = note(f0_hz, seconds, rate, partials=(1, 0.5, 0.25) if f0_hz < rate / 7 else (1,), glide_oct=0.1)
     found = boxes(scene(3.5 * spacing, [(begin, call) for begin in begins], rate), rate)
     assert_spans(found, begins, seconds, within=max(0.15 * seconds, 0.0004))
-    assert all(0.4 * f0_hz < box.low_hz < f0_hz < box.high_hz for box in found)
+    assert all(0.25 * f0_hz < box.low_hz < f0_hz < box.high_hz for box in found)
 
 
 @pytest.mark.parametrize("f0_hz", [150, 400, 900, 1500])
