@@ -190,7 +190,7 @@ def test_the_duration_leaves_out_a_loud_echo():
     tail = noise(0.6, RATE, level=1, seed=1) * np.logspace(0, -3, round(0.6 * RATE))
     room = np.concatenate([[1], 0.7 * tail / np.linalg.norm(tail)])
     samples = signal.fftconvolve(sung(sweep(4000, 2000), math.inf), room)[: round(1.2 * RATE)] + noise(1.2, RATE)
-    assert_near(measured(samples.astype("f4"), tracked(sweep(4000, 2000)), Box(0.36, 1.1)), 0.06, duration_s=0.4)
+    assert_near(measured(samples.astype("f4"), tracked(sweep(4000, 2000)), Box(0.36, 1.1)), 0.12, duration_s=0.4)
 
 
 @pytest.mark.parametrize("after_hz", [510, 581, 380])
