@@ -3,12 +3,14 @@
 import heapq
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from biopitch.analysis.finding.found import FoundCall
 
 _SHARED_TIME = 0.5  # of the shorter box
 _TRAVEL_S = 0.004  # sound crosses a stereo pair or a cage in this time
 _LARGEST_GROUP = 400  # calls without a pause between them; bounds the work in an unbroken chorus
+_SURE = 0.8  # a slower scale's doubtful box around a call is mostly its echo
 _SUITED = 0.15  # in probability
 _SAME_OCTAVES = 0.4  # between the centres of one call on two microphones, which colour it differently
 
@@ -36,10 +38,21 @@ def _same_on_two_channels(one: FoundCall, other: FoundCall) -> bool:
     return _at_once(one, other, _TRAVEL_S) and (is_near or (_holds_centre(one, other) and _holds_centre(other, one)))
 
 
+def _slow_remainder(call: FoundCall, same: list[FoundCall]) -> FoundCall | None:
+    """Most of a call, if a faster scale has a box for only its start or end, as for the roar before a rumble."""
+    box, other = call.box, same[0]
+    if same[1:] or call.scale.rate > other.scale.rate or call.score < _SURE:
+        return None
+    before, after = replace(box, end_s=other.box.begin_s), replace(box, begin_s=other.box.end_s)
+    rest = max(before, after, key=lambda part: part.duration_s)
+    return replace(call, box=rest) if rest.duration_s > box.duration_s / 2 else None
+
+
 def _one_of_each(
     sources: Sequence[Iterator[FoundCall]],
     are_same: Callable[[FoundCall, FoundCall], bool],
     priority: Callable[[FoundCall], float],
+    remainder: Callable[[FoundCall, list[FoundCall]], FoundCall | None] = lambda call, same: None,
 ) -> Iterator[FoundCall]:
     """Merge calls that come in order of time. Those of one source are never the same as each other."""
     if len(sources) == 1:
@@ -52,8 +65,9 @@ def _one_of_each(
     def best_of(group: list[tuple[int, FoundCall]]) -> list[FoundCall]:
         kept: list[tuple[int, FoundCall]] = []
         for source, call in sorted(group, key=lambda pair: (-priority(pair[1]), pair[0])):
-            if not any(source != other_source and are_same(call, other) for other_source, other in kept):
-                kept.append((source, call))
+            same = [other for other_source, other in kept if source != other_source and are_same(call, other)]
+            if rest := call if not same else remainder(call, same):
+                kept.append((source, rest))
         return sorted((call for _, call in kept), key=lambda call: call.box.begin_s)
 
     group: list[tuple[int, FoundCall]] = []
@@ -75,7 +89,7 @@ def across_scales(scales: Sequence[Iterator[FoundCall]]) -> Iterator[FoundCall]:
     def priority(call: FoundCall) -> float:
         return call.score + _SUITED * (call.scale.low_hz <= call.centre_hz < call.scale.high_hz)
 
-    return _one_of_each(scales, _same_at_two_scales, priority)
+    return _one_of_each(scales, _same_at_two_scales, priority, _slow_remainder)
 
 
 def across_channels(channels: Sequence[Iterator[FoundCall]]) -> Iterator[FoundCall]:
