@@ -44,6 +44,7 @@ rule finish_pitchnet:
 rule train_finder:
     """Train the call finder on synthetic field scenes alone. Runs only when asked for by name."""
     input:
+        start=STUDY.finder.start or [],
         code=library("train_finder"),
     output:
         weights="results/finder/weights.onnx",
@@ -63,7 +64,7 @@ rule train_finder:
 
 
 rule finish_finder:
-    """Make the model that ships: round the weights, and learn on further scenes how likely a sound is a call."""
+    """Make the model that ships: learn on further scenes how likely a sound is a call."""
     input:
         weights=rules.train_finder.output.weights,
         code=library("finish_finder"),

@@ -1,12 +1,11 @@
-"""Round the call finder's weights, and learn its scores."""
+"""Learn the call finder's scores."""
 
+import shutil
 from pathlib import Path
 
 from _job import settings, snakemake
 
 from biopitch.training.finder.scoring import learn_scores
-from biopitch.training.finder.train import round_weights
 
-rounded = Path(snakemake.output.weights)
-round_weights(Path(snakemake.input.weights), rounded, settings["seed"])
-learn_scores(rounded.parent, settings["judged_scenes"], settings["seed"])
+weights = Path(shutil.copyfile(snakemake.input.weights, snakemake.output.weights))
+learn_scores(weights.parent, settings["judged_scenes"], settings["seed"])

@@ -12,6 +12,7 @@ from biopitch.training.fitting import Schedule
 
 weights = Path(snakemake.output.weights)
 checkpoint = weights.with_name("unfinished.pt")
-losses = train(weights, checkpoint, Schedule(**settings), torch_device())
+start = Path(snakemake.input.start) if snakemake.input.get("start") else None
+losses = train(weights, checkpoint, Schedule(**settings), torch_device(), start)
 write_csv(snakemake.output.losses, pd.DataFrame({"step": range(1, len(losses) + 1), "loss": losses}))
 checkpoint.unlink(missing_ok=True)

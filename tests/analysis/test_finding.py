@@ -65,7 +65,9 @@ def test_a_trill_is_a_row_for_each_note_and_a_croak_is_one_row():
     assert_spans(boxes(scene(2, pulses)), [0.5], 0.39, within=0.01)
 
 
-@pytest.mark.xfail(reason="a hook after 25 ms of silence gets a row of its own, as a trill's next note does", strict=True)
+@pytest.mark.xfail(
+    reason="a hook after 25 ms of silence gets a row of its own, as a trill's next note does", strict=True
+)
 def test_a_hook_belongs_to_its_note():
     begins = (0.5, 0.9, 1.3)
     notes = [(begin, note(5000, 0.08, glide_oct=-0.7)) for begin in begins]

@@ -44,7 +44,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch, module)
 
 def test_training_can_begin_from_the_shipped_weights():
     features, started = batches.training_batch(0, 1, 1).features, network.PitchNet()
-    train.start_from(started, MODEL / "weights.onnx")
+    fitting.start_from(started, MODEL / "weights.onnx")
     shipped, _ = onnx_session(MODEL / "weights.onnx").run(None, {"features": features})
     assert np.corrcoef(shipped.ravel(), started(torch.from_numpy(features))[0].detach().ravel())[0, 1] > 0.99
 

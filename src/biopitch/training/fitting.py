@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
@@ -121,6 +122,18 @@ def fit(network: nn.Module, loss: Loss, schedule: Schedule, checkpoint: Path) ->
             log.info("step %d, loss %.4f", len(run.losses), sum(run.losses[-_SAVE_EVERY:]) / _SAVE_EVERY)
     network.load_state_dict(run.average.state_dict())
     return run.losses
+
+
+def start_from(network: nn.Module, weights: Path) -> None:
+    """Take from an exported network, rounded or not, each layer that has the same name and shape."""
+    saved = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(weights).graph.initializer}
+    for name, parameter in network.state_dict().items():
+        values = saved.get(name)
+        if (rounded := saved.get(f"{name}_quantized")) is not None:
+            scale = saved.get(f"{name}_scale", saved.get(f"{name}_quantized_scale"))
+            values = (rounded.T * np.asarray(scale)).T
+        if values is not None and values.shape == parameter.shape:
+            parameter.copy_(torch.tensor(values))
 
 
 def export(network: nn.Module, path: Path, inputs: dict[str, Tensor], outputs: list[str], free_axes: list[int]) -> None:

@@ -26,9 +26,11 @@ class PitchNet(Section):
 
 
 class Finder(Section):
-    """Training of the call finder. The shipped weights had as many steps as the default."""
+    """Training of the call finder. The shipped weights had as many steps in all as the default."""
 
-    steps: Count = 16_000
+    start: Location | None = None
+    """The weights.onnx to begin from. Without it, training begins from nothing."""
+    steps: Count = 26_000
     clips: Count = 8
     learning_rate: Positive = 0.007
     judged_scenes: Count = 1500

@@ -65,7 +65,7 @@ def targets_of(scene: FieldScene, n_frames: int) -> tuple[Floats, Floats, Floats
 
         length = end - call.begin
         n_nearby = np.count_nonzero(np.abs(begins - call.begin) < N_FRAMES / 2)
-        weight = float(np.clip(np.sqrt(_USUAL_FRAMES / (length + 1e-3)), 0.6, 3)) * (_USUAL_CALLS / n_nearby) ** 0.35
+        weight = float(np.clip(np.sqrt(_USUAL_FRAMES / (length + 1e-3)), 0.9, 3)) * (_USUAL_CALLS / n_nearby) ** 0.35
         reach = int(np.clip(length / 3, 4, 20))
         weights[max(0, int(call.begin) - reach) : int(end) + reach, in_band > 0] = weight
         in_harmonics = (centres > call.band[0] - _BINS_PER_BAND) & (centres < call.band[1] + _BINS_PER_BAND)

@@ -9,14 +9,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from biopitch.analysis.finding.features import N_CHANNELS, Features
 from biopitch.dsp.scales import N_BINS, STRIDES
 from biopitch.training import fitting
-from biopitch.training.finder.batches import CLIPS_PER_SCENE, N_FRAMES, Batch, training_batch
+from biopitch.training.finder.batches import N_FRAMES, Batch, training_batch
 from biopitch.training.finder.network import FinderNet
-from biopitch.training.quantise import quantise
 
 _CLIPS_PER_PASS = 4  # so that a pass stays in the processor's cache
 _ANY_BAND_WEIGHT = 2.0  # when a call sounds matters more than in just which bands
 _SMALL_LOSS = 0.25  # per frame
-_EXAMPLES = 60  # clips, for rounding
 _LIMIT_WEIGHT = 1.5
 # Limits that cut off part of a call do more harm than ones with room to spare, so the limits are quantiles, not means.
 _LIMIT_QUANTILES = (0.2, 0.8)
@@ -49,15 +47,17 @@ def export(network: FinderNet, weights: Path) -> None:
     fitting.export(network, weights, inputs, ["log_odds", "limits"], free_axes=[2])
 
 
-def round_weights(weights: Path, rounded: Path, seed: int) -> None:
-    batches = (training_batch(seed, step * CLIPS_PER_SCENE, 1) for step in range(_EXAMPLES))
-    quantise(weights, rounded, (dict(zip(Features._fields, batch, strict=False)) for batch in batches))
+def train(
+    weights: Path, checkpoint: Path, schedule: fitting.Schedule, device: str = "cpu", start: Path | None = None
+) -> list[float]:
+    """Write the ONNX model to ``weights``, and return each step's loss. A killed run resumes from ``checkpoint``.
 
-
-def train(weights: Path, checkpoint: Path, schedule: fitting.Schedule, device: str = "cpu") -> list[float]:
-    """Write the ONNX model to ``weights``, and return each step's loss. A killed run resumes from ``checkpoint``."""
+    Training begins from the exported model ``start``, if there is one.
+    """
     torch.manual_seed(schedule.seed)
     network = FinderNet().to(device)
+    if start:
+        fitting.start_from(network, start)
 
     def loss(network: nn.Module, step: int) -> float:
         return calls_loss(network, training_batch(schedule.seed, step, schedule.clips))

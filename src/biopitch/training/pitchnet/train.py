@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-import onnx
 import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
@@ -36,18 +34,6 @@ def voices_loss(network: nn.Module, batch: Batch) -> float:
     return total
 
 
-def start_from(network: PitchNet, weights: Path) -> None:
-    """Take from an exported network, rounded or not, each layer that has the same name and shape."""
-    saved = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in onnx.load(weights).graph.initializer}
-    for name, parameter in network.state_dict().items():
-        values = saved.get(name)
-        if (rounded := saved.get(f"{name}_quantized")) is not None:
-            scale = saved.get(f"{name}_scale", saved.get(f"{name}_quantized_scale"))
-            values = (rounded.T * np.asarray(scale)).T
-        if values is not None and values.shape == parameter.shape:
-            parameter.copy_(torch.tensor(values))
-
-
 def export(network: PitchNet, weights: Path) -> None:
     inputs = {"features": torch.zeros(1, N_CHANNELS, N_FRAMES, 96)}
     fitting.export(network, weights, inputs, ["log_odds", "slopes"], free_axes=[2, 3])
@@ -67,7 +53,7 @@ def train(
     torch.manual_seed(schedule.seed)
     network = PitchNet().to(device)
     if start:
-        start_from(network, start)
+        fitting.start_from(network, start)
 
     def loss(network: nn.Module, step: int) -> float:
         return voices_loss(network, training_batch(schedule.seed, step, schedule.clips))

@@ -22,6 +22,7 @@ Range = tuple[float, float]
 
 _FEWEST_HOPS = 2.5  # in a note; the synthesiser draws no briefer one
 _FEWEST_CYCLES = 10
+_LONG_HOPS = 100  # a note that lasts this long may hold its pitch, and sweep only at one end
 _SHORTEST_GAP_HOPS = 4.5  # between syllables; a scale shows no briefer one
 _LONGEST_BUZZ_PERIOD_HOPS = 10  # faster pulses are heard, and marked, as one buzz
 
@@ -105,8 +106,10 @@ def _resonant(rng: Generator, f0: Floats, envelope: Floats) -> Floats:
 
 def _pulses(rng: Generator, time: Floats, base: float) -> Floats:
     """An envelope that parts a note into pulses, each of which dies away."""
-    period = max(log_uniform(rng, 1.2, _LONGEST_BUZZ_PERIOD_HOPS), 3 / base)
+    period = max(log_uniform(rng, 1.2 if chance(rng, 0.5) else 5, _LONGEST_BUZZ_PERIOD_HOPS), 3 / base)
     phase = (time / period + 0.1 * wander(rng, time, 6 * period)) % 1
+    if chance(rng, 0.4):  # with silence between them
+        return np.sin(np.pi * np.minimum(phase / rng.uniform(0.2, 0.6), 1)).clip(min=0) ** 0.5 + 1e-4
     return np.minimum(phase / 0.12, 1) * np.exp(-phase * rng.uniform(1.5, 7)) + 1e-3
 
 
@@ -129,7 +132,8 @@ def _note(rng: Generator, guild: Guild, n_hops: float, base: float, richness: fl
         octaves = octaves * chance(rng, 0.85)
     elif chance(rng, guild.swept):
         downwards = chance(rng, 0.9 if guild is BAT else 0.55)
-        octaves = log_uniform(rng, 0.25, 1.8) * ((1 - share if downwards else share) ** log_uniform(rng, 0.6, 3) - 0.4)
+        bend = log_uniform(rng, 0.6, 3) if n_hops < _LONG_HOPS else log_uniform(rng, 0.6, 14)
+        octaves = log_uniform(rng, 0.25, 1.8) * ((1 - share if downwards else share) ** bend - 0.4)
     else:
         octaves = note_shape(rng, time, base).clip(-1.3, 1.3)
     f0 = base * 2 ** (octaves + octaves_off)
@@ -196,14 +200,16 @@ class Animal:
         samples = np.concatenate(parts, dtype="f4")
         return Syllable(samples / (samples.std() + np.float32(1e-20)), lowest)
 
-    def sing(self, rng: Generator, size: int) -> Iterator[Placed]:
+    def sing(self, rng: Generator, size: int, *, is_unbroken: bool = False) -> Iterator[Placed]:
         """Bouts of phrases over ``size`` samples, each phrase one syllable or a trill of it."""
         seeds = rng.integers(2**32, size=rng.integers(1, 3 if self.guild.repeated == 1 else 7))
         renditions: dict[tuple[int, int], Syllable] = {}
         gap, period = self.gap_s * self.rate, (self.syllable_s + self.gap_s) * self.rate
         bout = period * log_uniform(rng, 1, 80) if chance(rng, 0.7) else size * log_uniform(rng, 0.2, 1.5)
         pause = max(gap, min(size, bout) * log_uniform(rng, 0.15, 4))
-        if chance(rng, 0.25):  # calls come singly
+        if is_unbroken:
+            bout, pause = 2 * size, gap
+        elif chance(rng, 0.25):  # calls come singly
             bout, pause = 1, max(gap, size * log_uniform(rng, 0.06, 0.5))
         unsteady_db, irregularity = rng.uniform(0.5, 5), log_uniform(rng, 0.02, 0.8)
 

@@ -51,12 +51,12 @@ _SETTINGS = {
         (13_000, math.inf),
     ),
     AUDIBLE: _Setting(
-        {animals.SONGBIRD: 0.2, animals.TRILLER: 0.09, animals.FINCH: 0.16, animals.HOOTER: 0.16}
-        | {animals.MAMMAL: 0.18, animals.HOWLER: 0.08, animals.CROAKER: 0.07, animals.RAT: 0.025}
+        {animals.SONGBIRD: 0.18, animals.TRILLER: 0.07, animals.FINCH: 0.15, animals.HOOTER: 0.17}
+        | {animals.MAMMAL: 0.17, animals.HOWLER: 0.09, animals.CROAKER: 0.1, animals.RAT: 0.035}
         | {animals.RUMBLER: 0.03, animals.WHALE: 0.005},
         _OUTDOORS
         | {weather.footsteps: 0.2, weather.insects: 0.17, weather.card_clicks: 0.09, weather.chorus: 0.08}
-        | {weather.stream: 0.08, weather.thunder: 0.14, weather.engine: 0.1, weather.squeals: 0.07},
+        | {weather.stream: 0.08, weather.thunder: 0.14, weather.engine: 0.13, weather.squeals: 0.1},
         (90, math.inf),
     ),
     INFRASOUND: _Setting(
@@ -67,6 +67,19 @@ _SETTINGS = {
         (0, 150),
         (0.35, 0.45, 0.15, 0.05, 0),
     ),
+}
+
+
+class _Place(NamedTuple):
+    decay_s: tuple[float, float]  # of the echo's amplitude, by a factor of e
+    direct_db: tuple[float, float, float]  # over the echo: the least, the likeliest and the most
+    unbroken: float  # the chance that an animal sings throughout, so that its echo fills every pause
+
+
+_PLACES = {
+    _Place((0.002, 0.03), (-8, 8, 24), 0.05): 0.42,  # a cage
+    _Place((0.02, 0.3), (-8, 3, 24), 0.08): 0.46,  # a wood
+    _Place((0.08, 0.4), (-6, 0, 9), 0.5): 0.12,  # far off in a forest, which ultrasound does not cross
 }
 _LOW_VOICE_HZ = 50  # the slowest scale also takes any call with so low an F0, wherever it is strongest
 
@@ -156,14 +169,13 @@ def _mark(placed: Placed, seen: _Seen, noise: Floats, mix: Floats, echo: float, 
     )
 
 
-def _room(rng: Generator, scale: Scale, n_fft: int) -> Floats:
-    """The impulse response of a cage or a forest: the direct sound, a diffuse tail, and a few distinct echoes."""
-    in_forest = chance(rng, 0.55)
-    decay_s = log_uniform(rng, 0.02, 0.3) if in_forest else log_uniform(rng, 0.002, 0.03)
+def _room(rng: Generator, place: _Place, scale: Scale, n_fft: int) -> Floats:
+    """The impulse response: the direct sound, a diffuse tail, and a few distinct echoes."""
+    decay_s = log_uniform(rng, *place.decay_s)
     decay_s *= {ULTRASOUND: 0.1, AUDIBLE: 1, INFRASOUND: 3}[scale]  # air takes up high sound
     lag = np.arange(min(int(8 * decay_s * scale.rate) + 2, n_fft // 3), dtype="f4") / np.float32(decay_s * scale.rate)
     response = surroundings.white_noise(rng, len(lag)) * np.exp(-lag) * (1 - np.exp(-lag / log_uniform(rng, 0.01, 0.4)))
-    response *= amplitude_of(-rng.triangular(-8, 3 if in_forest else 8, 24)) / (np.linalg.norm(response) + 1e-20)
+    response *= amplitude_of(-rng.triangular(*place.direct_db)) / (np.linalg.norm(response) + 1e-20)
     for _ in range(rng.poisson(0.7)):
         response[int(len(lag) * log_uniform(rng, 0.003, 0.3))] += rng.uniform(-0.3, 0.3)
     response[0] = 1
@@ -196,7 +208,10 @@ def field_scene(rng: Generator, scale: Scale, n_frames: int) -> FieldScene:
     frequency = (fft.rfftfreq(n_fft) * HOP).astype("f4")
     passband = _passband(rng, frequency)
     recorded = np.interp(scale.hz * scale.hop_s, frequency, passband).astype("f4") ** 2
-    response = _room(rng, scale, n_fft) if chance(rng, 0.8) else np.ones(1, "f4")
+    places = list(_PLACES)[: 2 if scale is ULTRASOUND else 3]
+    shares = np.array([_PLACES[place] for place in places])
+    place = places[rng.choice(len(places), p=shares / shares.sum())]
+    response = _room(rng, place, scale, n_fft) if chance(rng, 0.83) else np.ones(1, "f4")
     room = fft.rfft(response, n_fft) if len(response) > 1 else 1
     tail = HOP * _by_hop(np.append(0, response[1:]))
 
@@ -216,7 +231,7 @@ def field_scene(rng: Generator, scale: Scale, n_frames: int) -> FieldScene:
         around = recorder.near_silence(rng, size)
         usual = np.full_like(usual, _density(around, scale).max() + 1e-20)
 
-    singers = _singers(rng, scale, size, usual, recorded)
+    singers = _singers(rng, place, scale, size, usual, recorded)
     songs = sum((singer.dry for singer in singers), np.zeros(size, "f4"))
     mixed = around + rendered(fft.rfft(songs, n_fft) * room) if singers else around
     mix = np.pad(_density(mixed, scale), ((1, 0), (0, 0)))
@@ -227,7 +242,7 @@ def field_scene(rng: Generator, scale: Scale, n_frames: int) -> FieldScene:
     return FieldScene(Sound.from_samples(samples, scale.rate), scale, [call for call in kept if call])
 
 
-def _singers(rng: Generator, scale: Scale, size: int, usual: Floats, recorded: Floats) -> list[_Singer]:
+def _singers(rng: Generator, place: _Place, scale: Scale, size: int, usual: Floats, recorded: Floats) -> list[_Singer]:
     """The nearest animal, and others that are mostly further off."""
     setting, singers = _SETTINGS[scale], []
     nearest_db = _height_db(rng)
@@ -235,11 +250,8 @@ def _singers(rng: Generator, scale: Scale, size: int, usual: Floats, recorded: F
     for number in range(rng.choice(len(setting.counts), p=setting.counts)):
         animal = Animal.draw(rng, guilds[rng.choice(len(guilds), p=shares)], scale.rate)
         is_recorded = np.interp(animal.f0_hz, scale.hz[-60:], recorded[-60:]) > 0.1
-        song = (
-            [placed for placed in animal.sing(rng, size) if placed.start > -len(placed.syllable.samples)]
-            if is_recorded
-            else []
-        )
+        sung = animal.sing(rng, size, is_unbroken=chance(rng, place.unbroken)) if is_recorded else ()
+        song = [placed for placed in sung if placed.start > -len(placed.syllable.samples)]
         if not song:
             continue
         distinct = {id(placed.syllable): placed.syllable for placed in song}
