@@ -114,15 +114,15 @@ def test_the_last_box_of_an_mp3_decodes_no_more_than_an_early_one(tmp_path, monk
 
 def test_memory_does_not_grow_with_the_part_already_read(tmp_path):
     with (tmp_path / "a.wav").open("wb") as file:
-        file.write(wav_header(2**26))
-        file.truncate(44 + 2**26)
+        file.write(wav_header(2**28))
+        file.truncate(44 + 2**28)
     sound = Recording(tmp_path / "a.wav").sound(1)
     tracemalloc.start()
     for start in range(0, sound.n_samples, 2**18):
         sound.read(start, start + 2**18)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 24 * 2**20
+    assert peak < 72 * 2**20
 
 
 def test_changing_what_was_read_does_not_change_the_next_read(tmp_path):
