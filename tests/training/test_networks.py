@@ -63,8 +63,8 @@ def test_scenes_label_up_to_three_voices_at_once():
 def test_a_field_scene_marks_each_syllable_where_it_was_sung(monkeypatch, seed):
     song, sing = [], animals.Animal.sing
 
-    def remembered(*arguments):
-        song.extend(sing(*arguments))
+    def remembered(*arguments, **options):
+        song.extend(sing(*arguments, **options))
         return song
 
     alone = field._SETTINGS[AUDIBLE]._replace(guilds={animals.FINCH: 1}, sources={}, counts=(0, 1))
