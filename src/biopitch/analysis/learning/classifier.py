@@ -32,6 +32,8 @@ _DB_PER_DOUBLING = 6
 _LEAST_TRAIT_SPREADS = {"centre": 0.15, "length": 0.4, "spread": 0.2, "tonality": 0.35, "sweep": 0.11}
 _LEAST_LEVEL_SPREADS = (1.3, 0.9)  # over the background, and under the loudest
 _LEAST_SPREADS = np.array([*(_LEAST_TRAIT_SPREADS[name] for name in Traits._fields), *_LEAST_LEVEL_SPREADS])
+# A verdict speaks for sounds of a far other level too, since a caller's distance changes.
+_VERDICT_SPREADS = np.array([*_LEAST_SPREADS[:-2], 4.0, 2.5])
 _N_TRAITS = len(Traits._fields)
 # Calls that vary little are of one type. Those that vary much come from a repertoire, which a few examples understate.
 _WIDEST_FACTOR = 3  # times their own spread,
@@ -47,8 +49,8 @@ _CONTEXT_WEIGHT = 0.3
 _OVERALL = 2.0  # everywhere,
 _STRICTNESS = 0.5  # for each spread by which a sound is unlike the wanted ones,
 _TREND = 0.3  # for each spread of each trait,
-_BY_TRAITS, _TRAITS_REACH = 3.0, 4.0  # for sounds whose traits lie within so many spreads,
-_BY_APPEARANCE, _APPEARANCE_REACH = 2.0, 0.7  # and for those whose patches lie this close
+_BY_TRAITS, _TRAITS_REACH = 1.5, 4.0  # for sounds whose traits lie within so many spreads,
+_BY_APPEARANCE, _APPEARANCE_REACH = 2.5, 0.7  # and for those whose patches lie this close
 _WIDEST_TREND = 4  # spreads
 _JITTER = 0.05  # so that two identical sounds with opposite verdicts can be learned from
 MOST_KEPT = 300  # of the wanted, and of the unwanted, so that a model stays small and quick
@@ -86,7 +88,7 @@ class Classifier(Stored):
         widening[_N_TRAITS:] = 1  # levels vary widely already
         z_scores = off / np.hypot(widening * self.spreads, _LEAST_SPREADS)
         z_scores[:, _N_TRAITS:] = z_scores[:, _N_TRAITS:].clip(max=0)  # no call is too loud
-        return _Features(np.linalg.norm(z_scores, axis=1), off / np.hypot(self.spreads, _LEAST_SPREADS), vectors)
+        return _Features(np.linalg.norm(z_scores, axis=1), off / np.hypot(self.spreads, _VERDICT_SPREADS), vectors)
 
     @cached_property
     def _known_features(self) -> _Features:

@@ -23,6 +23,7 @@ _SAMPLE = 40  # calls that settle the band and the scales
 _CLEAR = 4  # times the noise floor, which a call's mean power must reach in some bin
 _BAND_RANGE = 10 ** (-22 / 10)  # a call's band holds its bins down to this share of the strongest,
 _BAND_MARGIN = 2**0.5  # and this much more
+_FEWEST_FRAMES = 6  # of a call, for a scale to be tried where a faster one shows it
 _RECOGNISED = 0.3  # the mean probability in its box at which the network has taken a sound for a call
 _ODD_PERCENT = 5  # of many calls; their bands and scales are left out
 
@@ -42,7 +43,7 @@ def _clear_views(sound: Sound, box: Box) -> list[_Clear]:
         density = analysis.spectra(frames, window).mean.mean(0) * scale.touches(box.band)
         floor = analysis.background_at((frames.start + frames.stop) / 2).floor[window]
         power = density * scale.width_hz * (density > _CLEAR * floor)
-        if power.any() and len(frames) > 1:
+        if power.any() and (len(frames) >= _FEWEST_FRAMES or not views):
             low_hz, high_hz = scale.hz[np.flatnonzero(power > _BAND_RANGE * power.max())[[0, -1]]].tolist()
             band = Band(low_hz / _BAND_MARGIN, high_hz * _BAND_MARGIN).within(box.band)
             views.append(_Clear(analysis, band, power[scale.touches(Band(scale.low_hz, scale.high_hz))].sum()))

@@ -21,7 +21,8 @@ _MARGIN = 0.6  # of a call's length on each side, which is taken to hold none of
 _MARGIN_FRAMES = 3  # and this much more
 _PART_OF_IT = 0.1  # a sound with less of its length in the box is another, and says nothing of how to cut this one
 # For each call, whose frames weigh about 2. It does not fade as calls are added, since new recordings differ from all.
-_PENALTY = 0.01
+# The level over the background differs most between them, and the level under a peak least.
+_PENALTIES = np.array([0.06, 0.06, 0.06, 0.015, 0.015])
 _LEAST = np.array([-np.inf, -2, 0, 0, 0])  # neither the network's belief nor a higher level speaks against a call
 _SILENT = -0.5  # as the input of level gives it: under twice the background's power
 _FAINTEST_PERCENTILE = 10  # of the wanted calls' scores,
@@ -29,7 +30,7 @@ _FAINTEST_LOG_ODDS = 0.7  # which is to come out this far above even odds,
 _BIAS_LIMITS = (-0.25, 3)  # by a change within these limits
 _NO_GAP_S = 1e-5  # between two that touch
 _MOST_TRIED = 30  # gaps, in combination with each other one
-_GAP_MARGIN = 1.5  # times the widest gap within a call
+_GAP_MARGIN = 1.2  # times the widest gap within a call
 _LENGTH_MARGIN = 1.3  # joining makes no call longer than this times the longest, so a trill stays notes
 _FEWEST_TO_AGREE = 3  # calls; with fewer, one careless box would move every edge
 
@@ -83,7 +84,7 @@ def excerpt_of(cutter: Cutter, analysis: Analysis, box: Box, beside: Sequence[Bo
 
 def fit_cutter(cutter: Cutter, excerpts: Sequence[Excerpt], pairs: Sequence[tuple[Box, Box]]) -> Cutter:
     """``pairs`` are of wanted calls that follow each other, about as many as there are excerpts."""
-    penalties = np.full(len(_LEAST), _PENALTY * len(excerpts))
+    penalties = _PENALTIES * len(excerpts)
     coefficients = fit_logistic(
         design=np.concatenate([each.inputs for each in excerpts]),
         offset=np.concatenate([each.log_odds for each in excerpts]),

@@ -18,7 +18,7 @@ from biopitch.core.box import Band
 APPEARANCE_NEEDS = ("file", "status", "channel", "begin_s", "end_s", PATCH)
 LABELLER_NEEDS = (*APPEARANCE_NEEDS, *SONG_NEEDS)
 
-_FEATURE_PERIODS, _VOTE_PERIODS = 10, 20  # over which neighbours lend a call their features, and their probabilities
+_FEATURE_PERIODS, _VOTE_PERIODS = 10, 30  # over which neighbours lend a call their features, and their probabilities
 _APPEARANCE_WEIGHT = 4  # beside features in standard deviations
 _SPREAD_WEIGHT = 1.5  # since the neighbours' spreads vary less than their means
 _WIDEST_FEATURE = 4  # standard deviations
