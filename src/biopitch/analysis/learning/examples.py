@@ -36,7 +36,7 @@ class _Clear(NamedTuple):
 
 def _clear_views(sound: Sound, box: Box) -> list[_Clear]:
     """The scales at which something in the box rises above the noise."""
-    views = []
+    views: list[_Clear] = []
     for analysis in searched(sound, box.band):
         scale, frames = analysis.scale, analysis.frames(box.begin_s, box.end_s)
         window = analysis.window_for(np.sqrt(max(box.band.low_hz, scale.hz[0]) * min(box.band.high_hz, scale.hz[-1])))
