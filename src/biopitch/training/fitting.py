@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import onnx
@@ -36,6 +37,8 @@ class Schedule:
         return self.learning_rate * min((step + 1) / _WARM_UP, 1.0, cooling)
 
 
+Network = TypeVar("Network", bound=nn.Module)
+Batch = TypeVar("Batch")
 Loss = Callable[[nn.Module, int], float]  # of one step's batch; it leaves the gradient in the network
 
 
@@ -110,8 +113,27 @@ class _Run:
 
 
 @flushing_denormals()
-def fit(network: nn.Module, loss: Loss, schedule: Schedule, checkpoint: Path) -> list[float]:
-    """Train the network in place, and return each step's loss. A killed run resumes from ``checkpoint``."""
+def fit(
+    new_network: Callable[[], Network],
+    training_batch: Callable[[int, int, int], Batch],  # from the seed, the step and the number of clips
+    batch_loss: Callable[[nn.Module, Batch], float],
+    schedule: Schedule,
+    checkpoint: Path,
+    device: str,
+    start: Path | None,
+) -> tuple[Network, list[float]]:
+    """The trained network, and each step's loss. A killed run resumes from ``checkpoint``.
+
+    Training begins from the exported model ``start``, if there is one.
+    """
+    torch.manual_seed(schedule.seed)
+    network = new_network().to(device)
+    if start:
+        start_from(network, start)
+
+    def loss(network: nn.Module, step: int) -> float:
+        return batch_loss(network, training_batch(schedule.seed, step, schedule.clips))
+
     run = _Run(network.to(memory_format=torch.channels_last), schedule)
     if checkpoint.exists():
         run.resume(checkpoint)
@@ -121,7 +143,7 @@ def fit(network: nn.Module, loss: Loss, schedule: Schedule, checkpoint: Path) ->
             run.save(checkpoint)
             log.info("step %d, loss %.4f", len(run.losses), sum(run.losses[-_SAVE_EVERY:]) / _SAVE_EVERY)
     network.load_state_dict(run.average.state_dict())
-    return run.losses
+    return network, run.losses
 
 
 def start_from(network: nn.Module, weights: Path) -> None:

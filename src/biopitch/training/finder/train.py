@@ -50,18 +50,7 @@ def export(network: FinderNet, weights: Path) -> None:
 def train(
     weights: Path, checkpoint: Path, schedule: fitting.Schedule, device: str = "cpu", start: Path | None = None
 ) -> list[float]:
-    """Write the ONNX model to ``weights``, and return each step's loss. A killed run resumes from ``checkpoint``.
-
-    Training begins from the exported model ``start``, if there is one.
-    """
-    torch.manual_seed(schedule.seed)
-    network = FinderNet().to(device)
-    if start:
-        fitting.start_from(network, start)
-
-    def loss(network: nn.Module, step: int) -> float:
-        return calls_loss(network, training_batch(schedule.seed, step, schedule.clips))
-
-    losses = fitting.fit(network, loss, schedule, checkpoint)
+    """Write the ONNX model to ``weights``, and return each step's loss."""
+    network, losses = fitting.fit(FinderNet, training_batch, calls_loss, schedule, checkpoint, device, start)
     export(network, weights)
     return losses
