@@ -54,7 +54,7 @@ def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hin
 
 def box_doubts(box: Box, others: Sequence[Box]) -> list[str]:
     """What may be wrong with any box, voiced or not."""
-    return ["overlapping another box"] if any(_overlap(box, other) for other in others) else []
+    return ["overlapping another box"] if any(box.overlaps(other) for other in others) else []
 
 
 def _is_cut(contour: Contour, sound: Sound) -> bool:
@@ -68,11 +68,3 @@ def _jumps_an_octave(contour: Contour) -> bool:
     octaves = np.log2(np.where(contour.voiced, contour.f0_hz, np.nan))
     steps = np.abs(np.diff(octaves))
     return bool((np.abs(steps - 1) < _OCTAVE_TOLERANCE).any())
-
-
-def _overlap(box: Box, other: Box) -> bool:
-    """A limit or channel that is not known is taken to overlap."""
-    at_once = box.begin_s < other.end_s and other.begin_s < box.end_s
-    bands_apart = box.low_hz >= other.high_hz > 0 or other.low_hz >= box.high_hz > 0
-    channels_apart = None not in (box.channel, other.channel) and box.channel != other.channel
-    return at_once and not bands_apart and not channels_apart

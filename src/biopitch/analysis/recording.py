@@ -69,10 +69,10 @@ class RecordingCalls:
         wanted = calls[rows]
         for done, call in enumerate(wanted):
             self.report(done / len(wanted))
-            waiting = self._track(self._on_its_channel(call))
-            others = neighbours.of(call.box)
-            if (used := waiting.box.channel) != (stated := call.box.channel):  # as when the stated one is silent
+            box, others = self._on_its_channel(call), neighbours.of(call.box)
+            if (used := box.channel) != (stated := call.box.channel):  # as when the stated one is silent
                 others = [replace(other, channel=used) if other.channel == stated else other for other in others]
+            waiting = self._track(box, others=others)
             if self.detector and waiting.tracked:
                 waiting = replace(waiting, score=self.detector.probability(self._sound(used), waiting.box))
             yield self._measure(waiting, others)
@@ -164,7 +164,7 @@ class RecordingCalls:
         for box, voice in parts:
             quieter_db = max(voice.level_db for _, voice in parts) - voice.level_db
             others = [other for _, other in parts if other is not voice]
-            part = self._track(self._as_raven_keeps(box), [voice, *others])
+            part = self._track(self._as_raven_keeps(box), known_voices=[voice, *others])
             yield replace(part, score=call.score, above_background_db=call.above_background_db - quieter_db)
 
     def _as_raven_keeps(self, box: Box) -> Box:
@@ -196,11 +196,12 @@ class RecordingCalls:
         except InputError:
             return replace(call.box, channel=max([call.box.channel or 1, *among]))
 
-    def _track(self, box: Box, known_voices: Sequence[Voice] = ()) -> _TrackedBox:
+    def _track(self, box: Box, *, known_voices: Sequence[Voice] = (), others: Sequence[Box] = ()) -> _TrackedBox:
         try:
             if fault := self._fault(box) or self.recording.damage_in(box):
                 return _TrackedBox(box, None, fault)
-            tracked = track(self.tracker, self._sound(box.channel), box, self.hints, known_voices=known_voices)
+            sound = self._sound(box.channel)
+            tracked = track(self.tracker, sound, box, self.hints, known_voices=known_voices, others=others)
         except Exception as error:
             return _TrackedBox(box, None, _reason_for(error))
         self.slowdown_chosen |= tracked.slowdown_chosen

@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from biopitch.core.arrays import Bools, Floats
+
+_STAGGER = 1.03  # frequency limits that differ by less were drawn around the same sound
 _IN_STEP = 0.08  # of a call's length: two animals seldom begin and end this close together
 
 
@@ -47,6 +50,26 @@ class Box:
     @property
     def band(self) -> Band:
         return Band.between(self.low_hz, self.high_hz)
+
+    def holds(self, time_s: Floats, hz: Floats) -> Bools:
+        low_hz, high_hz = self.band
+        return (time_s >= self.begin_s) & (time_s <= self.end_s) & (hz >= low_hz) & (hz <= high_hz)
+
+    def overlaps(self, other: "Box") -> bool:
+        """A limit or channel that is not known is taken to overlap."""
+        at_once = self.begin_s < other.end_s and other.begin_s < self.end_s
+        bands_apart = self.low_hz >= other.high_hz > 0 or other.low_hz >= self.high_hz > 0
+        channels_apart = None not in (self.channel, other.channel) and self.channel != other.channel
+        return at_once and not bands_apart and not channels_apart
+
+    def is_staggered_with(self, other: "Box") -> bool:
+        """Whether they overlap, and one lies higher at both limits, as two animals' boxes do.
+
+        Two boxes around one call do not, nor do a song's and its note's.
+        """
+        lower, higher = sorted((self, other), key=lambda box: box.low_hz)
+        is_higher = higher.low_hz > _STAGGER * lower.low_hz and higher.high_hz > _STAGGER * lower.high_hz
+        return is_higher and self.overlaps(other)
 
     def is_in_step_with(self, other: "Box") -> bool:
         """Whether the two begin and end together, as one animal's two voices do."""

@@ -43,6 +43,7 @@ class Task:
     grid: FrameGrid | None
     resample_hz: float | None
     known_voices: Sequence[Voice] = ()
+    others: Sequence[Box] = ()
 
     @property
     def span_s(self) -> tuple[float, float]:
@@ -58,7 +59,7 @@ class Task:
     @cached_property
     def voices(self) -> list[Voice]:
         """Those that the biopitch tracker finds, the box's own first. It runs once, and only if asked."""
-        return list(self.known_voices) or track_voices(self.sound, self.box, self.hints)
+        return list(self.known_voices) or track_voices(self.sound, self.box, self.hints, others=self.others)
 
 
 class Answer(NamedTuple):

@@ -10,11 +10,8 @@ from biopitch.core.box import Band
 from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, hz_at
 from biopitch.trackers.pitchnet.salience import Salience
 
-VOICING_THRESHOLD = 0.18  # a note lasts while its probability stays above this,
-_LEAST_EVIDENCE = 2.0  # and must hold this much beyond it: three sure frames, or many doubtful ones
-_AUDIBLE = 13  # power over the background; a fainter note needs more, since a path through plain noise reaches 7
-_CERTAIN = 0.97  # noise never gets this probability, however faint the background makes a tone seem
-_ONSET = 0.45  # it must also reach this somewhere
+VOICING_THRESHOLD = 0.18  # a note lasts while its probability stays above this
+_LEAST_EVIDENCE = 2.0  # the sum of its cubed probabilities: three sure frames, or many doubtful ones
 _MOST_PEAKS = 3  # in a frame
 _LARGEST_MISS = 3.0  # standard errors
 _GUESS_CONTEXT = (33, 7)  # frames and bins that sway the best guess where there is no note
@@ -108,22 +105,14 @@ def find_notes(salience: Salience) -> list[Note]:
     peaks, frames, bins = peaks.part(kept), frames[kept], bins[kept]
     successors = _successors(frames, position[kept], salience.slope[frames, bins], peaks.voicing).tolist()
 
-    notes = []
+    notes, evidence = [], peaks.voicing**3
     for first in sorted(set(range(len(kept))) - set(successors)):
         chain = [first]
         while (following := successors[chain[-1]]) >= 0:
             chain.append(following)
-        if len(chain) > _LEAST_EVIDENCE and _is_convincing(note := peaks.part(np.array(chain))):
-            notes.append(note)
+        if evidence[chain].sum() >= _LEAST_EVIDENCE:
+            notes.append(peaks.part(np.array(chain)))
     return notes
-
-
-def _is_convincing(note: Note) -> bool:
-    if note.voicing.max() < _ONSET:
-        return False
-    audible = min(1, np.sort(note.snr)[len(note.snr) // 2] / _AUDIBLE)
-    evidence = np.where(note.voicing > _CERTAIN, 1, audible**2) @ (note.voicing - VOICING_THRESHOLD)
-    return bool(evidence >= _LEAST_EVIDENCE)
 
 
 def best_guesses(salience: Salience, band: Band) -> Note:

@@ -1,6 +1,7 @@
 """The ``biopitch`` tracker: the voices in a sound of any length and pitch, with no settings."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -105,7 +106,9 @@ def _read(sound: Sound, span: Box, allowed: Band, model: Path) -> tuple[list[Not
     return [note for note in notes if note.time_s[0] < span.end_s and note.time_s[-1] >= span.begin_s], guesses
 
 
-def track_frames(sound: Sound, box: Box | None, hints: Hints, model: Path = MODEL) -> list[TrackedVoice]:
+def track_frames(
+    sound: Sound, box: Box | None, hints: Hints, model: Path = MODEL, *, others: Sequence[Box] = ()
+) -> list[TrackedVoice]:
     possible = Band(LOWEST_HZ, sound.rate / 2)
     search = _band(search_limits(hints, box, sound.rate)).within(possible)
     if search.low_hz >= search.high_hz:
@@ -115,7 +118,8 @@ def track_frames(sound: Sound, box: Box | None, hints: Hints, model: Path = MODE
     allowed = Band(search.low_hz / _BELOW_THE_BOX, search.high_hz).within(_band(hints)).within(possible)
 
     notes, guesses = _read(sound, span, allowed, model)
-    voices = group_voices(notes, box, sound.duration_s, _MOST_VOICES if len(notes) < _MOST_NOTES else 1) or [[]]
+    most_voices = _MOST_VOICES if len(notes) < _MOST_NOTES else 1
+    voices = group_voices(notes, box, others, sound.duration_s, most_voices) or [[]]
     return [
         TrackedVoice(
             frames_of(voice, guesses, span, search), [note for other in voices if other is not voice for note in other]
@@ -124,18 +128,21 @@ def track_frames(sound: Sound, box: Box | None, hints: Hints, model: Path = MODE
     ]
 
 
-def track_voices(sound: Sound, box: Box | None, hints: Hints, model: Path = MODEL) -> list[Voice]:
+def track_voices(
+    sound: Sound, box: Box | None, hints: Hints, model: Path = MODEL, *, others: Sequence[Box] = ()
+) -> list[Voice]:
     """The call in a box, then any other voices there. Without a box, whatever is most prominent at each moment.
 
     There is always a first voice, though it may be wholly unvoiced. Times count from the start of the sound.
+    ``others`` are the boxes of nearby calls.
     """
     return [
         Voice(
             contour=frames.contour(),
-            reliability=reliability(frames, others, model),
+            reliability=reliability(frames, other_notes, model),
             voicing=frames.mean_voiced(frames.each.voicing),
             octave_doubt=frames.mean_voiced(frames.each.octave_doubt),
             level_db=10 * math.log10(frames.level) if np.any(frames.voiced) else math.nan,
         )
-        for frames, others in track_frames(sound, box, hints, model)
+        for frames, other_notes in track_frames(sound, box, hints, model, others=others)
     ]

@@ -9,8 +9,16 @@ from scipy import fft
 from biopitch.core.arrays import Floats
 from biopitch.training.scenes import surroundings
 from biopitch.training.scenes.draws import amplitude_of, chance, log_uniform, wander
-from biopitch.training.scenes.melodies import even_note, level_whistle, random_melody, sweeps, syllables, warble
-from biopitch.training.scenes.voices import RESONANT, STEPS_PER_HOP, SyntheticVoice, render_voice
+from biopitch.training.scenes.melodies import (
+    even_note,
+    level_whistle,
+    long_note,
+    random_melody,
+    sweeps,
+    syllables,
+    warble,
+)
+from biopitch.training.scenes.voices import RESONANT, STEPS_PER_HOP, SyntheticVoice, render_voice, through_throat
 
 _VOICE_COUNTS = (0.06, 0.48, 0.39, 0.07)  # shares of the scenes with 0, 1, 2 and 3 voices
 _SIMPLE_RATIOS = (2 / 3, 3 / 4, 3 / 5, 4 / 5)  # two whistles in these could pass for harmonics of one voice
@@ -122,7 +130,20 @@ def _warblers(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
 def _low_voice(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
     time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
     base = log_uniform(rng, 0.4, 2)
-    return [_scaled(render_voice(rng, syllables(rng, time, base), hop, base, rng.uniform(0.3, 1), chaotic=0.05), 0)]
+    has_throat = chance(rng, 0.6)
+    richness = rng.uniform(0.3, 0.5 if has_throat else 1)
+    voice = render_voice(rng, syllables(rng, time, base), hop, base, richness, chaotic=0.05)
+    return [_scaled(through_throat(rng, voice, hop, base) if has_throat else voice, 0)]
+
+
+def _duet(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+    """Two of a kind at once, within an octave of each other and about as loud."""
+    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+    base = log_uniform(rng, 1.5, 0.35 * hop)
+    melody, richness = (long_note, long_note, warble, sweeps)[rng.integers(4)], _richness(rng, base)
+    pitches = rng.permutation([base, base * 2 ** -rng.uniform(0.1, 0.9)])
+    voices = [render_voice(rng, melody(rng, time, pitch), hop, pitch, richness, chaotic=0) for pitch in pitches]
+    return [_scaled(voice, rng.uniform(-5, 5)) for voice in voices]
 
 
 def _even_cast(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
@@ -147,7 +168,15 @@ def _snr_db(rng: Generator) -> float:
 
 
 # With their shares of the scenes.
-_CASTS = {_cast: 0.6, _warblers: 0.12, _even_cast: 0.1, _low_voice: 0.06, _triller: 0.06, _close_whistler: 0.06}
+_CASTS = {
+    _cast: 0.44,
+    _duet: 0.13,
+    _warblers: 0.12,
+    _even_cast: 0.07,
+    _low_voice: 0.1,
+    _triller: 0.08,
+    _close_whistler: 0.06,
+}
 
 
 def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:

@@ -123,6 +123,14 @@ def even_note(rng: Generator, time: Floats, base: float) -> Melody:
     return Melody(base * 2 ** (octaves_per_hop * (time - middle)), envelope)
 
 
+def long_note(rng: Generator, time: Floats, base: float) -> Melody:
+    """One note of any shape that fills most of the scene, and swells and fades."""
+    begin, end = rng.uniform(-0.3, 0.35) * time[-1], rng.uniform(0.65, 1.3) * time[-1]
+    envelope = np.clip(np.minimum(time - begin, end - time) / log_uniform(rng, 1, 40), 0, 1)
+    swell = 10 ** (rng.uniform(0, 7) * wander(rng, time, log_uniform(rng, 6, 80)) / 20)
+    return Melody(base * 2 ** note_shape(rng, time, base).clip(-_WIDEST_OCTAVES, _WIDEST_OCTAVES), envelope * swell)
+
+
 def level_whistle(rng: Generator, time: Floats, base: float) -> Melody:
     """One long note that hardly moves. Two of these in a simple ratio are still two voices."""
     begin, end = rng.uniform(-0.1, 0.3) * time[-1], rng.uniform(0.7, 1.1) * time[-1]

@@ -1,10 +1,11 @@
 """Give a melody a timbre: whistles and stacks, with subharmonics, roughness and chaos."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy import fft
 
 from biopitch.core.arrays import Bools, Floats
 from biopitch.training.scenes.draws import amplitude_of, chance, log_uniform, per_cycle, wander
@@ -150,3 +151,19 @@ def render_voice(
         partial_frequencies=orders[:, None] * melody.f0[hops],
         partial_amplitudes=gains[:, hops],
     )
+
+
+def through_throat(rng: Generator, voice: SyntheticVoice, hop: int, base: float) -> SyntheticVoice:
+    """The voice behind three formants that ring after each pulse, as a mammal's do (Fant 1960)."""
+    centres = base * np.cumprod([log_uniform(rng, 1.3, 7), rng.uniform(1.4, 4), rng.uniform(1.2, 2.2)])
+    sharpness = rng.uniform(2, 10, 3)
+
+    def response(frequency: Floats) -> Floats:
+        ratio = frequency[..., None] / centres
+        return 1 / np.prod(1 - ratio**2 + 1j * ratio / sharpness, axis=-1)
+
+    size = len(voice.samples)
+    samples = fft.irfft(fft.rfft(voice.samples, 2 * size) * response(fft.rfftfreq(2 * size) * hop))[:size]
+    to_same_level = voice.samples.std() / (samples.std() + 1e-20)
+    amplitudes = voice.partial_amplitudes * np.abs(response(voice.partial_frequencies))
+    return replace(voice, samples=samples * to_same_level, partial_amplitudes=amplitudes * to_same_level)
