@@ -71,6 +71,9 @@ class Box:
         is_higher = higher.low_hz > _STAGGER * lower.low_hz and higher.high_hz > _STAGGER * lower.high_hz
         return is_higher and self.overlaps(other)
 
+    def begins_with(self, other: "Box") -> bool:
+        return abs(other.begin_s - self.begin_s) <= _IN_STEP * min(self.duration_s, other.duration_s)
+
     def is_in_step_with(self, other: "Box") -> bool:
         """Whether the two begin and end together, as one animal's two voices do."""
         return max(abs(other.begin_s - self.begin_s), abs(other.end_s - self.end_s)) <= _IN_STEP * self.duration_s

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -87,14 +86,18 @@ def cut_calls(activity: Activity, scale: Scale) -> list[Cut]:
 
 
 def _two_voices_joined(cuts: list[Cut]) -> list[Cut]:
-    """Likely calls that begin and end together are one animal's two voices, as an orca's are."""
+    """Likely calls that begin together get one box: they may be one animal's two voices, as an orca's are.
+
+    If they are two animals, the tracker parts them again.
+    """
     joined = cuts[:1]
     for cut in cuts[1:]:
         last = joined[-1]
-        if min(last.score, cut.score) > _LIKELY and last.box.is_in_step_with(cut.box):
+        if min(last.score, cut.score) > _LIKELY and last.box.begins_with(cut.box):
             low_hz, high_hz = min(last.box.low_hz, cut.box.low_hz), max(last.box.high_hz, cut.box.high_hz)
+            box = Box(last.box.begin_s, max(last.box.end_s, cut.box.end_s), low_hz, high_hz)
             surer = max(last, cut, key=lambda one: one.score)
-            joined[-1] = surer._replace(box=replace(last.box, low_hz=low_hz, high_hz=high_hz))
+            joined[-1] = surer._replace(box=box)
         else:
             joined.append(cut)
     return joined

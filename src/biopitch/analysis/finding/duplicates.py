@@ -12,6 +12,7 @@ _TRAVEL_S = 0.004  # sound crosses a stereo pair or a cage in this time
 _LARGEST_GROUP = 400  # calls without a pause between them; bounds the work in an unbroken chorus
 _SURE = 0.8  # a slower scale's doubtful box around a call is mostly its echo
 _SUITED = 0.15  # in probability
+_NEAR_THE_TOP = 0.9  # of a scale's range; a sweep that is strong up to here goes on above it
 _SAME_OCTAVES = 0.4  # between the centres of one call on two microphones, which colour it differently
 
 
@@ -84,9 +85,11 @@ def _one_of_each(
 
 
 def across_scales(scales: Sequence[Iterator[FoundCall]]) -> Iterator[FoundCall]:
-    """The surest box stands, with a start for the scale that suits the call's frequency."""
+    """The surest box stands, with a start for the scale that suits the call's frequency and shows all of it."""
 
     def priority(call: FoundCall) -> float:
+        if call.core.high_hz > _NEAR_THE_TOP * call.scale.rate / 2:
+            return 0.0
         return call.score + _SUITED * (call.scale.low_hz <= call.centre_hz < call.scale.high_hz)
 
     return _one_of_each(scales, _same_at_two_scales, priority, _slow_remainder)
