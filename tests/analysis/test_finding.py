@@ -205,3 +205,10 @@ def test_f1_on_the_real_sets(data):
     assert len(plain) == 6
     assert np.mean(plain) > 0.77, plain
     assert np.mean(with_examples) > 0.83, with_examples
+
+
+def test_a_sweep_from_ultrasound_down_to_audible_sound_is_one_whole_call():
+    rate, begins = 200_000, (0.1, 0.3, 0.5)
+    found = boxes(scene(0.7, [(begin, note(21_000, 0.04, rate, glide_oct=-1.8)) for begin in begins], rate), rate)
+    assert_spans(found, begins, 0.04, within=0.004)
+    assert all(box.high_hz > 36_000 for box in found)

@@ -398,3 +398,15 @@ def test_two_notes_of_one_great_tit_buzz_agree_at_any_sample_rate(data):
         # Per second, because an echo cancels part of the second note, and how much of it is voiced varies.
         assert slow.n_inflections / slow.voiced_s == pytest.approx(fast.n_inflections / fast.voiced_s, rel=0.15)
     assert_near(notes[0][0], 0.25, fm_med_oct_per_s=notes[1][0].fm_med_oct_per_s)
+
+
+def test_doubtful_frames_count_for_less_in_the_percentiles_of_fm():
+    def sweep_then_level(time_s):
+        return 3000 * 2 ** (4 * np.minimum(time_s, BEGIN_S + 0.45 * (END_S - BEGIN_S)))
+
+    samples, sure = sung(sweep_then_level), tracked(sweep_then_level)
+    is_late = sure.time_s > BEGIN_S + 0.6 * (END_S - BEGIN_S)
+    doubtful = sure._replace(confidence=np.where(is_late, 0.3, 1))
+    box = replace(BOX, low_hz=math.nan, high_hz=math.nan)
+    assert measured(samples, sure, box).fm_med_oct_per_s < 2
+    assert measured(samples, doubtful, box).fm_med_oct_per_s == pytest.approx(4, rel=0.05)

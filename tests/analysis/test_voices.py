@@ -52,9 +52,6 @@ def test_the_share_of_a_second_voice_is_of_the_calls_own_time():
 DRAWN = pd.DataFrame({"begin_s": [0.48, 2.28], "end_s": [1.32, 3.12], "low_hz": 800, "high_hz": 15_000})
 
 
-
-
-
 @pytest.mark.parametrize("boxes", [DRAWN, None], ids=["drawn", "found"])
 def test_one_call_with_two_voices_is_one_row_that_gives_both(boxes):
     """As an orca's: a low stack, and with it a high whistle that takes a course of its own."""

@@ -238,3 +238,43 @@ def test_any_length_rate_level_and_band_gives_a_well_formed_table():
         assert len(frames) and (np.diff(frames["time_s"]) > 0).all()
         assert 0 <= frames.attrs["reliability"] <= 1
         assert frames["f0_hz"].dropna().between(limits.get("fmin", 9), limits.get("fmax", rate / 2)).all()
+
+
+@pytest.mark.parametrize("louder", [0, 1])
+def test_two_boxes_that_hold_the_same_two_voices_get_one_each(louder):
+    pitches = [f0_hz * 2 ** (0.4 * np.sin(2 * np.pi * 3 * TIME + turn)) for f0_hz, turn in [(2000, 0), (2700, 0.4)]]
+    calls = [tone(f0_hz, 0.5, RATE, (1,)) * (1 if number == louder else 0.5) for number, f0_hz in enumerate(pitches)]
+    boxes = pd.DataFrame({"begin_s": 0.24, "end_s": 0.76, "low_hz": [1200, 1450], "high_hz": [3700, 4300]})
+    rows = biopitch.measure(in_noise(sum(calls)), RATE, selections=boxes).calls
+    np.testing.assert_allclose(rows["f0_median_hz"], np.median(pitches, axis=1), rtol=0.02)
+
+
+def test_two_boxes_around_one_call_both_get_it_beside_a_weaker_voice():
+    samples = in_noise(tone(2000 + 400 * TIME, 0.5, RATE, (1,)) + 0.5 * tone(2900 - 300 * TIME, 0.5, RATE, (1,)))
+    boxes = pd.DataFrame(
+        {"begin_s": [0.24, 0.2], "end_s": [0.76, 0.8], "low_hz": [1700, 1500], "high_hz": [3200, 3600]}
+    )
+    np.testing.assert_allclose(biopitch.measure(samples, RATE, selections=boxes).calls["f0_median_hz"], 2100, rtol=0.01)
+
+
+def test_a_sound_below_the_box_is_no_part_of_the_call():
+    samples = with_calls(1, RATE, [(0.2, 0.3, 5000), (0.6, 0.1, 1700)])
+    np.testing.assert_allclose(voiced_span(voices_in(samples, Box(0.15, 0.75, 4000, 6000))[0]), [0.2, 0.5], atol=0.01)
+
+
+def test_a_low_voice_is_followed_far_below_its_formant():
+    f0_hz = 150 * 2 ** (-1.6 * TIME)
+    samples = tone(f0_hz, 0.5, RATE, [0.02 + np.exp(-(((order - 10) / 3) ** 2)) for order in range(1, 20)])
+    assert share_followed(voices_in(in_noise(samples))[0], 0.25 + TIME, f0_hz) > 0.9
+
+
+def test_what_is_voiced_does_not_flicker_with_a_shift_of_a_few_samples():
+    rng, changes = np.random.default_rng(5), []
+    for name in ("trills", "howls", "squeaks"):
+        animal = replace(synthetic.ANIMALS[name], snr_db=3)
+        for _ in range(3):
+            samples, *_ = synthetic.call(animal, rng)
+            contours = [voices_in(samples[shift:], rate=animal.rate)[0].contour for shift in (0, 3, 7)]
+            voiced_s = [np.gradient(contour.time_s) @ contour.voiced for contour in contours]
+            changes.append(np.ptp(voiced_s) / np.mean(voiced_s))
+    assert np.mean(changes) < 0.03

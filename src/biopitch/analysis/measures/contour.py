@@ -27,7 +27,11 @@ class Stroke(NamedTuple):
     begin_s: float
     end_s: float
     follows_leap: bool  # if so, it begins where the stroke before it ends
-    is_drawn: bool  # whether a person placed any of its frames, which then have no confidence
+    confidence: Floats  # by frame; NaN where a person placed it
+
+    @property
+    def is_drawn(self) -> bool:
+        return bool(np.isnan(self.confidence).any())
 
     @property
     def duration_s(self) -> float:
@@ -71,8 +75,8 @@ def split_into_strokes(contour: Contour) -> list[Stroke]:
         hop_s = span_s / (len(frames_s) - 1) if len(frames_s) > 1 else min(beside_s.values())
         before_s, after_s = (_overhang_s(step_s, hop_s, span_s, edge in leaps) for edge, step_s in beside_s.items())
         begin_s, end_s = float(frames_s[0]) - before_s, float(frames_s[-1]) + after_s
-        is_drawn = bool(np.isnan(contour.confidence[part]).any())
-        found.append(Stroke(frames_s, np.log2(f0_hz[part]), hop_s, begin_s, end_s, part.start in leaps, is_drawn))
+        confidence = np.asarray(contour.confidence[part], float)
+        found.append(Stroke(frames_s, np.log2(f0_hz[part]), hop_s, begin_s, end_s, part.start in leaps, confidence))
     return found
 
 

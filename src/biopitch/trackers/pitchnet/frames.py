@@ -38,8 +38,9 @@ class Frames:
         return float(self._shares @ values)
 
     def contour(self) -> Contour:
+        voicing = self.each.voicing
         # Outside the voice, a sure guess is another animal's.
-        confidence = self.each.voicing * np.where(self.voiced, 1, _OTHERS_CONFIDENCE)
+        confidence = np.where(self.voiced, np.maximum(voicing, VOICING_THRESHOLD), voicing * _OTHERS_CONFIDENCE)
         return Contour(self.each.time_s, self.each.f0_hz, confidence.astype("f4"), self.voiced)
 
 

@@ -3,16 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter
+from scipy.ndimage import uniform_filter, uniform_filter1d
 
-from biopitch.core.arrays import Floats, Ints
+from biopitch.core.arrays import Floats, Ints, runs
 from biopitch.core.box import Band
 from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, hz_at
 from biopitch.trackers.pitchnet.salience import Salience
 
-VOICING_THRESHOLD = 0.18  # a note lasts while its probability stays above this
-_LEAST_EVIDENCE = 2.0  # the sum of its cubed probabilities: three sure frames, or many doubtful ones
-_MOST_PEAKS = 3  # in a frame
+VOICING_THRESHOLD = 0.2  # a note lasts while its probability stays above this,
+_STEADY_FRAMES = 9  # on average over so many frames, or else a slight change to the audio would break it
+_LEAST_PEAK = 0.06  # so weaker peaks are linked too
+_DOUBTFUL = 0.4  # noise, hum and echo can keep this probability for long,
+_LEAST_EVIDENCE = 1.3  # and a note must sum to this much beyond it: three sure frames, or many less sure
+_MOST_PEAKS = 4  # in a frame
 _LARGEST_MISS = 3.0  # standard errors
 _GUESS_CONTEXT = (33, 7)  # frames and bins that sway the best guess where there is no note
 
@@ -91,27 +94,34 @@ def _successors(frames: Ints, position: Floats, slope: Floats, voicing: Floats) 
     return np.where((after >= 0) & (before[after] == peaks[:, 0]), after, -1)
 
 
-def find_notes(salience: Salience) -> list[Note]:
+def _chains(salience: Salience) -> tuple[Note, list[list[int]]]:
+    """The peaks of the salience in order of time, and the indexes of each series that continues from frame to frame."""
     probability = salience.probability
-    is_peak = salience.within_50_cents > VOICING_THRESHOLD / 2
+    is_peak = salience.within_50_cents > _LEAST_PEAK
     is_rising = probability[:, 1:] > probability[:, :-1]
     is_peak[:, 1:] &= is_rising
     is_peak[:, :-1] &= ~is_rising
-    frames, bins = np.divmod(is_peak.ravel().nonzero()[0], is_peak.shape[1])
+    frames, bins = np.divmod(np.flatnonzero(is_peak), is_peak.shape[1])
     peaks, position = _describe(salience, frames, bins)
-    kept = np.flatnonzero(peaks.voicing >= VOICING_THRESHOLD)
-    if not len(kept):
-        return []
-    peaks, frames, bins = peaks.part(kept), frames[kept], bins[kept]
-    successors = _successors(frames, position[kept], salience.slope[frames, bins], peaks.voicing).tolist()
+    successors = _successors(frames, position, salience.slope[frames, bins], peaks.voicing).tolist()
 
-    notes, evidence = [], peaks.voicing**3
-    for first in sorted(set(range(len(kept))) - set(successors)):
-        chain = [first]
+    chains = [[first] for first in sorted(set(range(len(frames))) - set(successors))]
+    for chain in chains:
         while (following := successors[chain[-1]]) >= 0:
             chain.append(following)
-        if evidence[chain].sum() >= _LEAST_EVIDENCE:
-            notes.append(peaks.part(np.array(chain)))
+    return peaks, chains
+
+
+def find_notes(salience: Salience) -> list[Note]:
+    peaks, chains = _chains(salience)
+    evidence = np.maximum(peaks.voicing - _DOUBTFUL, 0)
+    notes = []
+    for chain in (np.array(chain) for chain in chains if len(chain) > _LEAST_EVIDENCE):
+        voicing = peaks.voicing[chain]
+        for start, stop in runs(uniform_filter1d(voicing, _STEADY_FRAMES, mode="nearest") > VOICING_THRESHOLD):
+            likely = start + np.flatnonzero(voicing[start:stop] > VOICING_THRESHOLD)
+            if len(likely) and evidence[own := chain[likely[0] : likely[-1] + 1]].sum() >= _LEAST_EVIDENCE:
+                notes.append(peaks.part(own))
     return notes
 
 

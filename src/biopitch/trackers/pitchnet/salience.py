@@ -17,17 +17,17 @@ from biopitch.trackers.pitchnet import features
 from biopitch.trackers.pitchnet.features import BINS_PER_OCTAVE, GRID, bins_in_view, hz_at, nearest_hop_s, position_of
 from biopitch.trackers.pitchnet.stretches import CHIRP, Stretch
 
+RESOLVED_CYCLES = 0.8  # per hop; at fewer, the network finds a stack but places its F0 coarsely
 OVERHANG = 4  # frames that are read beyond each end of a stretch, to tell which notes run on
 _FRAMES_PER_RUN = 384  # more would fall out of the processor's cache
 _CONTEXT_FRAMES = 16  # that one run shares with the next
 
 _FEWEST_FRAMES = 20  # with fewer, a call's ends and shape are coarse
-_FEWEST_CYCLES, _MOST_CYCLES = 0.9, 20  # per hop, of a stretch's centre: beyond these it leaves the network's view
+_MOST_CYCLES = 20  # per hop, of a stretch's centre: beyond this it leaves the network's view
 _VIEW_BELOW, _VIEW_ABOVE = 2.1, 1.1  # times a band's limits: the network is shown its subharmonics, and a little more
 _HIGHEST_PARTIAL = 4.5  # times a stretch's centre
-_UNCLEAR = 0.5  # in a reading that is less sure than this, the slopes cannot tell which hop would suit,
-_FAR_COARSER = 2.8  # and this multiple of the hop shows a faint whistle or the F0 of a dense stack
-_WORTH = 1.4  # a hop that differs by less than this factor is not worth another reading
+_UNCLEAR = 0.35  # in a reading that is less sure than this, a faint whistle or the F0 of a dense stack may hide,
+_COARSER = 2.8  # and this multiple of the hop shows them
 _FAINT = 300  # power over the background; only a fainter sound gains from coarser hops
 _AUDIBLE = 10  # likewise: what noise seldom reaches
 
@@ -92,7 +92,7 @@ def read_at(sound: Sound, stretch: Stretch, hop_s: float, view: Band, model: Pat
 
 def read_stretch(sound: Sound, stretch: Stretch, band: Band, model: Path) -> Salience:
     """Read at the likeliest hop. If that reading asks for another hop, read there too, and keep the clearer."""
-    shortest_s = max(_FEWEST_CYCLES / stretch.centre_hz, 2 / sound.rate)
+    shortest_s = max(RESOLVED_CYCLES / stretch.centre_hz, 2 / sound.rate)
     longest_s = min(_MOST_CYCLES / stretch.centre_hz, (stretch.end_s - stretch.begin_s) / _FEWEST_FRAMES)
 
     def possible_hop_s(wanted_s: float) -> float:
@@ -128,20 +128,17 @@ def _importance(reading: Salience, band: Band) -> tuple[Floats, bool]:
 
 def _change_of_hop(first: Salience, band: Band, importance: Floats, *, is_faint: bool) -> float:
     """The hop that may show more than a first reading does, as a multiple of its own; 1 if there is none."""
-    if importance @ first.confidence(band) < _UNCLEAR:
-        return _FAR_COARSER
-    suitable = _suitable_hop_s(first, band, importance) / first.hop_s
-    if suitable < 1 / _WORTH:
+    columns = first.columns(band)
+    frames = np.arange(len(first.time_s))
+    likeliest = columns.start + first.probability[:, columns].argmax(1)
+    weights = importance * first.probability[frames, likeliest] + 1e-30
+    cycles = hz_at(first.bins.start + likeliest) * first.hop_s
+    chirps = cycles * np.abs(first.slope[frames, likeliest]) * math.log(2) / BINS_PER_OCTAVE
+
+    # The faster the pitch moves, the shorter the windows that keep it sharp.
+    suitable = math.sqrt(CHIRP / (np.average(chirps, weights=weights) + 1e-9))
+    if suitable < math.sqrt(1 / 2):
         return 1 / 2
-    return 2 if suitable > _WORTH and is_faint else 1
-
-
-def _suitable_hop_s(reading: Salience, band: Band, importance: Floats) -> float:
-    """The faster the pitch moves, the shorter the windows that keep it sharp."""
-    columns = reading.columns(band)
-    frames = np.arange(len(reading.time_s))
-    likeliest = columns.start + reading.probability[:, columns].argmax(1)
-    cycles = hz_at(reading.bins.start + likeliest) * reading.hop_s
-    chirp = cycles * np.abs(reading.slope[frames, likeliest]) * math.log(2) / BINS_PER_OCTAVE
-    typical = np.average(chirp, weights=importance * reading.probability[frames, likeliest] + 1e-30)
-    return reading.hop_s * math.sqrt(CHIRP / (typical + 1e-9))
+    if (is_faint and suitable > 2) or importance @ first.confidence(band) < _UNCLEAR:
+        return _COARSER
+    return max(1, RESOLVED_CYCLES / 2 ** np.average(np.log2(cycles), weights=weights))

@@ -9,11 +9,10 @@ import numpy as np
 from biopitch.core.arrays import Floats, runs
 from biopitch.core.box import Band, Box
 from biopitch.trackers.pitchnet.notes import Note, level_of
-from biopitch.trackers.pitchnet.salience import OVERHANG
+from biopitch.trackers.pitchnet.salience import OVERHANG, RESOLVED_CYCLES
 
-_RESOLVED_CYCLES = 0.8  # per hop; at fewer, the network finds a stack but places its F0 coarsely
 _CLIPPED_SHARE = 0.1  # of its frames: about as many as a tight box cuts off its own call
-_MISFIT = 0.1  # what a note counts for if it leaves a box's band
+_MISFIT = 0.1  # what a note's amplitude counts for if it leaves a box's band
 _RIVAL = 0.2  # of a note's prominence; what has less beside it is background, and no second animal's call
 _MOST_OVERLAP = 0.5  # of its length; a note that overlaps a voice more is not its next note
 _CONTINUES_HOPS = 12  # a note continues another if it begins this soon after it,
@@ -35,14 +34,19 @@ def within(notes: list[Note], band: Band) -> list[Note]:
 
 def _prominence(note: Note) -> Floats:
     """By frame: how sure and how loud it is."""
-    is_resolved = np.minimum(1, note.f0_hz * note.hop_s / _RESOLVED_CYCLES)
+    is_resolved = np.minimum(1, note.f0_hz * note.hop_s / RESOLVED_CYCLES)
     return is_resolved * note.voicing**2 * np.sqrt(note.power)
+
+
+def _staying_inside(note: Note, band: Band) -> float:
+    """From 1, for a note that stays inside a band, to ``_MISFIT``."""
+    outside = np.count_nonzero((note.f0_hz < band.low_hz) | (note.f0_hz > band.high_hz)) / len(note.f0_hz)
+    return _MISFIT + (1 - _MISFIT) * math.exp(-outside / _CLIPPED_SHARE)
 
 
 def _band_fit(note: Note, band: Band) -> float:
     """A box is drawn around one call, so that call stays inside it and comes near its lower limit."""
-    outside = np.count_nonzero((note.f0_hz < band.low_hz) | (note.f0_hz > band.high_hz)) / len(note.f0_hz)
-    fit = _MISFIT + (1 - _MISFIT) * math.exp(-outside / _CLIPPED_SHARE)
+    fit = _staying_inside(note, band)
     if not 0 < band.low_hz < band.high_hz < math.inf:
         return fit
     top_hz = min(band.high_hz, 4 * band.low_hz)  # a higher box holds harmonics
@@ -123,7 +127,7 @@ def _is_cut(phrase: list[Note], box: Box, duration_s: float) -> bool:
 def _one_call(voice: list[Note], box: Box, duration_s: float) -> list[list[Note]]:
     """The phrase of the voice's first note, with the others that are neither distant nor part of the next call."""
     phrases = _phrases(voice)
-    levels = [level_of(_joined(phrase).power) for phrase in phrases]
+    levels = [level_of(frames.power) * _staying_inside(frames, box.band) ** 2 for frames in map(_joined, phrases)]
     main = next(number for number, phrase in enumerate(phrases) if any(note is voice[0] for note in phrase))
     near = [number for number, level in enumerate(levels) if level >= _DISTANT * levels[main]]
     for end in (0, -1):

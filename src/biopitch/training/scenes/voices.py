@@ -14,6 +14,7 @@ from biopitch.training.scenes.melodies import Melody
 STEPS_PER_HOP = 2  # melodies are drawn this finely, then interpolated to samples
 RESONANT = 2.0  # a richness beyond the usual range, for a stack behind a single resonance
 _MOST_PARTIALS = 36
+_LOWEST_BUZZ = 2.7  # cycles per hop; with fewer, a buzz would be slow enough to follow
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,14 @@ def _chaos(rng: Generator, time: Floats, share: float) -> Floats:
     return np.clip(6 * wander(rng, time, log_uniform(rng, 15, 80)), 0, 1)
 
 
+def _buzz(rng: Generator, time: Floats, base: float) -> Floats:
+    """Spells of shallow FM that is too fast for any frames, as a ratio to the F0, which stays their centre."""
+    period = max(log_uniform(rng, 0.8, 3), 8 / base)
+    spell = np.clip(2 * wander(rng, time, log_uniform(rng, 20, 200)) + 1, 0, 1)
+    turn = 2 * np.pi * time / period + rng.uniform(0, 2) * wander(rng, time, 4 * period)
+    return 1 + log_uniform(rng, 0.015, 0.11) * spell * np.sin(turn)
+
+
 def render_voice(
     rng: Generator, melody: Melody, hop: int, base: float, richness: float, *, even: bool = False, chaotic: float = 0.16
 ) -> SyntheticVoice:
@@ -127,7 +136,10 @@ def render_voice(
         steps = steps.astype("f4")
         return (steps[..., :-1, None] + np.diff(steps)[..., None] * between_steps).reshape(*steps.shape[:-1], -1)
 
-    cycles = np.cumsum(per_sample(melody.f0), dtype="f8") / hop
+    frequency = per_sample(melody.f0)
+    if not even and base > _LOWEST_BUZZ and chance(rng, 0.2):
+        frequency = frequency * _buzz(rng, np.arange(len(frequency)) / hop, base)
+    cycles = np.cumsum(frequency, dtype="f8") / hop
     chaos = np.zeros_like(time) if even else _chaos(rng, time, chaotic)
     # As a share of a period. A whistle keeps its pitch through far more of it than a stack does.
     jitter = log_uniform(rng, 0.004, 0.1 if richness < 0.3 else 0.055) if not even and chance(rng, 0.35) else 0.0
