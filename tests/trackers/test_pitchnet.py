@@ -242,7 +242,7 @@ def test_any_length_rate_level_and_band_gives_a_well_formed_table():
 
 @pytest.mark.parametrize("louder", [0, 1])
 def test_two_boxes_that_hold_the_same_two_voices_get_one_each(louder):
-    pitches = [f0_hz * 2 ** (0.4 * np.sin(2 * np.pi * 3 * TIME + turn)) for f0_hz, turn in [(2000, 0), (2700, 0.4)]]
+    pitches = [f0_hz * 2 ** (0.4 * np.sin(2 * np.pi * 3 * TIME + turn)) for f0_hz, turn in [(2000, 0), (2450, 0.15)]]
     calls = [tone(f0_hz, 0.5, RATE, (1,)) * (1 if number == louder else 0.5) for number, f0_hz in enumerate(pitches)]
     boxes = pd.DataFrame({"begin_s": 0.24, "end_s": 0.76, "low_hz": [1200, 1450], "high_hz": [3700, 4300]})
     rows = biopitch.measure(in_noise(sum(calls)), RATE, selections=boxes).calls
@@ -278,3 +278,10 @@ def test_what_is_voiced_does_not_flicker_with_a_shift_of_a_few_samples():
             voiced_s = [np.gradient(contour.time_s) @ contour.voiced for contour in contours]
             changes.append(np.ptp(voiced_s) / np.mean(voiced_s))
     assert np.mean(changes) < 0.03
+
+
+def test_a_scrap_beside_a_call_does_not_hand_it_to_an_overlapping_box():
+    samples = in_noise(tone(3500, 0.5, RATE, (1,)) + np.pad(0.5 * tone(2600, 0.04, RATE, (1,)), (7000, 7720)))
+    sound, box = Sound.from_samples(samples, RATE), Box(0.24, 0.76, 2400, 4000)
+    found = tracker.track_voices(sound, box, Hints(), neighbours=[Box(0.4, 0.9, 3000, 5000)])[0]
+    assert share_followed(found, 0.26 + 0.96 * TIME, 3500) == 1

@@ -43,7 +43,7 @@ def measure_box(
     resolution_s
         The time resolution of slopes and inflections. By default it follows the call.
     """
-    tracked = track(tracker, sound, box, hints, others=others)
+    tracked = track(tracker, sound, box, hints, neighbours=others)
     return measure_tracked(sound, box, tracked, others=others, hints=hints, resolution_s=resolution_s)
 
 

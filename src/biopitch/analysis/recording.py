@@ -201,7 +201,7 @@ class RecordingCalls:
             if fault := self._fault(box) or self.recording.damage_in(box):
                 return _TrackedBox(box, None, fault)
             sound = self._sound(box.channel)
-            tracked = track(self.tracker, sound, box, self.hints, known_voices=known_voices, others=others)
+            tracked = track(self.tracker, sound, box, self.hints, known_voices=known_voices, neighbours=others)
         except Exception as error:
             return _TrackedBox(box, None, _reason_for(error))
         self.slowdown_chosen |= tracked.slowdown_chosen

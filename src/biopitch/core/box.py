@@ -7,6 +7,7 @@ from typing import NamedTuple
 from biopitch.core.arrays import Bools, Floats
 
 _STAGGER = 1.03  # frequency limits that differ by less were drawn around the same sound
+_LIKE_LENGTH = 3  # times; the finder may box only part of the weaker of two voices
 _IN_STEP = 0.08  # of a call's length: two animals seldom begin and end this close together
 
 
@@ -72,7 +73,9 @@ class Box:
         return is_higher and self.overlaps(other)
 
     def begins_with(self, other: "Box") -> bool:
-        return abs(other.begin_s - self.begin_s) <= _IN_STEP * min(self.duration_s, other.duration_s)
+        """Whether the two begin together, and are of a like length."""
+        shorter_s, longer_s = sorted((self.duration_s, other.duration_s))
+        return abs(other.begin_s - self.begin_s) <= _IN_STEP * shorter_s and longer_s < _LIKE_LENGTH * shorter_s
 
     def is_in_step_with(self, other: "Box") -> bool:
         """Whether the two begin and end together, as one animal's two voices do."""

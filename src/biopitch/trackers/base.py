@@ -43,7 +43,7 @@ class Task:
     grid: FrameGrid | None
     resample_hz: float | None
     known_voices: Sequence[Voice] = ()
-    others: Sequence[Box] = ()
+    neighbours: Sequence[Box] = ()
 
     @property
     def span_s(self) -> tuple[float, float]:
@@ -59,7 +59,7 @@ class Task:
     @cached_property
     def voices(self) -> list[Voice]:
         """Those that the biopitch tracker finds, the box's own first. It runs once, and only if asked."""
-        return list(self.known_voices) or track_voices(self.sound, self.box, self.hints, others=self.others)
+        return list(self.known_voices) or track_voices(self.sound, self.box, self.hints, neighbours=self.neighbours)
 
 
 class Answer(NamedTuple):

@@ -45,7 +45,7 @@ def track(
     resample_hz: float | None = None,
     judge: bool = True,
     known_voices: Sequence[Voice] = (),
-    others: Sequence[Box] = (),
+    neighbours: Sequence[Box] = (),
 ) -> Tracked:
     """Track one call, or a whole sound, in memory that does not grow with the audio.
 
@@ -69,10 +69,10 @@ def track(
         they are NaN and none. Its judgement never changes another tracker's contour.
     known_voices
         The box's voices, its own first, if the biopitch tracker has already found them in a larger box.
-    others
+    neighbours
         The boxes of nearby calls. Where one overlaps the box, the biopitch tracker leaves it its own voice.
     """
-    task = _checked(Task(sound, box, hints, grid, resample_hz, known_voices, others))
+    task = _checked(Task(sound, box, hints, grid, resample_hz, known_voices, neighbours))
     answer = tracker.follow(task)
     contour = _finished(answer.contour, task)
     if not judge:

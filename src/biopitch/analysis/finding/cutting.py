@@ -88,7 +88,7 @@ def cut_calls(activity: Activity, scale: Scale) -> list[Cut]:
 def _two_voices_joined(cuts: list[Cut]) -> list[Cut]:
     """Likely calls that begin together get one box: they may be one animal's two voices, as an orca's are.
 
-    If they are two animals, the tracker parts them again.
+    Where the tracker finds that the voices end apart, they get a row each after all.
     """
     joined = cuts[:1]
     for cut in cuts[1:]:

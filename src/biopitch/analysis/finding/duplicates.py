@@ -88,9 +88,9 @@ def across_scales(scales: Sequence[Iterator[FoundCall]]) -> Iterator[FoundCall]:
     """The surest box stands, with a start for the scale that suits the call's frequency and shows all of it."""
 
     def priority(call: FoundCall) -> float:
-        if call.core.high_hz > _NEAR_THE_TOP * call.scale.rate / 2:
-            return 0.0
-        return call.score + _SUITED * (call.scale.low_hz <= call.centre_hz < call.scale.high_hz)
+        is_suited = call.scale.low_hz <= call.centre_hz < call.scale.high_hz
+        is_cut_off = call.core.high_hz > _NEAR_THE_TOP * call.scale.rate / 2
+        return call.score + _SUITED * is_suited - is_cut_off
 
     return _one_of_each(scales, _same_at_two_scales, priority, _slow_remainder)
 

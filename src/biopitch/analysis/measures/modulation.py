@@ -12,7 +12,8 @@ from biopitch.core.arrays import Floats, steps_at
 
 _INFLECTION_OCT = 50 / 1200
 _PERCENTILES = (50, 75, 95)
-_SURE = 0.85  # of the call's median confidence: a frame with this much counts in full
+_SURE = 0.85  # of the call's median confidence: a frame with this much counts in full,
+_STEEPNESS = 3  # and one with half of that for an eighth
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,9 @@ class Modulation:
 def _weights(pieces: list[Piece]) -> Floats:
     """Doubtful frames are mostly echo, and come and go with the least change to the audio, so they count for less."""
     tracked = [np.interp(piece.time_s, piece.stroke.time_s, piece.stroke.confidence) for piece in pieces]
-    confidence = np.nan_to_num(np.concatenate(tracked), nan=1) + 1e-6
-    return np.minimum(1, confidence / (_SURE * np.median(confidence))) ** 3
+    confidence = np.fmin(np.concatenate(tracked), 1) + 1e-6  # what a person drew has none, and is sure
+    median = np.sort(confidence)[len(confidence) // 2]
+    return np.minimum(1, confidence / (_SURE * median)) ** _STEEPNESS
 
 
 def measure(curve: Curve) -> Modulation:

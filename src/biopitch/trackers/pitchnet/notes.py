@@ -15,7 +15,7 @@ _STEADY_FRAMES = 9  # on average over so many frames, or else a slight change to
 _LEAST_PEAK = 0.06  # so weaker peaks are linked too
 _DOUBTFUL = 0.4  # noise, hum and echo can keep this probability for long,
 _LEAST_EVIDENCE = 1.3  # and a note must sum to this much beyond it: three sure frames, or many less sure
-_MOST_PEAKS = 4  # in a frame
+_PEAKS_SEARCHED = 7  # that follow a peak in the list, for its successor: the rest of its frame and all of the next
 _LARGEST_MISS = 3.0  # standard errors
 _GUESS_CONTEXT = (33, 7)  # frames and bins that sway the best guess where there is no note
 
@@ -78,7 +78,7 @@ def _describe(salience: Salience, frames: Ints, bins: Ints) -> tuple[Note, Float
 def _successors(frames: Ints, position: Floats, slope: Floats, voicing: Floats) -> Ints:
     """For each peak, the one in the next frame that continues it, or -1. Two peaks must each be the other's best."""
     last = len(frames) - 1
-    steps = np.arange(1, 2 * _MOST_PEAKS)
+    steps = np.arange(1, _PEAKS_SEARCHED + 1)
     peaks = np.arange(len(frames))[:, None]
 
     def best(others: Ints, direction: int) -> Ints:
@@ -116,7 +116,7 @@ def find_notes(salience: Salience) -> list[Note]:
     peaks, chains = _chains(salience)
     evidence = np.maximum(peaks.voicing - _DOUBTFUL, 0)
     notes = []
-    for chain in (np.array(chain) for chain in chains if len(chain) > _LEAST_EVIDENCE):
+    for chain in (np.array(chain) for chain in chains if len(chain) * (1 - _DOUBTFUL) >= _LEAST_EVIDENCE):
         voicing = peaks.voicing[chain]
         for start, stop in runs(uniform_filter1d(voicing, _STEADY_FRAMES, mode="nearest") > VOICING_THRESHOLD):
             likely = start + np.flatnonzero(voicing[start:stop] > VOICING_THRESHOLD)

@@ -32,9 +32,7 @@ _CLIPPED_CYCLES = 25  # on each side of the loudest moment,
 _CLIPPED_SHARE = 0.55  # in which so many samples lie at the peak; an unclipped tone has at most half there
 _CLIPPED_REACH = 1.7  # below its centre, within which a clipped call sweeps
 _ALIAS_SHARE = 0.4  # of its power; a square wave's harmonics have a ninth at most
-_PIECE_S = 25.0
-_MOST_VOICES = 3  # the scenes hold no more
-_MOST_NOTES = 500  # a box with more is no single call, and gets only its main voice
+_PIECE_S = 25.0  # the front end keeps the spectra of about this much audible sound
 
 
 class TrackedVoice(NamedTuple):
@@ -107,7 +105,7 @@ def _read(sound: Sound, span: Box, allowed: Band, model: Path) -> tuple[list[Not
 
 
 def track_frames(
-    sound: Sound, box: Box | None, hints: Hints, model: Path = MODEL, *, others: Sequence[Box] = ()
+    sound: Sound, box: Box | None, hints: Hints, model: Path = MODEL, *, neighbours: Sequence[Box] = ()
 ) -> list[TrackedVoice]:
     possible = Band(LOWEST_HZ, sound.rate / 2)
     search = _band(search_limits(hints, box, sound.rate)).within(possible)
@@ -118,8 +116,7 @@ def track_frames(
     allowed = Band(search.low_hz / _BELOW_THE_BOX, search.high_hz).within(_band(hints)).within(possible)
 
     notes, guesses = _read(sound, span, allowed, model)
-    most_voices = _MOST_VOICES if len(notes) < _MOST_NOTES else 1
-    voices = group_voices(notes, box, others, sound.duration_s, most_voices) or [[]]
+    voices = group_voices(notes, box, neighbours, sound.duration_s) or [[]]
     return [
         TrackedVoice(
             frames_of(voice, guesses, span, search), [note for other in voices if other is not voice for note in other]
@@ -129,20 +126,20 @@ def track_frames(
 
 
 def track_voices(
-    sound: Sound, box: Box | None, hints: Hints, model: Path = MODEL, *, others: Sequence[Box] = ()
+    sound: Sound, box: Box | None, hints: Hints, model: Path = MODEL, *, neighbours: Sequence[Box] = ()
 ) -> list[Voice]:
     """The call in a box, then any other voices there. Without a box, whatever is most prominent at each moment.
 
     There is always a first voice, though it may be wholly unvoiced. Times count from the start of the sound.
-    ``others`` are the boxes of nearby calls.
+    ``neighbours`` are the boxes of nearby calls.
     """
     return [
         Voice(
             contour=frames.contour(),
-            reliability=reliability(frames, other_notes, model),
+            reliability=reliability(frames, others, model),
             voicing=frames.mean_voiced(frames.each.voicing),
             octave_doubt=frames.mean_voiced(frames.each.octave_doubt),
             level_db=10 * math.log10(frames.level) if np.any(frames.voiced) else math.nan,
         )
-        for frames, other_notes in track_frames(sound, box, hints, model, others=others)
+        for frames, others in track_frames(sound, box, hints, model, neighbours=neighbours)
     ]

@@ -14,12 +14,16 @@ from biopitch.trackers.pitchnet.salience import OVERHANG, RESOLVED_CYCLES
 _CLIPPED_SHARE = 0.1  # of its frames: about as many as a tight box cuts off its own call
 _MISFIT = 0.1  # what a note's amplitude counts for if it leaves a box's band
 _RIVAL = 0.2  # of a note's prominence; what has less beside it is background, and no second animal's call
+_CONTESTED = 0.2  # of its frames; a briefer rival is a scrap, and takes no note from a box
+_SAME_OCTAVES = 1 / 12  # two readings that find notes this close have found one note
 _MOST_OVERLAP = 0.5  # of its length; a note that overlaps a voice more is not its next note
 _CONTINUES_HOPS = 12  # a note continues another if it begins this soon after it,
 _CONTINUES_OCTAVES = 0.5  # and this near it in pitch
 _DISTANT = 10 ** (-14 / 10)  # a separate phrase this much weaker than the call is an echo or a neighbour
 _BEGUN = 10 ** (-30 / 10)  # of a phrase's level; no echo comes before it, so even a soft start is its own
 _FADED = 10 ** (-16 / 10)  # likewise; below this, the power at its end is mostly its echo's
+_MOST_VOICES = 3  # the scenes hold no more
+_MOST_NOTES = 500  # a box with more is no single call, and gets only its main voice
 _APART = 0.15  # of the call's length: a phrase this far off, and cut by the box, is the next call's
 
 
@@ -56,15 +60,16 @@ def _band_fit(note: Note, band: Band) -> float:
 
 def _belongs_to_neighbour(note: Note, notes: list[Note], box: Box, neighbour: Box) -> bool:
     """Of two notes that sound together where two boxes overlap, the higher is the higher box's."""
-    is_shared = neighbour.holds(note.time_s, note.f0_hz)
+    is_shared, least_prominence = neighbour.holds(note.time_s, note.f0_hz), _RIVAL * _prominence(note)
     frames_above = 0.0  # in which a rival lies above the note, less those in which one lies below
     for rival in notes if is_shared.any() else ():
         if rival is not note and rival.time_s[0] < note.time_s[-1] and note.time_s[0] < rival.time_s[-1]:
             rival_hz = np.interp(note.time_s, rival.time_s, rival.f0_hz, left=np.nan, right=np.nan)
-            is_prominent = np.interp(note.time_s, rival.time_s, _prominence(rival)) > _RIVAL * _prominence(note)
-            competes = is_shared & is_prominent & box.holds(note.time_s, rival_hz)
+            is_prominent = np.interp(note.time_s, rival.time_s, _prominence(rival)) > least_prominence
+            is_apart = np.abs(np.log2(rival_hz / note.f0_hz)) > _SAME_OCTAVES
+            competes = is_shared & is_prominent & is_apart & box.holds(note.time_s, rival_hz)
             frames_above += np.sign(rival_hz - note.f0_hz)[competes].sum()
-    return frames_above * (box.low_hz - neighbour.low_hz) > 0
+    return bool(frames_above * np.sign(box.low_hz - neighbour.low_hz) > _CONTESTED * len(note.time_s))
 
 
 def _ranked(notes: list[Note], box: Box | None, neighbours: Sequence[Box]) -> list[Note]:
@@ -86,11 +91,13 @@ def _one_at_a_time(notes: list[Note]) -> tuple[list[Note], list[Note]]:
     in_time: list[Note] = []
     left_over = []
     for note in notes:
-        is_free = np.ones(len(note.time_s), bool)
+        is_free, is_same = np.ones(len(note.time_s), bool), np.zeros(len(note.time_s), bool)
         first = bisect_left(in_time, note.time_s[0], key=lambda other: other.time_s[-1])
         for other in in_time[first : bisect_right(in_time, note.time_s[-1], key=lambda other: other.time_s[0])]:
-            is_free &= (note.time_s < other.time_s[0]) | (note.time_s > other.time_s[-1])
-        if np.mean(~is_free) > _MOST_OVERLAP:
+            other_hz = np.interp(note.time_s, other.time_s, other.f0_hz, left=np.nan, right=np.nan)
+            is_free &= np.isnan(other_hz)
+            is_same |= np.abs(np.log2(note.f0_hz / other_hz)) < _SAME_OCTAVES
+        if np.mean(~is_free & ~is_same) > _MOST_OVERLAP:
             left_over.append(note)
             continue
         for part in [note] if is_free.all() else [note.part(slice(*run)) for run in runs(is_free)]:
@@ -148,17 +155,16 @@ def _without_faint_ends(phrase: list[Note]) -> list[Note]:
     return [part for part in parts if len(part.time_s)]
 
 
-def group_voices(
-    notes: list[Note], box: Box | None, others: Sequence[Box], duration_s: float, most: int
-) -> list[list[Note]]:
+def group_voices(notes: list[Note], box: Box | None, neighbours: Sequence[Box], duration_s: float) -> list[list[Note]]:
     """Voices as lists of notes that do not overlap.
 
-    Within a box, each voice keeps only what sounds like one call, and the first leaves to ``others`` the notes that
-    are theirs. Without one, the first takes whatever is most prominent at each moment.
+    Within a box, each voice keeps only what sounds like one call, and the first leaves to neighbouring boxes the notes
+    that are theirs. Without one, the first takes whatever is most prominent at each moment.
     """
-    neighbours = [other for other in others if box and box.is_staggered_with(other)]
+    is_one_call = len(notes) < _MOST_NOTES
+    neighbours = [other for other in neighbours if is_one_call and box and box.is_staggered_with(other)]
     voices: list[list[Note]] = []
-    while notes and len(voices) < most:
+    while notes and len(voices) < (_MOST_VOICES if is_one_call else 1):
         voice, notes = _one_at_a_time(_ranked(notes, box, () if voices else neighbours))
         if box:
             phrases = _one_call(voice, box, duration_s)
