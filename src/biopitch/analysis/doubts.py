@@ -19,6 +19,7 @@ _LOUD_SNR_DB = 15  # from here, noise is not why the tracker is unsure
 _FAINT_SALIENCE = 0.5  # the F0 paper counts a frame as salient from 0.6
 _OCTAVE_DOUBT = 0.15  # summed over seven multiples and fractions; right contours seldom pass 0.1
 _OCTAVE_TOLERANCE = 1 / 12  # a step within a semitone of an octave is a slip, not the animal's leap
+_SLIP_FRAMES = 5  # the tracker may lose the voice for a few frames as it slips
 _EDGE_RATIO = 1.04  # a contour that is held back by a limit lies this close to it
 _HIGHEST_SHARE_OF_RATE = 0.48  # recorders' filters cut in just under the Nyquist frequency
 _LEAST_FILL = 1 / 3  # people leave margins, but seldom as long as the call on each side
@@ -33,8 +34,8 @@ def contour_doubts(voice: Voice, measures: Measures, sound: Sound, box: Box, hin
     is_weak = measures.snr_db < _FAINT_SNR_DB and measures.salience < _FAINT_SALIENCE
     is_unsure = voice.voicing < _SURE_VOICING
     is_below = measures.f0_median_hz < box.low_hz / BOX_SLACK
-    on_floor = measures.f0_05pc_hz < _EDGE_RATIO * lowest_hz and not is_below
-    on_ceiling = measures.f0_95pc_hz > highest_hz / _EDGE_RATIO
+    on_floor = measures.f0_min_hz < _EDGE_RATIO * lowest_hz and not is_below
+    on_ceiling = measures.f0_max_hz > highest_hz / _EDGE_RATIO
     is_clip = sound.span(box) == (0, sound.n_samples)
 
     doubts = {
@@ -65,6 +66,6 @@ def _is_cut(contour: Contour, sound: Sound) -> bool:
 
 
 def _jumps_an_octave(contour: Contour) -> bool:
-    octaves = np.log2(np.where(contour.voiced, contour.f0_hz, np.nan))
-    steps = np.abs(np.diff(octaves))
-    return bool((np.abs(steps - 1) < _OCTAVE_TOLERANCE).any())
+    frames = np.flatnonzero(contour.voiced)
+    steps = np.abs(np.diff(np.log2(contour.f0_hz[frames])))
+    return bool(np.any((np.abs(steps - 1) < _OCTAVE_TOLERANCE) & (np.diff(frames) <= _SLIP_FRAMES)))

@@ -49,7 +49,9 @@ def suit_view(sound: Sound, box: Box, contour: Contour | None) -> View:
         high_hz = min(sound.rate / 2, _HEADROOM * _top_without_pitch(sound, box))
         return View(begin_s, end_s, 0.0, high_hz, _EVEN_BLUR * math.sqrt((end_s - begin_s) / high_hz))
 
-    time_s, f0_hz = contour.time_s[contour.voiced], contour.f0_hz[contour.voiced]
+    # The contour may be several calls' together, which can overlap.
+    time_s, frames = np.unique(contour.time_s[contour.voiced], return_index=True)
+    f0_hz = contour.f0_hz[contour.voiced][frames]
     if not box.name:  # a whole clip, in which the call may be a sliver
         margin_s = max(_CLIP_MARGIN * (time_s[-1] - time_s[0]), _FEWEST_PERIODS / float(f0_hz.min()))
         begin_s, end_s = max(begin_s, float(time_s[0] - margin_s)), min(end_s, float(time_s[-1] + margin_s))

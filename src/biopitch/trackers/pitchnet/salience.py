@@ -28,6 +28,7 @@ _VIEW_BELOW, _VIEW_ABOVE = 2.1, 1.1  # times a band's limits: the network is sho
 _HIGHEST_PARTIAL = 4.5  # times a stretch's centre
 _UNCLEAR = 0.35  # in a reading that is less sure than this, a faint whistle or the F0 of a dense stack may hide,
 _COARSER = 2.8  # and this multiple of the hop shows them
+_CLEAR = 0.8  # less is unclear for an F0 near the bottom of the view, since the true one may lie below that
 _FAINT = 300  # power over the background; only a fainter sound gains from coarser hops
 _AUDIBLE = 10  # likewise: what noise seldom reaches
 
@@ -139,6 +140,6 @@ def _change_of_hop(first: Salience, band: Band, importance: Floats, *, is_faint:
     suitable = math.sqrt(CHIRP / (np.average(chirps, weights=weights) + 1e-9))
     if suitable < math.sqrt(1 / 2):
         return 1 / 2
-    if (is_faint and suitable > 2) or importance @ first.confidence(band) < _UNCLEAR:
-        return _COARSER
-    return max(1, RESOLVED_CYCLES / 2 ** np.average(np.log2(cycles), weights=weights))
+    too_fine = max(1, RESOLVED_CYCLES / 2 ** np.average(np.log2(cycles), weights=weights))
+    is_unclear = importance @ first.confidence(band) < (_CLEAR if too_fine > 1 else _UNCLEAR)
+    return _COARSER if is_unclear or (is_faint and suitable > 2) else too_fine

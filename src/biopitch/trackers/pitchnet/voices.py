@@ -59,17 +59,29 @@ def _band_fit(note: Note, band: Band) -> float:
 
 
 def _belongs_to_neighbour(note: Note, notes: list[Note], box: Box, neighbour: Box) -> bool:
-    """Of two notes that sound together where two boxes overlap, the higher is the higher box's."""
+    """Of two notes that sound together where two boxes overlap, a box gets the one that it holds whole.
+
+    If it holds both or neither, the higher box gets the higher note.
+    """
     is_shared, least_prominence = neighbour.holds(note.time_s, note.f0_hz), _RIVAL * _prominence(note)
-    frames_above = 0.0  # in which a rival lies above the note, less those in which one lies below
+    frames_lost = 0.0  # to rivals, less those that it wins
     for rival in notes if is_shared.any() else ():
         if rival is not note and rival.time_s[0] < note.time_s[-1] and note.time_s[0] < rival.time_s[-1]:
             rival_hz = np.interp(note.time_s, rival.time_s, rival.f0_hz, left=np.nan, right=np.nan)
             is_prominent = np.interp(note.time_s, rival.time_s, _prominence(rival)) > least_prominence
             is_apart = np.abs(np.log2(rival_hz / note.f0_hz)) > _SAME_OCTAVES
             competes = is_shared & is_prominent & is_apart & box.holds(note.time_s, rival_hz)
-            frames_above += np.sign(rival_hz - note.f0_hz)[competes].sum()
-    return bool(frames_above * np.sign(box.low_hz - neighbour.low_hz) > _CONTESTED * len(note.time_s))
+            by_ends = _runs_into(note, box, neighbour) - _runs_into(rival, box, neighbour)
+            by_height = np.sign((rival_hz - note.f0_hz) * (box.low_hz - neighbour.low_hz))
+            frames_lost += by_ends * competes.sum() if by_ends else by_height[competes].sum()
+    return frames_lost > _CONTESTED * len(note.time_s)
+
+
+def _runs_into(note: Note, box: Box, neighbour: Box) -> bool:
+    """Whether a note runs on beyond the time of a box, and within that of its neighbour."""
+    reach_s = (OVERHANG - 2) * note.hop_s[0]
+    is_beyond = (note.time_s < box.begin_s - reach_s) | (note.time_s > box.end_s + reach_s)
+    return bool(np.any(is_beyond & neighbour.holds(note.time_s, note.f0_hz)))
 
 
 def _ranked(notes: list[Note], box: Box | None, neighbours: Sequence[Box]) -> list[Note]:

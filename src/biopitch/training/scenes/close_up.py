@@ -136,6 +136,15 @@ def _low_voice(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
     return [_scaled(through_throat(rng, voice, hop, base) if has_throat else voice, 0)]
 
 
+def _period_doubler(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+    """A plain stack whose subharmonics are strong enough to pass for the odd partials of a lower voice."""
+    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+    base = log_uniform(rng, 1, min(6, 0.1 * hop))
+    melody = (long_note, level_whistle)[rng.integers(2)](rng, time, base)
+    voice = render_voice(rng, melody, hop, base, rng.uniform(0.3, 0.6), chaotic=0, subharmonics_db=-rng.uniform(7, 22))
+    return [_scaled(voice, 0)]
+
+
 def _duet(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
     """Two of a kind at once, within an octave of each other and about as loud."""
     time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
@@ -169,14 +178,16 @@ def _snr_db(rng: Generator) -> float:
 
 # With their shares of the scenes.
 _CASTS = {
-    _cast: 0.44,
-    _duet: 0.13,
+    _cast: 0.42,
     _warblers: 0.12,
+    _duet: 0.1,
+    _low_voice: 0.09,
+    _triller: 0.07,
     _even_cast: 0.07,
-    _low_voice: 0.1,
-    _triller: 0.08,
+    _period_doubler: 0.07,
     _close_whistler: 0.06,
 }
+_CLEAR_SNR_DB = {_close_whistler: (35, 80), _even_cast: (10, 75), _period_doubler: (22, 65)}  # or they show nothing
 
 
 def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:
@@ -198,7 +209,7 @@ def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:
         spectrum *= fft.rfft(surroundings.room_response(rng, size, hop, is_far=is_far), n_fft)
 
     colour = surroundings.noise_colour(rng)
-    snr_db = rng.uniform(35, 80) if is_too_close else rng.uniform(10, 75) if even else _snr_db(rng)
+    snr_db = rng.uniform(*_CLEAR_SNR_DB[cast]) if cast in _CLEAR_SNR_DB else _snr_db(rng)
     # A sinusoid of amplitude a stands a * sqrt(hop * 4 / 3) above unit noise in a Hann window of 8 hops.
     clearest = [_clearest_partial(voice, colour, top) * np.sqrt(hop * 4 / 3) for voice in voices]
     sounding = clearest[0][clearest[0] > 0] if voices else np.empty(0)

@@ -78,11 +78,11 @@ def _harmonics(rng: Generator, time: Floats, f0: Floats, base: float, nyquist: f
     return _Partials(orders, gains)
 
 
-def _with_subharmonics(rng: Generator, time: Floats, partials: _Partials) -> _Partials:
+def _with_subharmonics(rng: Generator, time: Floats, partials: _Partials, level_db: float) -> _Partials:
     """Spells of period doubling or tripling, which leave the F0 as it was."""
     orders, gains = partials.orders[:12], partials.gains[:12]
     weaker_neighbour = np.minimum(gains, np.vstack([gains[:1], gains[:-1]]))
-    spell = np.clip(3 * wander(rng, time, 50) + 0.7, 0, 1) * amplitude_of(-rng.triangular(6, 18, 42))
+    spell = np.clip(3 * wander(rng, time, 50) + 0.7, 0, 1) * amplitude_of(level_db)
     fractions = (1 / 2,) if chance(rng, 0.8) else (1 / 3, 2 / 3)
     return _Partials(
         np.concatenate([partials.orders, *(orders - fraction for fraction in fractions)]),
@@ -108,20 +108,28 @@ def _buzz(rng: Generator, time: Floats, base: float) -> Floats:
 
 
 def render_voice(
-    rng: Generator, melody: Melody, hop: int, base: float, richness: float, *, even: bool = False, chaotic: float = 0.16
+    rng: Generator,
+    melody: Melody,
+    hop: int,
+    base: float,
+    richness: float,
+    *,
+    even: bool = False,
+    chaotic: float = 0.16,
+    subharmonics_db: float | None = None,
 ) -> SyntheticVoice:
     """Sound a melody that is drawn ``STEPS_PER_HOP`` times per hop, with one step beyond the end.
 
     An ``even`` voice keeps one timbre, and has no roughness of any kind. ``chaotic`` is the chance that
-    any other breaks down.
+    any other breaks down. Without ``subharmonics_db``, it may have subharmonics of any level, or none.
     """
     time = np.arange(len(melody.f0)) / STEPS_PER_HOP
     nyquist = hop / 2
     partials = _harmonics(rng, time, melody.f0, base, nyquist, richness)
     if even:
         partials = partials._replace(gains=np.repeat(partials.gains[:, :1], len(time), axis=1))
-    elif chance(rng, 0.22):
-        partials = _with_subharmonics(rng, time, partials)
+    elif subharmonics_db is not None or chance(rng, 0.22):
+        partials = _with_subharmonics(rng, time, partials, subharmonics_db or -rng.triangular(6, 18, 42))
     gains = partials.gains * np.clip((0.99 - partials.orders[:, None] * (melody.f0 / nyquist)) / 0.02, 0, 1)
     audible = gains.max(1) >= 2e-3 * gains.max()
     orders, gains = partials.orders[audible], gains[audible]
