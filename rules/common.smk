@@ -19,7 +19,7 @@ from biopitch.workflow.forking import fork_jobs
 from biopitch.workflow.pipeline import installed_packages, library, versions
 from biopitch.trackers.registry import packages_of
 from biopitch.study.planning.plan import Plan
-from biopitch.io.running import hold_lock
+from biopitch.io.lock import hold_lock
 from biopitch.workflow.resources import growing
 
 # With conda, trackers are installed in the jobs' environments rather than in this one.

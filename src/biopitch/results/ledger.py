@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from biopitch.core.errors import InputError
 from biopitch.io.files import WORK_FOLDER, read_json, stamp, sync
 from biopitch.io.fingerprint import checksum
-from biopitch.io.running import locked
+from biopitch.io.lock import locked
 from biopitch.results.catalogue import DamagedFolderError, read_documents, write_documents
 
 SET_ASIDE = "set-aside"
