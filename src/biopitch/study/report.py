@@ -20,6 +20,7 @@ class ShownTable(BaseModel):
     title: str
     caption: str
     columns: list[str]
+    from_paper: list[int] = []  # the positions of the columns that hold the authors' values
     rows: list[list[str]]
     n_rows: int  # of the whole table, which may have more than are shown
     folded: bool

@@ -34,6 +34,23 @@ PAPER_CALLS = {
     "dolphins": (1_113, -7.6),
     "La_Palma_chaffinches": (347, 7.9),
 }
+# Table 3: the window in milliseconds, the step as a fraction of it, and the slow-down. The owls' 13 ms is a misprint.
+PAPER_SETTINGS = {
+    "canids": (64, 1 / 8, 1),
+    "spotted_hyenas": (256, 1 / 8, 1),
+    "little_owls": (13, 1 / 8, 1),
+    "bottlenose_dolphins": (11, 1 / 8, 20),
+    "rodents": (2, 1 / 8, 50),
+    "hummingbirds": (12, 1 / 16, 5),
+    "disk-winged_bats": (1, 1 / 16, 20),
+    "Reunion_grey_white_eyes": (23, 1 / 16, 5),
+    "monk_parakeets": (12, 1 / 16, 3),
+    "lions": (128, 1 / 8, 0.5),
+    "orangutans": (47, 1 / 8, 1),
+    "long-billed_hermits": (12, 1 / 16, 5),
+    "dolphins": (8, 1 / 8, 20),
+    "La_Palma_chaffinches": (23, 1 / 16, 5),
+}
 # Table 4: the pitch accuracy of crepe-consp without Viterbi smoothing, and with it.
 PAPER_VITERBI = {
     "canids": (0.73, 0.74),

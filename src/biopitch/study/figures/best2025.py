@@ -14,7 +14,7 @@ from biopitch.io.output import concat, read_result
 from biopitch.study.config.f0 import F0, Taxon
 from biopitch.study.download.problems import read_problems
 from biopitch.study.f0.distributions import quantiles
-from biopitch.study.f0.published import PAPER_CALLS, PAPER_GROUPS, PAPER_VITERBI
+from biopitch.study.f0.published import PAPER_CALLS, PAPER_GROUPS, PAPER_SETTINGS, PAPER_VITERBI
 from biopitch.study.figures import calls as call_figures
 from biopitch.study.figures import f0_notes, style
 from biopitch.study.figures import scores as score_figures
@@ -101,7 +101,7 @@ class PerformanceFigures:
         )
         caption = f"The confidence at which recall equals specificity, fitted on {frames}."
         drawing = self._boxes(threshold="Voicing threshold")
-        self.gallery.figure("thresholds", "Thresholds", caption, drawing, self._beside_paper("threshold"))
+        self.gallery.figure("thresholds", "Figure S1", caption, drawing, self._beside_paper("threshold"))
 
 
 def _with_printed(table: pd.DataFrame, printed: Mapping[str, Sequence[object]], *names: str) -> pd.DataFrame:
@@ -115,7 +115,10 @@ def show_settings(gallery: Gallery, taxa: Sequence[Taxon]) -> None:
     table["slowdown"] = [", ".join(f"{factor:g}" for factor in taxon.slowdown) for taxon in taxa]
     table = table.rename(columns={"name": "taxon"})[["taxon", "window_ms", "step", "slowdown", "resample_hz"]]
     caption = "Window, step as a fraction of the window, slow-down, and any sample rate set for Praat and pYIN."
-    gallery.table("table3", "Table 3", caption, table.dropna(axis="columns", how="all"))
+    if "little_owls" in set(table["taxon"]):
+        caption += " The paper rounds its windows, and misprints the owls' 128 ms."
+    table = _with_printed(table.dropna(axis="columns", how="all"), PAPER_SETTINGS, "window_ms", "step", "slowdown")
+    gallery.table("table3", "Table 3", caption, table)
 
 
 def show_viterbi_gain(gallery: Gallery, scores: pd.DataFrame) -> None:

@@ -33,7 +33,7 @@ def _leave_out_all(gallery: Gallery, f0: F0) -> None:
     reason = "none of the published scores could be fetched"
     for title in _NEED_AUDIO:
         gallery.leave_out(title, _NEED_AUDIO[title])
-    for name, title in {"fig5": "Figure 5", "fig6": "Figure 6", "fig8": "Figure 8", "thresholds": "Thresholds"}.items():
+    for name, title in {"fig5": "Figure 5", "fig6": "Figure 6", "fig8": "Figure 8", "thresholds": "Figure S1"}.items():
         gallery.figure(name, title, "", reason)
     for number in (1, 2, 4):
         gallery.table(f"table{number}", f"Table {number}", "", pd.DataFrame(columns=["taxon"]), lack=reason)

@@ -7,7 +7,8 @@ from biopitch.study.figures import wording
 
 CAPTION = (
     "Cross-validated AUC from the classifier's probabilities, as a mean over species weighted by their recordings; "
-    "0.5 is chance. What FM adds is the plain mean over species. Intervals are 95%, over species."
+    "0.5 is chance. What FM adds is the plain mean over species. Intervals are 95%, over species, and each "
+    "holds alone: they are not corrected for the number of methods."
 )
 
 

@@ -1,5 +1,6 @@
 """Save figures and tables, and list them with their captions for the report."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,11 @@ from biopitch.study.report import Chapter, ShownFigure, ShownTable
 _SHOWN_ROWS = 700  # more would make the page slow to open
 _FOLDED_FROM_ROWS = 40
 _DOTS_PER_INCH = 220
+_PAPER_MARK = re.compile("^paper(_|$)|_paper$|_published$")  # in the name of a column of the authors' values
+_AS_PRINTED = {
+    **{word: word.upper() for word in ("auc", "ci", "ofr", "sd", "snr")},
+    **{"db": "(dB)", "hz": "(Hz)", "khz": "(kHz)", "ms": "(ms)", "percent": "(%)"},
+}
 
 
 class Drawing(NamedTuple):
@@ -31,9 +37,27 @@ def _cell(value: object) -> str:
     return str(value)
 
 
+def _heading(column: str) -> str:
+    """``snr_db_mean_paper`` as "Paper: SNR (dB) mean". A column that is named with a space is a heading already."""
+    words = [_AS_PRINTED.get(word, word) for word in _PAPER_MARK.sub("", column).split("_")]
+    if _PAPER_MARK.search(column):
+        return f"Paper: {' '.join(words)}".removesuffix(": ")
+    return column if " " in column else " ".join(words)
+
+
 def _shown(title: str, caption: str, table: pd.DataFrame, folded: bool) -> ShownTable:
-    rows = [[_cell(value) for value in row] for row in table[:_SHOWN_ROWS].itertuples(index=False)]
-    return ShownTable(title=title, caption=caption, columns=list(table), rows=rows, n_rows=len(table), folded=folded)
+    """The table as text, with each of the authors' columns next to ours of the same name."""
+    place = {name: number for number, name in enumerate(table)}
+    columns = sorted(table, key=lambda name: place.get(_PAPER_MARK.sub("", str(name)), place[name]))
+    return ShownTable(
+        title=title,
+        caption=caption,
+        columns=[_heading(str(name)) for name in columns],
+        from_paper=[number for number, name in enumerate(columns) if _PAPER_MARK.search(str(name))],
+        rows=[[_cell(value) for value in row] for row in table[columns][:_SHOWN_ROWS].itertuples(index=False)],
+        n_rows=len(table),
+        folded=folded,
+    )
 
 
 class Gallery:

@@ -29,6 +29,7 @@ BEST = Contents(
         "Figure 6": "Tracker against tracker",
         "Figure 7": "Accuracy by salience",
         "Figure 8": "Voicing",
+        "Figure S1": "Voicing thresholds",
         "Table 1": "The calls",
         "Table 2": "Groups of taxa",
         "Table 3": "Settings",

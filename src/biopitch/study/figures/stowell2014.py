@@ -13,6 +13,7 @@ from biopitch.study.download.xeno_canto import TO_RETRY, count_statuses
 from biopitch.study.figures import fm as figures
 from biopitch.study.figures import fm_answer
 from biopitch.study.figures.gallery import Drawing, Gallery
+from biopitch.study.figures.style import label
 from biopitch.study.fm.published import PAPER_AUC, PAPER_COUNTS, PAPER_GAIN, PAPER_TIME, paper_dataset
 
 _NO_AUDIO = "it needs a dataset with readable audio"
@@ -59,12 +60,13 @@ def _excerpt(features: pd.DataFrame, songs: Mapping[str, Songs], analysis: Analy
 
 def _counts(features: pd.DataFrame) -> pd.DataFrame:
     recordings = features.drop_duplicates(["dataset", "file"])
-    table = pd.crosstab(recordings["species"], recordings["dataset"]).reindex(columns=recordings["dataset"].unique())
+    species = recordings["species"].map(label)  # a folder's name has _ where a manifest has a space
+    table = pd.crosstab(species, recordings["dataset"]).reindex(columns=recordings["dataset"].unique())
     totals = {"Recordings": table.sum(), "Species": (table > 0).sum()}
     if printed := {name: PAPER_COUNTS[key] for name in table if (key := paper_dataset(str(name)))}:
         totals["Recordings in the paper"] = pd.Series({name: n for name, (n, _) in printed.items()})
         totals["Species in the paper"] = pd.Series({name: n for name, (_, n) in printed.items()})
-    return pd.concat([table, pd.DataFrame(totals).T]).rename_axis(index="species", columns=None).reset_index()
+    return pd.concat([pd.DataFrame(totals).T, table]).rename_axis(index="species", columns=None).reset_index()
 
 
 def _times(paths: Sequence[str]) -> pd.DataFrame:
@@ -142,7 +144,9 @@ def draw(gallery: Gallery, files: FmFiles, songs: Mapping[str, Songs], analysis:
         _answer(gallery, files, auc, [name for name in auc["dataset"].unique() if name not in with_recordists])
 
     counts = _counts(features) if len(features) else pd.DataFrame(columns=["species"])
-    gallery.table("table1", "Table 1", "Recordings of each species.", counts, lack="no dataset could be read")
+    gallery.table(
+        "table1", "Table 1", "The totals, then the recordings of each species.", counts, lack="no dataset could be read"
+    )
     spectrogram, chirps = _excerpt(features, songs, analysis)
     gallery.figure("fig1", "Figure 1", "A standard spectrogram, in which FM is visible but not measured.", spectrogram)
     caption = (
