@@ -11,10 +11,10 @@ N_STUDIES = 1000
 LEAST = 0.93  # 95%, less three standard errors of the simulation
 
 
-def taxon(rng, n_groups, lead):
+def taxon(rng, n_groups, lead, spread=1):
     """One taxon's paired differences: groups of 2 to 30 calls, which differ more than the calls in them do."""
     sizes = rng.integers(2, 31, n_groups)
-    means = lead + rng.normal(0, 0.08, n_groups) + rng.normal(0, 0.1, n_groups) / np.sqrt(sizes)
+    means = lead + spread * (rng.normal(0, 0.08, n_groups) + rng.normal(0, 0.1, n_groups) / np.sqrt(sizes))
     return jackknife(means * sizes, sizes)
 
 
@@ -34,6 +34,14 @@ def test_these_taxa(groups):
     rng, leads = np.random.default_rng(1), np.linspace(-0.1, 0.5, len(groups))
     studies = ([taxon(rng, n, lead) for n, lead in zip(groups, leads, strict=True)] for _ in range(N_STUDIES))
     assert np.mean([holds(on_these_taxa(taxa), leads.mean()) for taxa in studies]) > LEAST
+
+
+def test_two_groups_that_vary_far_more_than_the_other_taxas():
+    """They can agree by luck, and then hide most of the error."""
+    rng, spreads = np.random.default_rng(5), (1, 1, 6, 1, 1, 1, 1)
+    studies = ([taxon(rng, n, 0.0, s) for n, s in zip(GROUPS, spreads, strict=True)] for _ in range(N_STUDIES))
+    coverage = np.mean([holds(on_these_taxa(taxa), 0.0) for taxa in studies])
+    assert coverage > 0.88  # the limit that docs/methods.md states
 
 
 def test_a_new_taxon_needs_the_wider_interval():

@@ -65,9 +65,10 @@ def caveats(
         "With one group there is no interval, and no other on which to choose a threshold or a slow-down: {}.": (
             taxa.index[taxa["n_groups"] == 1]
         ),
-        "Two groups are too few for a taxon to have intervals of its own: {}.": (
-            taxa.index[taxa["n_groups"].between(2, FEWEST_UNITS - 1)]
-        ),
+        (
+            "Two groups are too few for a taxon to have intervals of its own: {}. They also widen those of a mean on "
+            "these taxa, at times beyond those for a new taxon."
+        ): taxa.index[taxa["n_groups"].between(2, FEWEST_UNITS - 1)],
         "Some recordings or annotations could not be read; see Problems: {}.": taxa.index[taxa["n_unreadable"] > 0],
         "Some trackers peak at an end of the list of slow-downs, so a longer list may raise them: {}.": (
             _still_gaining(runs)
