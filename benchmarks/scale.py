@@ -42,7 +42,7 @@ def jobs(output: str) -> dict[str, int]:
 def plan(folder: Path) -> None:
     add_calls(folder, range(250_000), empty=True)
     run = biopitch(folder, *study(folder, PAPER_TRACKERS, "-n"))
-    print(f"250,000 calls planned: {run.wall_s:.0f} s (under 60), {jobs(run.output)['total']} jobs (under 5,000)")
+    print(f"250,000 calls planned: {run.cpu_s:.0f} s of CPU (under 60), {jobs(run.output)['total']} jobs (under 5,000)")
 
 
 def growth(folder: Path) -> None:
