@@ -8,7 +8,7 @@ from biopitch.study.f0.metrics import METRICS
 from biopitch.study.figures.f0_answer import Standings
 
 
-def standings(n_groups=5, spread=0.01, **accuracy_by_taxon):
+def standings(n_groups=5, spread=0.02, **accuracy_by_taxon):
     """Of a study with one call in each group. The first tracker is the reference."""
     rng, trackers = np.random.default_rng(0), list(accuracy_by_taxon)
     names = [f"group {n}" for n in range(n_groups)]
@@ -65,3 +65,15 @@ def test_an_interval_that_rules_nothing_out_is_not_printed():
     found = standings(a=[0.95, 0.05, 0.5], b=[0.05, 0.95, 0.4])
     assert found.sentences()[2] == "On a new taxon, 3 taxa are too few to say which tracker will do better."
     assert "(" not in standings(3, spread=0.45, a=[0.5]).sentences()[0]
+
+
+def test_a_verdict_on_all_trackers_names_none():
+    found = standings(a=[0.9, 0.9, 0.9], near=[0.8, 0.85, 0.88], b=[0.8, 0.1, 0.5], c=[0.1, 0.8, 0.4])
+    assert found.sentences()[1:] == [
+        "On these taxa, a is better than every other tracker.",
+        "On a new taxon, 3 taxa are too few to say which tracker will do better.",
+    ]
+
+
+def test_limits_that_round_to_one_number_are_not_printed():
+    assert standings(spread=0.001, a=[0.5]).sentences() == ["a has a pitch accuracy of 0.50, on taxon 0."]

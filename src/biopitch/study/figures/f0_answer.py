@@ -13,6 +13,7 @@ SUMMARY_CAPTION = (
     "for a new taxon come from the differences between taxa. The intervals of one column of leads hold together."
 )
 BY_TAXON_CAPTION = "× gives the slow-down that most calls got. The table of scores has the intervals."
+_MOST_NAMED = 2  # trackers in a verdict that holds for all; a longer list only hides that it does
 
 
 class Standings:
@@ -64,12 +65,14 @@ class Standings:
         return f"On a new taxon, {verdict or f'{len(self.taxa)} taxa are too few to say which tracker will do better'}."
 
     def _verdict(self, question: str, verb: str) -> str:
-        """What the intervals show of the reference; empty if there are none."""
+        """What the intervals show of the reference; empty if they are lacking, and the rest show nothing."""
         leads = self._leads[question].reindex([name for name in self.trackers if name != self._reference])
-        if leads["ci_low"].isna().all():
-            return ""
         worse, better = leads.index[leads["ci_low"] > 0], leads.index[leads["ci_high"] < 0]
         unclear = leads.index.drop([*worse, *better])
+        if len(unclear) == len(leads) and leads["ci_low"].isna().any():
+            return ""
+        if len(worse) == len(leads) > _MOST_NAMED:
+            return f"{self._reference} {verb} better than every other tracker"
         clauses = [
             *([f"{verb} better than {wording.listed(worse)}"] if len(worse) else []),
             *([f"{verb} worse than {wording.listed(better)}"] if len(better) else []),

@@ -95,7 +95,7 @@ def by_salience(sums: pd.DataFrame, looks: Looks) -> Drawing:
         panel.set(title=f"{kind.capitalize()} calls (OFR {rule})", xlabel="Salience", xlim=(0, 1), ylim=(0, 1))
         panel.grid()
     axes[0].set_ylabel("Pitch accuracy")
-    style.legend(figure, looks, 6)
+    style.legend(figure, looks)
     return Drawing(figure, table)
 
 
@@ -116,7 +116,7 @@ def by_slowdown(runs: pd.DataFrame, looks: Looks) -> Drawing:
         panel.minorticks_off()
         panel.grid(axis="y")
     figure.supylabel("Pitch accuracy", fontsize=8)
-    style.legend(figure, looks, 7)
+    style.legend(figure, looks)
     return Drawing(figure, runs)
 
 
