@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from functools import lru_cache
+from importlib import metadata
 from pathlib import Path
 from types import FunctionType, SimpleNamespace
 from typing import Any
@@ -64,9 +65,9 @@ def _without_impossible_steps(pyin: Any) -> _PyinFunction:
     librosa 0.11 tries every pair of some 1,500 states in each frame, which takes nine tenths of its time. Later
     versions skip the impossible pairs themselves.
     """
-    from librosa import __version__, sequence
+    from librosa import sequence
 
-    if not __version__.startswith("0.11."):
+    if not metadata.version("librosa").startswith("0.11."):
         return pyin
     quicker = {"viterbi": _decode, "transition_local": lru_cache(maxsize=1)(sequence.transition_local)}
     copy = FunctionType(pyin.__code__, pyin.__globals__ | {"sequence": SimpleNamespace(**vars(sequence) | quicker)})
