@@ -11,7 +11,7 @@ f0:
     [biopitch, praat, pyin, basic-pitch, swift-f0, pesto-music, pesto-bio, crepe-music, crepe-heterosp, crepe-consp]
   skip_missing: true
   crepe: {capacity: tiny, folds: 2, max_steps: 20, batch_size: 16}
-  pesto: {max_steps: 80, batch_size: 8, learning_rate: 0.003}
+  pesto: {max_steps: 120, batch_size: 16, learning_rate: 0.003}
 
 finding:
   taxa:

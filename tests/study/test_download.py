@@ -241,6 +241,13 @@ def test_figshare_lists_every_file_and_a_mismatch_names_them(services, tmp_path)
         table_path(FeatureTable(figshare="*PassaASA*"), listing)
 
 
+def test_an_archive_that_cannot_be_unpacked_costs_only_itself(services, tmp_path):
+    services.figshare = {"broken.zip": b"no zip", "PhyllXC.csv": b"y"}
+    listing = figshare_listing(services, tmp_path)
+    assert table_path(FeatureTable(figshare="*phyllxc*"), listing).read_bytes() == b"y"
+    assert "broken.zip: cannot be unpacked" in (tmp_path / "listing.json").read_text()
+
+
 def figshare_listing(services, folder):
     (folder / "listing.json").write_text(figshare.download_article(795273, folder, network(services)).model_dump_json())
     return [folder / "listing.json"]

@@ -40,19 +40,4 @@ def test_the_viterbi_path_equals_librosas(reach):
     # librosa 1.0 skips unlikely transitions, unless told not to; 0.11 has no such option.
     unpruned = {"transition_min_prob": None} if "transition_min_prob" in inspect.signature(viterbi).parameters else {}
     expected = viterbi(likelihood.T, transition_local(40, 2 * reach + 1), **unpruned)
-    assert viterbi_path(likelihood[:, None], reach)[1].tolist() == expected.tolist()
-
-
-@pytest.mark.parametrize(("hop", "fmax"), [(8, 2000), (64, 2000), (64, 1990), (200, 1000)])
-def test_the_quicker_decoding_changes_nothing_in_librosas_answer(hop, fmax):
-    """A glide, noise and a leap, with steps from none to most of the range, over odd and even numbers of bins."""
-    from biopitch.trackers.pyin import _pyin  # noqa: I001  # first, so that librosa is compiled under its lock
-    from librosa import pyin
-
-    part = 12 * hop + 200
-    f0_hz = np.concatenate([np.geomspace(400, 600, part), np.zeros(part), np.full(part, 900)])
-    samples = np.sin(2 * np.pi * np.cumsum(f0_hz) / 8000) + np.random.default_rng(hop).normal(0, 0.2, len(f0_hz))
-    settings = {"sr": 8000, "fmin": 300, "fmax": fmax, "frame_length": 128, "hop_length": hop, "center": False}
-    expected = pyin(samples, **settings)
-    assert 0 < expected[1].mean() < 1
-    np.testing.assert_array_equal(_pyin(samples, **settings), expected)
+    assert viterbi_path(likelihood, reach).tolist() == expected.tolist()

@@ -3,10 +3,7 @@
 import math
 import os
 from collections.abc import Callable
-from functools import lru_cache
-from importlib import metadata
 from pathlib import Path
-from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numba
@@ -14,13 +11,11 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from biopitch.core.arrays import Bools, Floats, Ints
+from biopitch.core.arrays import Bools, Floats
 from biopitch.core.contour import Contour
 from biopitch.core.errors import InputError
-from biopitch.dsp.viterbi import viterbi_path
 from biopitch.trackers.slowed import Request, SlowedTracker
 
-_PyinFunction = Callable[..., tuple[Floats, Bools, Floats]]
 _config: Any = numba.config  # its settings appear only when it is imported
 
 _FLOOR_HZ = 27.5  # as in Best et al.
@@ -30,7 +25,7 @@ _OCTAVES_PER_S = 35.92  # the fastest glide, at librosa's default
 _SPARE_OCTAVES = 0.1  # librosa demands that the band of possible steps be narrower than the range of pitches
 
 
-def _compile_pyin() -> _PyinFunction:
+def _compile_pyin() -> Callable[..., tuple[Floats, Bools, Floats]]:
     """``librosa.pyin``, with all that it needs compiled, which takes half a minute the first time.
 
     numba keeps compiled code on disk, and processes that write it together corrupt it for good. So it goes in a
@@ -50,32 +45,7 @@ def _compile_pyin() -> _PyinFunction:
     return pyin
 
 
-def _decode(likelihood: Floats, transition: Floats, p_init: Floats) -> Ints:
-    """``librosa.sequence.viterbi`` as pYIN calls it: from a uniform start, over voiced and then unvoiced pitch bins."""
-    n_bins = len(transition) // 2
-    from_lowest_bin = transition[::n_bins].reshape(2, 2, n_bins)
-    reach = int(np.count_nonzero(from_lowest_bin[0, 0])) - 1
-    modes, bins = viterbi_path(likelihood[0].T.reshape(-1, 2, n_bins), reach, switch=from_lowest_bin.sum(2))
-    return (modes * n_bins + bins)[None]
-
-
-def _without_impossible_steps(pyin: Any) -> _PyinFunction:
-    """A copy of ``librosa.pyin`` that finds the same path, but tries only the steps in pitch that it allows.
-
-    librosa 0.11 tries every pair of some 1,500 states in each frame, which takes nine tenths of its time. Later
-    versions skip the impossible pairs themselves.
-    """
-    from librosa import sequence
-
-    if not metadata.version("librosa").startswith("0.11."):
-        return pyin
-    quicker = {"viterbi": _decode, "transition_local": lru_cache(maxsize=1)(sequence.transition_local)}
-    copy = FunctionType(pyin.__code__, pyin.__globals__ | {"sequence": SimpleNamespace(**vars(sequence) | quicker)})
-    copy.__kwdefaults__ = pyin.__kwdefaults__
-    return copy
-
-
-_pyin = _without_impossible_steps(_compile_pyin())
+_pyin = _compile_pyin()
 
 
 class Pyin(SlowedTracker):

@@ -94,17 +94,19 @@ def library_files(script: str, *parts: str) -> list[str]:
 
 @cache
 def library(script: str, *parts: str) -> list[str]:
-    """A rule's input that stands for all its ``library_files``: it changes when they do, and is as new as the newest.
+    """A rule's input that stands for all its ``library_files``, and changes when they do.
 
     Snakemake records a checksum of every input for every output, which for hundreds of source files adds up.
     """
     files = [Path(file) for file in library_files(script, *parts)]
     checksums = "".join(f"{zlib.crc32(file.read_bytes()):08x} {file.name}\n" for file in files)
     path = Path(".snakemake", "library", f"{script}-{digest(parts)[:8]}.txt")
-    if not path.exists() or path.read_text(encoding="utf-8") != checksums:
+    if not path.exists():
         write_text(path, checksums)
         newest_ns = max(file.stat().st_mtime_ns for file in files)
         os.utime(path, ns=(newest_ns, newest_ns))  # so that deleting .snakemake reruns nothing
+    elif path.read_text(encoding="utf-8") != checksums:
+        write_text(path, checksums)
     return [path.as_posix()]
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from biopitch.core.errors import InputError
 from biopitch.study.config.services import Services
 from biopitch.study.download.archives import unpack
 from biopitch.study.download.client import Client, DownloadError, safe_name
@@ -48,15 +49,19 @@ def download_article(article: int, folder: Path, services: Services) -> Article:
         listed = _listing(client, article)
     except DownloadError as error:
         return Article(problems=[str(error)], worth_retrying=True)
-    paths, problems = [], []
+    files, problems, worth_retrying = [], [], False
     for file in listed:
-        if file.download_url and not file.is_link_only:
-            path, md5 = folder / safe_name(file.name), file.computed_md5 or file.supplied_md5
-            try:
-                client.download(file.download_url, path, size=file.size, digest=("md5", md5) if md5 else None)
-                paths.append(path)
-            except DownloadError as error:
-                problems.append(f"{file.name} could not be fetched ({error})")
-    unpacked = (path for root in unpack(paths, folder / "unpacked") for path in sorted(root.rglob("[!.]*")))
-    files = [*paths, *(path for path in unpacked if path.is_file())]
-    return Article(files=list(map(str, files)), problems=problems, worth_retrying=bool(problems))
+        if not file.download_url or file.is_link_only:
+            problems.append(f"{file.name} is only a link to another site")
+            continue
+        path, md5 = folder / safe_name(file.name), file.computed_md5 or file.supplied_md5
+        try:
+            client.download(file.download_url, path, size=file.size, digest=("md5", md5) if md5 else None)
+            unpacked = [inner for root in unpack([path], folder / "unpacked") for inner in sorted(root.rglob("[!.]*"))]
+            files += [str(found) for found in [path, *unpacked] if found.is_file()]
+        except DownloadError as error:
+            problems.append(f"{file.name} could not be fetched ({error})")
+            worth_retrying = True
+        except InputError as error:
+            problems.append(str(error))
+    return Article(files=files, problems=problems, worth_retrying=worth_retrying)

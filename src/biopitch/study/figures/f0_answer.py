@@ -65,11 +65,11 @@ class Standings:
         return f"On a new taxon, {verdict or f'{len(self.taxa)} taxa are too few to say which tracker will do better'}."
 
     def _verdict(self, question: str, verb: str) -> str:
-        """What the intervals show of the reference; empty if they are lacking, and the rest show nothing."""
+        """What the intervals show of the reference; empty if there are none, or the taxa are too few for any to show."""
         leads = self._leads[question].reindex([name for name in self.trackers if name != self._reference])
         worse, better = leads.index[leads["ci_low"] > 0], leads.index[leads["ci_high"] < 0]
         unclear = leads.index.drop([*worse, *better])
-        if len(unclear) == len(leads) and leads["ci_low"].isna().any():
+        if leads["ci_low"].isna().all() or (question == NEW_TAXON and len(unclear) == len(leads)):
             return ""
         if len(worse) == len(leads) > _MOST_NAMED:
             return f"{self._reference} {verb} better than every other tracker"
