@@ -65,7 +65,7 @@ class Standings:
         return f"On a new taxon, {verdict or f'{len(self.taxa)} taxa are too few to say which tracker will do better'}."
 
     def _verdict(self, question: str, verb: str) -> str:
-        """What the intervals show of the reference; empty if there are none, or the taxa are too few for any to show."""
+        """What the intervals show of the reference; empty if there are none, or too few taxa to show any."""
         leads = self._leads[question].reindex([name for name in self.trackers if name != self._reference])
         worse, better = leads.index[leads["ci_low"] > 0], leads.index[leads["ci_high"] < 0]
         unclear = leads.index.drop([*worse, *better])
