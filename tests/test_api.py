@@ -80,6 +80,14 @@ def test_measure_takes_examples_in_a_dataframe_and_contours_from_praat(tmp_path)
     assert calls.at[0, "review"] == "corrected" and cents(calls.at[0, "f0_median_hz"], 1400) < 15
 
 
+def test_plot_draws_calls_that_overlap():
+    samples = with_calls(1.5, RATE, [(0.2, 1.0, 1000), (0.4, 0.3, 3700)])
+    boxes = pd.DataFrame({"begin_s": [0.2, 0.4], "end_s": [1.2, 0.7], "low_hz": [800, 3400], "high_hz": [1200, 4000]})
+    ax = biopitch.plot(biopitch.measure(samples, RATE, selections=boxes), ax=Figure().subplots())
+    assert ax.lines
+    assert ax.get_ylim()[1] > 3700
+
+
 def test_plot_draws_one_call_or_all(folder):
     result = biopitch.measure(folder / "owl.wav")
     ax = Figure().subplots()

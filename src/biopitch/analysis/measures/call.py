@@ -103,6 +103,7 @@ def methods_text(resolution_s: float | None) -> str:
     return (
         "Slopes, inflections, trills and F0 extremes were measured after refining each contour by the instantaneous "
         f"frequency of the fundamental, and smoothing it with a cubic spline to {resolution}. "
+        "In the percentiles of slope, frames with a low confidence were given less weight. "
         "The signal-to-noise ratio is the call's power over that of the steady background, within the call's band. "
         "The harmonics-to-noise ratio follows Boersma (1993, Proceedings of the Institute of Phonetic Sciences 17)."
     )
