@@ -285,3 +285,14 @@ def test_a_scrap_beside_a_call_does_not_hand_it_to_an_overlapping_box():
     sound, box = Sound.from_samples(samples, RATE), Box(0.24, 0.76, 2400, 4000)
     found = tracker.track_voices(sound, box, Hints(), neighbours=[Box(0.4, 0.9, 3000, 5000)])[0]
     assert share_followed(found, 0.26 + 0.96 * TIME, 3500) == 1
+
+
+@pytest.mark.parametrize("level_db", [-20, -14])
+def test_a_spell_of_subharmonics_leaves_the_f0_as_it_was_and_is_reported(level_db):
+    f0_hz = 620 * 2 ** (0.1 * np.sin(2 * np.pi * TIME))
+    halves = tone(f0_hz / 2, 0.5, RATE, (1, 0, 0.7, 0, 0.45, 0, 0.25)) * ((TIME > 0.15) & (TIME < 0.35))
+    samples = in_noise(tone(f0_hz, 0.5, RATE, (1, 0.6, 0.4, 0.2)) + 10 ** (level_db / 20) * halves)
+    [call] = biopitch.measure(samples, RATE).calls.itertuples()
+    assert (call.f0_min_hz, call.f0_max_hz) == pytest.approx((f0_hz.min(), f0_hz.max()), rel=0.02)
+    assert call.subharmonic_share == pytest.approx(0.4, abs=0.12)
+    assert call.subharmonic_hz == pytest.approx(331, rel=0.02)

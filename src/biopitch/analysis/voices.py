@@ -15,7 +15,7 @@ from biopitch.dsp.regrid import on_grid
 
 _QUIETER_DB = 12  # anything further below the main voice is background
 _LEAST_VOICING = 0.6
-_FEWEST_SHARED_CYCLES = 40  # of the lower voice; echoes and the scraps of a rough call overlap for fewer
+_FEWEST_SHARED_CYCLES = 65  # of the lower voice; echoes and the scraps of a rough call overlap for fewer
 _LOCKED_RATIOS = np.log2([1, 3 / 2, 2, 3, 4, 5])
 _LOCKED_OCTAVES = 0.025  # two sources do not hold one of those ratios to within 30 cents
 _SAME_OCTAVES = 1 / 18
