@@ -212,3 +212,8 @@ def test_a_sweep_from_ultrasound_down_to_audible_sound_is_one_whole_call():
     found = boxes(scene(0.7, [(begin, note(21_000, 0.04, rate, glide_oct=-1.8)) for begin in begins], rate), rate)
     assert_spans(found, begins, 0.04, within=0.004)
     assert all(box.high_hz > 36_000 for box in found)
+
+
+def test_a_lone_call_in_a_brief_clip_is_found(data):
+    clips = [sf.read(path) for path in sorted((data / "calls/mice").glob("*.wav"))]
+    assert np.mean([bool(boxes(samples, rate)) for samples, rate in clips]) > 0.96

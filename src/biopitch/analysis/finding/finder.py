@@ -65,7 +65,7 @@ def proposals(analysis: Analysis, band: Band, model: Path, spans: Sequence[Span]
 
 
 def _at_one_scale(analysis: Analysis, band: Band, spans: Sequence[Span]) -> Iterator[FoundCall]:
-    calls = rescored(proposals(analysis, band, MODEL, spans), MODEL)
+    calls = rescored(proposals(analysis, band, MODEL, spans), MODEL, analysis.n_frames)
     likely = (call for call in calls if call.score >= LEAST_SCORE)
     return (with_plain_band(call, analysis) for call in likely if not _runs_into_background(call, analysis))
 

@@ -88,6 +88,9 @@ def with_evidence(calls: Iterable[FoundCall]) -> Iterator[tuple[FoundCall, Evide
         yield release()
 
 
-def rescored(calls: Iterable[FoundCall], model: Path) -> Iterator[FoundCall]:
+def rescored(calls: Iterable[FoundCall], model: Path, n_frames: int) -> Iterator[FoundCall]:
+    """The calls of a sound of ``n_frames``. The less room it has for others, the more the network's own score stands."""
     perceptron = load_perceptron(model / "scores.json")
-    return (replace(call, score=float(perceptron(np.array(evidence)))) for call, evidence in with_evidence(calls))
+    room = min(1, n_frames / CONTEXT_FRAMES)
+    for call, evidence in with_evidence(calls):
+        yield replace(call, score=room * float(perceptron(np.array(evidence))) + (1 - room) * call.score)
