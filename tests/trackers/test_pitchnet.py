@@ -136,7 +136,7 @@ def test_two_whistles_in_a_simple_ratio_are_two_voices():
     voices = voices_in(in_noise(tone(3000 + 40 * TIME, 0.5, RATE, (1,)) + tone(4000 - 40 * TIME, 0.5, RATE, (1,))))
     medians = sorted(np.median(voice.contour.f0_hz[voice.contour.voiced]) for voice in voices[:2])
     np.testing.assert_allclose(medians, [3010, 3990], rtol=0.005)
-    assert all(voice.contour.voiced.mean() < 0.05 for voice in voices[2:])  # their common divisor
+    assert all(voice.voicing < 0.5 for voice in voices[2:])  # their common divisor
 
 
 def test_voices_keep_their_own_course_through_a_crossing():
