@@ -89,7 +89,7 @@ def with_evidence(calls: Iterable[FoundCall]) -> Iterator[tuple[FoundCall, Evide
 
 
 def rescored(calls: Iterable[FoundCall], model: Path, n_frames: int) -> Iterator[FoundCall]:
-    """The calls of a sound of ``n_frames``. The less room it has for others, the more the network's own score stands."""
+    """The less room that a sound of ``n_frames`` has for other calls, the more the network's own score stands."""
     perceptron = load_perceptron(model / "scores.json")
     room = min(1, n_frames / CONTEXT_FRAMES)
     for call, evidence in with_evidence(calls):
