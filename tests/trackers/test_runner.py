@@ -53,7 +53,7 @@ def test_it_says_who_chose_the_slowdown():
 
 def test_a_call_that_ours_leaves_unvoiced_is_slowed_by_its_guess(monkeypatch):
     guess = Contour(np.array([0.6, 0.9]), np.full(2, 5000.0), np.full(2, 0.2), np.zeros(2, bool))
-    monkeypatch.setattr(base, "track_voices", lambda *_: [Voice(guess, 0, 0, 0)])
+    monkeypatch.setattr(base, "track_voices", lambda *_, **__: [Voice(guess, 0, 0, 0)])
     assert track(Stubborn(300), CALL, BOX, Hints()).slowdown == 16
 
 

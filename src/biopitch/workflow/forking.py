@@ -11,8 +11,9 @@ import os
 import runpy
 import shutil
 import sys
+import threading
 from collections.abc import Iterable, Mapping
-from multiprocessing import forkserver
+from multiprocessing import connection, forkserver
 from subprocess import CalledProcessError
 
 from snakemake.script import PythonScript
@@ -21,6 +22,8 @@ from snakemake.script import PythonScript
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS")
 # A fork first imports the program that was started, which is one of these.
 _COMMANDS = ("biopitch.cli", "snakemake.cli")
+# Starting a process also reads the exit status of the others. If two threads read one, the second takes it for 255.
+_READING_STATUS = threading.Lock()
 
 
 def fork_jobs(modules: Iterable[str]) -> None:
@@ -41,8 +44,11 @@ def fork_jobs(modules: Iterable[str]) -> None:
         if script.threads > 1:  # the libraries in a fork are already set to one
             return in_new_python(script, path, edit)
         job = context.Process(target=_run_script, args=(path, {"TMPDIR": str(script.resources["tmpdir"])}))
-        job.start()
-        job.join()
+        with _READING_STATUS:
+            job.start()
+        connection.wait([job.sentinel])
+        with _READING_STATUS:
+            job.join()
         if job.exitcode:
             raise CalledProcessError(job.exitcode, path)
 
