@@ -205,7 +205,7 @@ def test_real_tables(data, tmp_path):
     assert np.median(cents(gibbons["f0_median_hz"], medians.to_numpy())) < 50
 
 
-@pytest.mark.xfail(reason="22 brief notes in the echo of the one before are unvoiced; release 0.2 left 8", strict=True)
+@pytest.mark.xfail(reason="12 brief notes in the echo of the one before are unvoiced; release 0.2 left 8", strict=True)
 def test_nearly_all_boxed_gibbon_notes_have_a_pitch(data, tmp_path):
     folder = data / "annotations"
     tables = [part for number in (1, 2) for part in ("--selections", folder / f"IC_02_037.0{number}.txt")]
