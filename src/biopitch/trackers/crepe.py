@@ -30,8 +30,7 @@ def viterbi_bins(activations: Floats) -> Ints:
     n_bins = activations.shape[1]
     is_peak = (np.arange(n_bins) == activations.argmax(1, keepdims=True)) & activations.any(1, keepdims=True)
     likelihood = (1 - _TRUST_IN_PEAK) / n_bins + _TRUST_IN_PEAK * is_peak
-    bins = viterbi_path(likelihood, _LARGEST_STEP_BINS)
-    return bins
+    return viterbi_path(likelihood, _LARGEST_STEP_BINS)
 
 
 def decode(activations: Floats, decoder: str) -> Floats:

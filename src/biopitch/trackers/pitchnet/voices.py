@@ -64,6 +64,7 @@ def _belongs_to_neighbour(note: Note, notes: list[Note], box: Box, neighbour: Bo
     If it holds both or neither, the higher box gets the higher note.
     """
     is_shared, least_prominence = neighbour.holds(note.time_s, note.f0_hz), _RIVAL * _prominence(note)
+    runs_on = _runs_into(note, box, neighbour)
     frames_lost = 0.0  # to rivals, less those that it wins
     for rival in notes if is_shared.any() else ():
         if rival is not note and rival.time_s[0] < note.time_s[-1] and note.time_s[0] < rival.time_s[-1]:
@@ -71,7 +72,7 @@ def _belongs_to_neighbour(note: Note, notes: list[Note], box: Box, neighbour: Bo
             is_prominent = np.interp(note.time_s, rival.time_s, _prominence(rival)) > least_prominence
             is_apart = np.abs(np.log2(rival_hz / note.f0_hz)) > _SAME_OCTAVES
             competes = is_shared & is_prominent & is_apart & box.holds(note.time_s, rival_hz)
-            by_ends = _runs_into(note, box, neighbour) - _runs_into(rival, box, neighbour)
+            by_ends = runs_on - _runs_into(rival, box, neighbour)
             by_height = np.sign((rival_hz - note.f0_hz) * (box.low_hz - neighbour.low_hz))
             frames_lost += by_ends * competes.sum() if by_ends else by_height[competes].sum()
     return frames_lost > _CONTESTED * len(note.time_s)
@@ -146,6 +147,8 @@ def _is_cut(phrase: list[Note], box: Box, duration_s: float) -> bool:
 def _one_call(voice: list[Note], box: Box, duration_s: float) -> list[list[Note]]:
     """The phrase of the voice's first note, with the others that are neither distant nor part of the next call."""
     phrases = _phrases(voice)
+    if len(phrases) == 1:
+        return phrases
     levels = [level_of(frames.power) * _staying_inside(frames, box.band) ** 2 for frames in map(_joined, phrases)]
     main = next(number for number, phrase in enumerate(phrases) if any(note is voice[0] for note in phrase))
     near = [number for number, level in enumerate(levels) if level >= _DISTANT * levels[main]]

@@ -58,9 +58,8 @@ def _richness(rng: Generator, base: float) -> float:
     return rng.random() + (0.2 if base < 2.5 else -0.1)
 
 
-def _cast(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+def _cast(rng: Generator, time: Floats, hop: int) -> list[SyntheticVoice]:
     """A first voice at 0 dB; then others of its kind, or of other kinds at any pitch and distance."""
-    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
     highest = 0.42 * hop
     base = log_uniform(rng, 0.7, highest) if chance(rng, 0.62) else log_uniform(rng, 0.4, min(3.5, highest))
     if chance(rng, 0.04):
@@ -104,22 +103,19 @@ def _interference(rng: Generator, size: int, hop: int) -> Floats:
     return noise
 
 
-def _close_whistler(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+def _close_whistler(rng: Generator, time: Floats, hop: int) -> list[SyntheticVoice]:
     """One voice so high that its harmonics alias when it overloads the recorder, as a passing bat's do."""
-    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
     base = hop * log_uniform(rng, 0.06, 0.38)
     return [_scaled(render_voice(rng, random_melody(rng, time, base), hop, base, rng.uniform(0, 0.33)), 0)]
 
 
-def _triller(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
-    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+def _triller(rng: Generator, time: Floats, hop: int) -> list[SyntheticVoice]:
     base = log_uniform(rng, 1.5, 0.3 * hop)
     return [_scaled(render_voice(rng, sweeps(rng, time, base), hop, base, rng.uniform(0, 0.5), chaotic=0), 0)]
 
 
-def _warblers(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+def _warblers(rng: Generator, time: Floats, hop: int) -> list[SyntheticVoice]:
     """One, or two of a kind. In noise, only the harmonic that is passing through the resonance may show."""
-    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
     base = log_uniform(rng, 1.2, min(6, 0.15 * hop))
     pitches = [base, base * 2 ** rng.normal(0, 0.5)] if chance(rng, 0.25) else [base]
     richness = RESONANT if chance(rng, 0.7) else rng.random()
@@ -127,8 +123,7 @@ def _warblers(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
     return [_scaled(voice, rng.uniform(-5, 5)) for voice in voices]
 
 
-def _low_voice(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
-    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+def _low_voice(rng: Generator, time: Floats, hop: int) -> list[SyntheticVoice]:
     base = log_uniform(rng, 0.4, 2)
     has_throat = chance(rng, 0.6)
     richness = rng.uniform(0.3, 0.5 if has_throat else 1)
@@ -136,18 +131,16 @@ def _low_voice(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
     return [_scaled(through_throat(rng, voice, hop, base) if has_throat else voice, 0)]
 
 
-def _period_doubler(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+def _period_doubler(rng: Generator, time: Floats, hop: int) -> list[SyntheticVoice]:
     """A plain stack whose subharmonics are strong enough to pass for the odd partials of a lower voice."""
-    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
     base = log_uniform(rng, 1, min(6, 0.1 * hop))
     melody = (long_note, level_whistle)[rng.integers(2)](rng, time, base)
     voice = render_voice(rng, melody, hop, base, rng.uniform(0.3, 0.6), chaotic=0, subharmonics_db=-rng.uniform(7, 22))
     return [_scaled(voice, 0)]
 
 
-def _duet(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+def _duet(rng: Generator, time: Floats, hop: int) -> list[SyntheticVoice]:
     """Two of a kind at once, within an octave of each other and about as loud."""
-    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
     base = log_uniform(rng, 1.5, 0.35 * hop)
     melody, richness = (long_note, long_note, warble, sweeps)[rng.integers(4)], _richness(rng, base)
     pitches = rng.permutation([base, base * 2 ** -rng.uniform(0.1, 0.9)])
@@ -155,9 +148,8 @@ def _duet(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
     return [_scaled(voice, rng.uniform(-5, 5)) for voice in voices]
 
 
-def _even_cast(rng: Generator, n_hops: int, hop: int) -> list[SyntheticVoice]:
+def _even_cast(rng: Generator, time: Floats, hop: int) -> list[SyntheticVoice]:
     """One or two voices as even as hum, which differ from it only in that they are not part of the background."""
-    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
     base = log_uniform(rng, 0.6, 0.42 * hop)
     pitches = [(base, _richness(rng, base), 0.0)]
     if chance(rng, 0.12):
@@ -197,7 +189,8 @@ def random_scene(rng: Generator, n_hops: int, hop: int) -> Scene:
     top = hop / 2 * (rng.uniform(0.92, 1.04) if chance(rng, 0.8) else log_uniform(rng, 0.4, 0.9))
     cast = list(_CASTS)[rng.choice(len(_CASTS), p=list(_CASTS.values()))]
     is_too_close, even, is_far = cast is _close_whistler, cast is _even_cast, cast is _triller
-    voices = cast(rng, n_hops, hop)
+    time = np.arange(n_hops * STEPS_PER_HOP + 1) / STEPS_PER_HOP
+    voices = cast(rng, time, hop)
 
     mix = np.zeros(size, "f4")
     for voice in voices:
